@@ -1,0 +1,84 @@
+#include "model/findings.h"
+
+struct occplan_findings {
+    GPtrArray *items;
+    GPtrArray *texts;
+};
+
+occplan_findings *occplan_findings_new(void)
+{
+    occplan_findings *findings = g_new(occplan_findings, 1);
+    findings->items = g_ptr_array_new_with_free_func(g_free);
+    findings->texts = g_ptr_array_new_with_free_func(g_free);
+    return findings;
+}
+
+void occplan_findings_free(occplan_findings *findings)
+{
+    if (!findings)
+        return;
+    g_ptr_array_unref(findings->items);
+    g_ptr_array_unref(findings->texts);
+    g_free(findings);
+}
+
+static const char *keep(occplan_findings *findings, char *text)
+{
+    g_ptr_array_add(findings->texts, text);
+    return text;
+}
+
+const char *occplan_findings_text(occplan_findings *findings, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = keep(findings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    return text;
+}
+
+occplan_finding *occplan_findings_add(occplan_findings *findings, const char *code,
+                                      occplan_confidence confidence, const char *format, ...)
+{
+    occplan_finding *finding = g_new0(occplan_finding, 1);
+    finding->code = code;
+    finding->confidence = confidence;
+    va_list arguments;
+    va_start(arguments, format);
+    finding->message = keep(findings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+    g_ptr_array_add(findings->items, finding);
+    return finding;
+}
+
+void occplan_findings_copy(occplan_findings *findings, const occplan_finding *finding)
+{
+    occplan_finding *copy =
+        occplan_findings_add(findings, finding->code, finding->confidence, "%s", finding->message);
+    copy->evidence = keep(findings, g_strdup(finding->evidence));
+    copy->experiment = keep(findings, g_strdup(finding->experiment));
+    copy->fix = keep(findings, g_strdup(finding->fix));
+    copy->cuda_error = keep(findings, g_strdup(finding->cuda_error));
+}
+
+static int by_confidence(gconstpointer a, gconstpointer b)
+{
+    return (int)(*(const occplan_finding *const *)a)->confidence -
+           (int)(*(const occplan_finding *const *)b)->confidence;
+}
+
+void occplan_findings_rank(occplan_findings *findings)
+{
+    g_ptr_array_sort(findings->items, by_confidence);
+}
+
+const occplan_finding *occplan_findings_at(const occplan_findings *findings, size_t index)
+{
+    return findings && index < findings->items->len ? findings->items->pdata[index] : NULL;
+}
+
+const char *occplan_confidence_name(occplan_confidence confidence)
+{
+    static const char *const names[] = {"certain", "measured", "likely", "possible"};
+    return (size_t)confidence < G_N_ELEMENTS(names) ? names[confidence] : NULL;
+}
