@@ -36,6 +36,7 @@ typedef enum occplan_tpc_sharing {
 typedef struct occplan_arch {
     const char *name;   /* "9.0" */
     const char *family; /* "Hopper" */
+    const char *assumptions; /* for one newer than the tables, what was assumed; else NULL */
     uint32_t major, minor;
     uint32_t max_threads_per_block, max_threads_per_sm, max_blocks_per_sm;
     uint32_t regs_per_sm, regs_per_block, max_regs_per_thread, api_max_regs_per_thread;
@@ -78,7 +79,6 @@ typedef struct occplan_gpu_info {
     const occplan_mig_profile *mig_profiles;
     const int32_t *group_of_sm; /* `sms` entries when probed, else NULL */
     const char *mig;            /* the profile in use, or NULL */
-    const char *assumptions;    /* what had to be assumed about it, or NULL */
     int32_t rates[OCCPLAN_RATE_SLOTS]; /* the architecture's, with this product's exceptions */
 } occplan_gpu_info;
 

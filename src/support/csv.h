@@ -32,17 +32,22 @@ const occplan_csv_row *occplan_csv_header(const occplan_csv *csv);
 /* The index of a column, or -1. */
 int occplan_csv_column(const occplan_csv *csv, const char *name);
 
-/* True when commas do not separate the fields, so that one inside a number is a decimal comma. */
-bool occplan_csv_has_decimal_comma(const occplan_csv *csv);
+/* A field as a number. Where commas do not separate the fields, one may be the decimal mark. */
+occplan_status occplan_csv_real(const occplan_csv *csv, const char *field, double *value,
+                                occplan_error *error);
+
+/* Refuses a row with more or fewer fields than the header. */
+occplan_status occplan_csv_check_width(const occplan_csv *csv, const occplan_csv_row *row,
+                                       occplan_error *error);
 
 /* Empty fields past the header's last are dropped; otherwise a row has the fields it was written
- * with, so compare its count with the header's. */
+ * with. */
 occplan_status occplan_csv_next(occplan_csv *csv, occplan_csv_row *row, occplan_error *error);
 
 void occplan_csv_free(occplan_csv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_csv, occplan_csv_free)
 
-/* Appends one field, quoted where it needs to be. */
-void occplan_csv_append_field(GString *out, const char *text);
+/* Writes one field so that it stays text, and returns its end. Needs 2 * strlen(text) + 3 bytes. */
+char *occplan_csv_write_field(char *out, const char *text);
 
 #endif

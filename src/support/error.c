@@ -40,6 +40,16 @@ void occplan_error_prefix(occplan_error *error, const char *format, ...)
     store_message(error, text);
 }
 
+occplan_status occplan_check_size(uint32_t size, size_t first_size, size_t current_size, const char *type, occplan_error *error)
+{
+    if (size < first_size)
+        return BAD_INPUT(error, "%s.size is %u; initialise it with its _INIT macro", type, size);
+    if (size > current_size)
+        return BAD_INPUT(error, "%s.size is %u, but this version of occplan knows %zu bytes", type,
+                         size, current_size);
+    return OCCPLAN_OK;
+}
+
 occplan_status occplan_read_sized(void *current, size_t current_size, size_t first_size,
                                   const void *given, const char *type, occplan_error *error)
 {
@@ -47,11 +57,7 @@ occplan_status occplan_read_sized(void *current, size_t current_size, size_t fir
         return BAD_INPUT(error, "the %s is NULL", type);
     uint32_t size = 0;
     memcpy(&size, given, sizeof size);
-    if (size < first_size)
-        return BAD_INPUT(error, "%s.size is %u; initialise it with its _INIT macro", type, size);
-    if (size > current_size)
-        return BAD_INPUT(error, "%s.size is %u, but this version of occplan knows %zu bytes", type,
-                         size, current_size);
+    TRY(occplan_check_size(size, first_size, current_size, type, error));
     memcpy((char *)current + sizeof size, (const char *)given + sizeof size, size - sizeof size);
     return OCCPLAN_OK;
 }

@@ -21,6 +21,20 @@ void occplan_error_prefix(occplan_error *error, const char *format, ...) G_GNUC_
             return try_status;                                                                     \
     } while (0)
 
+/* TRY that names the place in the message. */
+#define TRY_AT(call, error, ...)                                                                   \
+    do {                                                                                           \
+        occplan_status try_status = (call);                                                        \
+        if (try_status != OCCPLAN_OK) {                                                            \
+            occplan_error_prefix(error, __VA_ARGS__);                                              \
+            return try_status;                                                                     \
+        }                                                                                          \
+    } while (0)
+
+/* Refuses the `size` of a caller's struct unless some release up to this one had it. */
+occplan_status occplan_check_size(uint32_t size, size_t first_size, size_t current_size,
+                                  const char *type, occplan_error *error);
+
 /* Copies a caller's size-prefixed struct over `current`, which holds the defaults. An older, shorter
  * struct keeps the defaults; a newer, longer one is refused rather than half understood. */
 occplan_status occplan_read_sized(void *current, size_t current_size, size_t first_size,

@@ -1,0 +1,52 @@
+/* The measurements behind `occplan sweep` and `occplan pipes`. They are the command's, not API. */
+#ifndef OCCPLAN_DEVICE_EXPERIMENTS_H
+#define OCCPLAN_DEVICE_EXPERIMENTS_H
+
+#include <occplan/device.h>
+
+typedef struct occplan_workload occplan_workload;
+
+/* `name` is idle, fp32, tensor, l2-read, l2-write or matmul. The matmul is checked against the CPU. */
+occplan_status occplan_workload_open(occplan_device *device, const char *name,
+                                     const occplan_launch *launch, occplan_workload **workload,
+                                     occplan_error *error);
+void occplan_workload_close(occplan_workload *workload);
+
+/* The launch as it will be made, with the kernel's own register count. */
+const occplan_launch *occplan_workload_launch(const occplan_workload *workload);
+
+/* The matmul's relative error against the CPU; negative for the other workloads. */
+double occplan_workload_error(const occplan_workload *workload);
+
+/* The run of middling length, out of several. `solo_ns` is passed on to the trace. */
+occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks, uint64_t solo_ns,
+                                    occplan_trace **trace, occplan_error *error);
+
+/* How long the slower of two blocks takes on exactly these SMs; one block if they are the same.
+ * 0 when no block reached one of them. */
+occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
+                                       uint32_t second_sm, uint64_t *nanoseconds, occplan_error *error);
+
+typedef enum { PIPE_TENSOR, PIPE_FP32, PIPE_FP16, PIPE_COUNT } occplan_pipe;
+typedef enum { MIX_INTERLEAVED, MIX_BY_WARP, MIX_TWO_KERNELS, MIX_WAY_COUNT } occplan_mix_way;
+
+typedef struct {
+    occplan_pipe pipes[2];
+    uint32_t instructions[2]; /* their ratio */
+    double fmas[2];           /* per SM */
+    double alone_cycles[2];
+    double together_cycles[MIX_WAY_COUNT];
+} occplan_pipe_mix;
+
+enum { PIPE_MOST_MIXES = 16 };
+
+typedef struct {
+    double alone_rate[PIPE_COUNT]; /* multiply-adds per clock per SM */
+    occplan_pipe_mix mixes[PIPE_MOST_MIXES];
+    size_t mix_count;
+} occplan_pipe_results;
+
+occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_results *results,
+                                     occplan_error *error);
+
+#endif

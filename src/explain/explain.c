@@ -1,0 +1,88 @@
+#include "explain/inquiry.h"
+
+#include "support/launch_text.h"
+
+const char *occplan_what_fits(const inquiry *q)
+{
+    const occplan_residency *planned = q->planned;
+    const char *limiters = occplan_limiter_phrase(planned->limiters, q->causes);
+    if (!q->gpu->sms)
+        return TEXT(q, "an SM has room for %u (limited by %s)", planned->blocks_per_sm, limiters);
+    return TEXT(q, "%s%" PRIu64 " fit at once (%u per SM on %u SMs, limited by %s)",
+                planned->upper_bound ? "at most " : "", planned->concurrent_blocks,
+                planned->blocks_per_sm, q->gpu->sms, limiters);
+}
+
+static void explain_refusal(inquiry *q, bool was_refused)
+{
+    const occplan_finding *finding = NULL;
+    for (size_t i = 0; (finding = occplan_findings_at(q->result->plan->findings, i)); i++)
+        occplan_findings_copy(q->causes, finding);
+    q->result->limits_explain_it = was_refused;
+    q->result->verdict = was_refused ? "Resource limits explain it: this launch cannot run."
+                                     : "The launch as given cannot run at all, so it is not the one "
+                                       "that was seen: check its figures and the GPU.";
+}
+
+static occplan_status check_observation(const occplan_gpu_info *gpu, const occplan_observation *seen,
+                                        occplan_error *error)
+{
+    bool whole_gpu = seen->blocks || seen->timings || seen->trace;
+    if (!whole_gpu && !seen->blocks_per_sm)
+        return BAD_INPUT(error, "nothing was observed: give a block count, timings or a trace");
+    if (whole_gpu && !gpu->sms)
+        return BAD_INPUT(error, "%s has no SM count; name a GPU or give its SMs", gpu->name);
+    if (seen->blocks > INT32_MAX || seen->blocks_per_sm > INT32_MAX)
+        return BAD_INPUT(error, "the observed block count is too large");
+    return OCCPLAN_OK;
+}
+
+occplan_status occplan_explain(const occplan_gpu *gpu, const occplan_launch *launch,
+                               const occplan_observation *observation,
+                               occplan_explanation **explanation, occplan_error *error)
+{
+    if (!gpu || !explanation)
+        return BAD_INPUT(error, "the GPU or the output is NULL");
+    occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
+    TRY(occplan_read_sized(&seen, sizeof seen, SIZE_THROUGH(occplan_observation, solo_ns), observation,
+                           "occplan_observation", error));
+    TRY(check_observation(&gpu->info, &seen, error));
+    occplan_launch checked;
+    TRY(occplan_read_sized_launch(launch, &checked, error));
+    occplan_plan *plan = NULL;
+    TRY(occplan_plan_launch(gpu, &checked, &plan, error));
+
+    inquiry q = {.gpu = &gpu->info,
+                 .launch = plan->launch,
+                 .planned = plan->residency,
+                 .trace = seen.trace,
+                 .solo_ns = seen.solo_ns || !seen.trace ? seen.solo_ns : seen.trace->solo_ns,
+                 .result = g_new0(occplan_explanation, 1),
+                 .causes = occplan_findings_new(),
+                 .ruled_out = occplan_findings_new()};
+    *q.result = (occplan_explanation){.plan = plan, .findings = q.causes, .ruled_out = q.ruled_out};
+    checked.grid = (occplan_dim3){0, 0, 0};
+    g_autofree char *flags = occplan_launch_to_flags(&checked);
+    q.flags = flags;
+
+    if (!plan->residency->launchable)
+        explain_refusal(&q, seen.trace && seen.trace->launch_error);
+    else if (seen.trace)
+        occplan_explain_trace(&q);
+    else if (seen.timings)
+        occplan_explain_timings(&q, seen.timings);
+    else
+        occplan_explain_count(&q, seen.blocks, seen.blocks_per_sm);
+    *explanation = q.result;
+    return OCCPLAN_OK;
+}
+
+void occplan_explanation_free(occplan_explanation *explanation)
+{
+    if (!explanation)
+        return;
+    occplan_plan_free((occplan_plan *)explanation->plan);
+    occplan_findings_free((occplan_findings *)explanation->findings);
+    occplan_findings_free((occplan_findings *)explanation->ruled_out);
+    g_free(explanation);
+}

@@ -1,0 +1,86 @@
+/* Two kernels on one SM. */
+#include "model/plan.h"
+
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <occplan/corun.h>
+
+typedef struct {
+    const occplan_launch *launch;
+    occplan_residency alone;
+} kernel;
+
+static uint32_t room(uint64_t capacity, uint64_t taken, uint64_t each)
+{
+    if (each == 0)
+        return OCCPLAN_UNLIMITED;
+    return taken > capacity ? 0 : (uint32_t)((capacity - taken) / each);
+}
+
+static uint32_t register_room(const occplan_arch *arch, const kernel *first, uint32_t resident,
+                              const kernel *second)
+{
+    if (second->alone.regs_per_warp == 0)
+        return OCCPLAN_UNLIMITED;
+    uint64_t taken_warps = resident * first->alone.warps_per_block;
+    uint64_t warps = 0;
+    for (uint32_t p = 0; p < arch->reg_partitions; p++) {
+        uint64_t here = taken_warps / arch->reg_partitions + (p < taken_warps % arch->reg_partitions);
+        warps += room(arch->regs_per_sm / arch->reg_partitions, here * first->alone.regs_per_warp,
+                      second->alone.regs_per_warp);
+    }
+    return (uint32_t)(warps / second->alone.warps_per_block);
+}
+
+static void count_room(const occplan_arch *arch, const kernel *first, const kernel *second,
+                       occplan_corun *out)
+{
+    uint64_t resident = out->first_blocks_per_sm;
+    uint32_t *limits = out->limits;
+    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
+        limits[i] = OCCPLAN_UNLIMITED;
+    limits[OCCPLAN_WARPS] = room(arch->max_threads_per_sm / WARP_SIZE,
+                                 resident * first->alone.warps_per_block, second->alone.warps_per_block);
+    limits[OCCPLAN_REGISTERS] = register_room(arch, first, out->first_blocks_per_sm, second);
+    /* An SM's carve-out changes only while it is empty. */
+    limits[OCCPLAN_SHARED_MEMORY] =
+        out->second_carveout_bytes > out->first_carveout_bytes
+            ? 0
+            : room(out->first_carveout_bytes, resident * first->alone.smem_per_block,
+                   second->alone.smem_per_block);
+    limits[OCCPLAN_BLOCKS] = room(arch->max_blocks_per_sm, resident, 1);
+    if (arch->barriers_per_sm)
+        limits[OCCPLAN_BARRIERS] =
+            room(arch->barriers_per_sm, resident * first->launch->barriers, second->launch->barriers);
+    limits[OCCPLAN_CLUSTER] = second->alone.limits[OCCPLAN_CLUSTER];
+    limits[OCCPLAN_TENSOR_MEMORY] =
+        room(arch->tmem_columns, resident * first->alone.tmem_per_block, second->alone.tmem_per_block);
+    out->second_blocks_per_sm = OCCPLAN_UNLIMITED;
+    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
+        out->second_blocks_per_sm = MIN(out->second_blocks_per_sm, limits[i]);
+    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
+        out->limiters |= (uint32_t)(limits[i] == out->second_blocks_per_sm) << i;
+    out->corun = out->second_blocks_per_sm > 0;
+}
+
+occplan_status occplan_plan_corun(const occplan_gpu *gpu, const occplan_launch *first,
+                                  const occplan_launch *second, occplan_corun **corun,
+                                  occplan_error *error)
+{
+    occplan_launch a, b;
+    TRY_AT(occplan_read_sized_launch(first, &a, error), error, "first");
+    TRY_AT(occplan_read_sized_launch(second, &b, error), error, "second");
+    kernel ka = {&a, occplan_residency_of(&gpu->info, &a)}, kb = {&b, occplan_residency_of(&gpu->info, &b)};
+    occplan_corun *out = *corun = g_new0(occplan_corun, 1);
+    out->first_blocks_per_sm = a.grid.x ? MIN(ka.alone.blocks_per_sm, MAX(1, a.grid.x / gpu->info.sms)) : 1;
+    out->first_carveout_bytes = ka.alone.carveout_bytes;
+    out->second_carveout_bytes = kb.alone.carveout_bytes;
+    count_room(&gpu->arch, &ka, &kb, out);
+    return OCCPLAN_OK;
+}
+
+void occplan_corun_free(occplan_corun *corun)
+{
+    g_free(corun);
+}

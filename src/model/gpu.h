@@ -1,0 +1,38 @@
+/* What an occplan_gpu holds: its description, and look-up tables for the fast paths. */
+#ifndef OCCPLAN_MODEL_GPU_H
+#define OCCPLAN_MODEL_GPU_H
+
+#include <occplan/gpu.h>
+
+enum {
+    WARP_SIZE = 32,
+    MOST_WARPS_PER_BLOCK = 32,
+    MOST_REGS = 256,
+    MOST_BARRIERS = 16,
+    MOST_SMEM_KIB = 1024,
+    /* Stands for "no limit" in the tables: more than any block limit, and still a byte. */
+    PLENTY = 255
+};
+
+/* The last entry of each input's table stands for every value that is out of range. */
+typedef struct {
+    uint8_t blocks_by_warps[MOST_WARPS_PER_BLOCK + 2];
+    uint8_t blocks_by_barriers[MOST_BARRIERS + 2];
+    uint32_t warps_reciprocal[MOST_WARPS_PER_BLOCK + 2];
+    struct {
+        uint16_t per_sm, per_block;
+    } warps_by_regs[MOST_REGS + 2];
+    uint32_t wanted_by_hint[103]; /* bytes, by percent + 1 */
+    uint16_t carveout_kib[MOST_SMEM_KIB + 1]; /* the smallest carve-out of at least so many KiB */
+} occplan_fit_tables;
+
+struct occplan_gpu {
+    occplan_gpu_info info;
+    occplan_arch arch;
+    occplan_fit_tables tables;
+    void *storage; /* the catalog's: what `info` and `arch` point into */
+};
+
+void occplan_fit_tables_init(occplan_fit_tables *tables, const occplan_arch *arch);
+
+#endif

@@ -1,0 +1,37 @@
+/* Asking the model backwards: which value of one field gives so many blocks? */
+#ifndef OCCPLAN_MODEL_SEARCH_H
+#define OCCPLAN_MODEL_SEARCH_H
+
+#include "model/residency.h"
+
+typedef enum {
+    KNOB_THREADS,
+    KNOB_REGS,
+    KNOB_SMEM,
+    KNOB_STATIC_SMEM,
+    KNOB_BARRIERS,
+    KNOB_TMEM_COLUMNS,
+    KNOB_CARVEOUT,
+    KNOB_CLUSTER
+} occplan_knob;
+
+/* In place of a resource: the least of all the limits. */
+#define ALL_RESOURCES OCCPLAN_RESOURCE_SLOTS
+
+const char *occplan_knob_key(occplan_knob knob);
+int64_t occplan_knob_value(const occplan_launch *launch, occplan_knob knob);
+occplan_launch occplan_turn_knob(const occplan_launch *launch, occplan_knob knob, int64_t value);
+
+/* The largest value up to `most` at which `resource` allows `blocks`; -1 when there is none. */
+int64_t occplan_largest_keeping(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                                occplan_knob knob, int64_t most, occplan_resource resource,
+                                uint32_t blocks);
+
+/* How far dynamic shared memory can grow before the first block is lost. */
+int64_t occplan_smem_headroom(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                              uint32_t blocks);
+
+/* -1 when no block size can launch. */
+int64_t occplan_search_block_size(const occplan_gpu_info *gpu, const occplan_launch *launch);
+
+#endif

@@ -1,0 +1,15 @@
+#ifndef OCCPLAN_SUPPORT_STATISTICS_H
+#define OCCPLAN_SUPPORT_STATISTICS_H
+
+#include <stddef.h>
+
+/* The value that `fraction` of them are below; 0 when there are none. The input keeps its order. */
+double occplan_quantile(const double *values, size_t count, double fraction);
+
+/* Of an even count, the upper of the middle two. */
+static inline double occplan_median(const double *values, size_t count)
+{
+    return occplan_quantile(values, count, 0.5);
+}
+
+#endif

@@ -1,0 +1,97 @@
+"""Turns the JSON tables into C, so that the library needs no files and no parsing at run time.
+
+    python compile_tables.py architectures.json gpus.json tables.c
+"""
+
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+Entry = dict[str, Any]
+
+RATES = (
+    "fp32",
+    "fp16",
+    "tensor_fp16_acc16",
+    "tensor_fp16_acc32",
+    "tensor_tf32",
+    "tensor_int8",
+    "tensor_fp8",
+)
+RATE_SLOTS = 16
+ENUM_PREFIXES = {"carveout_rule": "OCCPLAN_CARVEOUT_", "tpc_sharing": "OCCPLAN_TPC_"}
+
+
+def array(c_type: str, items: list[Any]) -> str:
+    return f"(const {c_type}[]){{{', '.join(map(str, items))}}}"
+
+
+def rates(given: Entry, missing: str) -> str:
+    values = [str(given.get(name, missing)) for name in RATES]
+    return "{" + ", ".join(values + [missing] * (RATE_SLOTS - len(values))) + "}"
+
+
+def plain_fields(entry: Entry) -> dict[str, str]:
+    fields = {}
+    for key, value in entry.items():
+        if key in ENUM_PREFIXES:
+            fields[key] = ENUM_PREFIXES[key] + value.upper()
+        elif isinstance(value, int):
+            fields[key] = str(int(value))
+        elif isinstance(value, str) and key != "compute_capability":
+            fields[key] = json.dumps(value)
+    return fields
+
+
+def initializer(fields: dict[str, str]) -> str:
+    return "    {" + ", ".join(f".{key} = {value}" for key, value in fields.items()) + "},\n"
+
+
+def architecture(entry: Entry) -> str:
+    major, minor = entry["compute_capability"].split(".")
+    return initializer(
+        {
+            **plain_fields(entry),
+            "name": json.dumps(entry["compute_capability"]),
+            "major": major,
+            "minor": minor,
+            "carveout_count": str(len(entry["carveouts_kib"])),
+            "carveouts": array("uint32_t", [kib * 1024 for kib in entry["carveouts_kib"]]),
+            "rates": rates(entry["rates"], "OCCPLAN_RATE_UNKNOWN"),
+        }
+    )
+
+
+def gpu(entry: Entry, arch_names: list[str]) -> str:
+    fields = plain_fields(entry)
+    fields["arch"] = f"&occplan_builtin_archs[{arch_names.index(entry['compute_capability'])}]"
+    fields["aliases"] = array("char *const", [*map(json.dumps, entry.get("aliases", [])), "NULL"])
+    fields["rates"] = rates(entry.get("rates", {}), "OCCPLAN_RATE_INHERITED")
+    if "cluster_groups" in entry:
+        fields["cluster_groups"] = array("uint32_t", entry["cluster_groups"])
+        fields["cluster_group_count"] = str(len(entry["cluster_groups"]))
+    if "mig" in entry:
+        profiles = [f"{{{json.dumps(name)}, {sms}}}" for name, sms in entry["mig"].items()]
+        fields["mig_profiles"] = array("occplan_mig_profile", profiles)
+        fields["mig_profile_count"] = str(len(profiles))
+    return initializer(fields)
+
+
+def main() -> None:
+    arch_path, gpu_path, output = map(Path, sys.argv[1:])
+    archs = json.loads(arch_path.read_text())["architectures"]
+    gpus = json.loads(gpu_path.read_text())["gpus"]
+    names = [entry["compute_capability"] for entry in archs]
+    output.write_text(
+        '#include "catalog/catalog.h"\n\n'
+        f"const occplan_arch occplan_builtin_archs[] = {{\n{''.join(map(architecture, archs))}}};\n"
+        f"const size_t occplan_builtin_arch_count = {len(archs)};\n\n"
+        "const occplan_gpu_info occplan_builtin_gpus[] = {\n"
+        f"{''.join(gpu(entry, names) for entry in gpus)}}};\n"
+        f"const size_t occplan_builtin_gpu_count = {len(gpus)};\n"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,76 @@
+"""Records the shared and tensor memory that Triton allocates for each config, as CSV. No GPU needed.
+
+    python record_triton_smem.py --sm 80 90 --dtype fp16 --sample 500 > smem.csv
+"""
+
+import argparse
+import csv
+import itertools
+import random
+import sys
+from typing import Any
+
+from triton._C.libtriton import ir, nvidia, passes
+from triton.backends.nvidia.compiler import CUDABackend, get_ptx_version_from_options
+from triton_kernel import POINTER_TYPES, STANDARD_CONFIGS, Config, compile_for
+
+SIDES = (16, 32, 64, 128, 256)
+WIDE_CONFIGS = [
+    Config(*values)
+    for values in itertools.product(SIDES, SIDES, SIDES, (1, 2, 4, 8, 16), (1, 2, 3, 4, 5, 6))
+]
+
+
+class Allocated(Exception):
+    """Carries the sizes out of the compiler as soon as they are known."""
+
+
+def stop_after_allocation(backend: Any, module: Any, _: Any, options: Any, sm: int) -> None:
+    """Stands in for the LLVM stage, which with ptxas takes nine tenths of the time."""
+    manager = ir.pass_manager(module.context)
+    passes.ttgpuir.add_combine_tensor_select_and_if(manager)
+    passes.ttgpuir.add_allocate_warp_groups(manager)
+    passes.convert.add_scf_to_cf(manager)
+    ptx = get_ptx_version_from_options(options, backend.target.arch)
+    nvidia.passes.ttgpuir.add_allocate_shared_memory_nv(manager, sm, ptx)
+    nvidia.passes.ttnvgpuir.add_allocate_tensor_memory(manager)
+    manager.run(module, "allocate")
+    raise Allocated(module.get_int_attr("ttg.shared"), module.get_int_attr("ttg.tensor_memory_size"))
+
+
+def allocation(sm: int, dtype: str, config: Config, aligned: bool) -> tuple[int, int]:
+    try:
+        metadata = compile_for(sm, dtype, config, aligned).metadata
+    except Allocated as sizes:
+        return sizes.args[0], sizes.args[1] or 0
+    return metadata.shared, metadata.tmem_size or 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sm", type=int, nargs="+", required=True)
+    parser.add_argument("--dtype", nargs="+", choices=POINTER_TYPES, default=["fp16"])
+    parser.add_argument("--sample", type=int, help="draw from a wider space than the standard 480")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--unaligned", action="store_true")
+    parser.add_argument("--full", action="store_true", help="compile all the way to a cubin")
+    arguments = parser.parse_args()
+    if not arguments.full:
+        CUDABackend.make_llir = stop_after_allocation
+
+    writer = csv.writer(sys.stdout, lineterminator="\n")
+    writer.writerow(["sm", "dtype", "aligned", *Config._fields, "shared", "tmem_columns"])
+    generator = random.Random(arguments.seed)
+    aligned = not arguments.unaligned
+    for dtype, sm in itertools.product(arguments.dtype, arguments.sm):
+        if dtype == "fp8" and sm < 89:
+            continue
+        space = [c for c in WIDE_CONFIGS if c.block_k >= 32 or dtype not in ("fp8", "int8")]
+        configs = generator.sample(space, arguments.sample) if arguments.sample else STANDARD_CONFIGS
+        for config in sorted(configs):
+            writer.writerow([sm, dtype, int(aligned), *config, *allocation(sm, dtype, config, aligned)])
+        sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    main()
