@@ -12,6 +12,7 @@
 #include <occplan/fit.h>
 #include <occplan/gpu.h>
 #include <occplan/launch.h>
+#include <occplan/matmul.h>
 #include <occplan/plan.h>
 #include <occplan/status.h>
 #include <occplan/trace.h>

@@ -13,13 +13,13 @@ typedef struct {
     uint32_t least, most;
     const char *const *words; /* for a field that holds an index into these */
     enum { REQUIRED, OPTIONAL, BOOLEAN } kind;
-} field;
+} arch_field;
 
 static const char *const carveout_rules[] = {"ignored", "api", "measured", NULL};
 static const char *const tpc_sharings[] = {"unknown", "contends", "independent", NULL};
 
 #define AT(name) #name, offsetof(occplan_arch, name)
-static const field fields[] = {
+static const arch_field fields[] = {
     {AT(max_threads_per_block), 32, 1024, NULL, REQUIRED},
     {AT(max_threads_per_sm), 32, 4096, NULL, REQUIRED},
     {AT(max_blocks_per_sm), 1, 128, NULL, REQUIRED},
@@ -77,12 +77,12 @@ json_t *occplan_rates_to_json(const int32_t *rates)
     return object;
 }
 
-static uint32_t *slot(const occplan_arch *arch, const field *field)
+static uint32_t *slot(const occplan_arch *arch, const arch_field *field)
 {
     return (uint32_t *)((char *)arch + field->offset);
 }
 
-static occplan_status read_field(occplan_arch *arch, const field *field, const json_t *value,
+static occplan_status read_field(occplan_arch *arch, const arch_field *field, const json_t *value,
                                  occplan_error *error)
 {
     uint64_t number = 0;

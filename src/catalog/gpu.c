@@ -52,6 +52,7 @@ occplan_gpu *occplan_gpu_new(const occplan_gpu_info *entry, const occplan_arch *
     own_arch(&gpu->arch, arena);
     own_info(info, arena);
     occplan_fit_tables_init(&gpu->tables, arch);
+    occplan_lane_tables_init(&gpu->lanes, arch, &gpu->tables);
     return gpu;
 }
 

@@ -1,7 +1,6 @@
 /* The device library of a build without CUDA. */
+#include "device/experiments.h"
 #include "support/error.h"
-
-#include <occplan/device.h>
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 /* NOLINTBEGIN(misc-unused-parameters) */
@@ -42,6 +41,45 @@ occplan_status occplan_device_probe(occplan_device *device, const occplan_launch
 occplan_status occplan_device_probe_pair(occplan_device *device, const occplan_launch *first,
                                          const occplan_launch *second, occplan_trace **first_trace,
                                          occplan_trace **second_trace, occplan_error *error)
+{
+    return no_cuda(error);
+}
+
+occplan_status occplan_workload_open(occplan_device *device, const char *name,
+                                     const occplan_launch *launch, occplan_workload **workload,
+                                     occplan_error *error)
+{
+    return no_cuda(error);
+}
+
+void occplan_workload_close(occplan_workload *workload)
+{
+}
+
+double occplan_workload_error(const occplan_workload *workload)
+{
+    return -1;
+}
+
+const occplan_launch *occplan_workload_launch(const occplan_workload *workload)
+{
+    return NULL;
+}
+
+occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks, uint64_t solo_ns,
+                                    occplan_trace **trace, occplan_error *error)
+{
+    return no_cuda(error);
+}
+
+occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
+                                       uint32_t second_sm, uint64_t *nanoseconds, occplan_error *error)
+{
+    return no_cuda(error);
+}
+
+occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_results *results,
+                                     occplan_error *error)
 {
     return no_cuda(error);
 }

@@ -24,19 +24,19 @@ typedef struct {
     uint32_t tensor_fmas;
 } bench;
 
-static occplan_status start_job(const bench *b, const job *job, size_t stream, occplan_error *error)
+static occplan_status start_job(const bench *b, const job *work, size_t stream, occplan_error *error)
 {
     const void *kernel = NULL;
-    TRY(occplan_device_kernel(b->device, "pipes", occplan_pipes_fatbin, job->name, &kernel, NULL, error));
+    TRY(occplan_device_kernel(b->device, "pipes", occplan_pipes_fatbin, work->name, &kernel, NULL, error));
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
-    launch.threads.x = job->threads;
+    launch.threads.x = work->threads;
     launch.grid.x = b->sms;
     pipes_arguments values = {(pipes_record *)b->device->records[stream],
                               (float *)(b->device->records[stream] + DEVICE_MOST_BLOCKS - 1),
-                              job->first_rounds, job->second_rounds};
+                              work->first_rounds, work->second_rounds};
     void *arguments[] = {&values};
     return occplan_cuda_status(occplan_launch_kernel(kernel, &launch, b->device->streams[stream], arguments),
-                               job->name, error);
+                               work->name, error);
 }
 
 typedef struct {

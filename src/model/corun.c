@@ -1,10 +1,5 @@
 /* Two kernels on one SM. */
-#include "model/plan.h"
-
-#include "support/text.h"
-
-#include <inttypes.h>
-#include <occplan/corun.h>
+#include "model/corun.h"
 
 typedef struct {
     const occplan_launch *launch;
@@ -56,31 +51,29 @@ static void count_room(const occplan_arch *arch, const kernel *first, const kern
     limits[OCCPLAN_CLUSTER] = second->alone.limits[OCCPLAN_CLUSTER];
     limits[OCCPLAN_TENSOR_MEMORY] =
         room(arch->tmem_columns, resident * first->alone.tmem_per_block, second->alone.tmem_per_block);
-    out->second_blocks_per_sm = OCCPLAN_UNLIMITED;
-    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
-        out->second_blocks_per_sm = MIN(out->second_blocks_per_sm, limits[i]);
-    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
-        out->limiters |= (uint32_t)(limits[i] == out->second_blocks_per_sm) << i;
-    out->corun = out->second_blocks_per_sm > 0;
 }
 
-occplan_status occplan_plan_corun(const occplan_gpu *gpu, const occplan_launch *first,
-                                  const occplan_launch *second, occplan_corun **corun,
-                                  occplan_error *error)
+occplan_corun occplan_corun_of(const occplan_gpu_info *gpu, const occplan_launch *first,
+                               const occplan_launch *second)
 {
-    occplan_launch a, b;
-    TRY_AT(occplan_read_sized_launch(first, &a, error), error, "first");
-    TRY_AT(occplan_read_sized_launch(second, &b, error), error, "second");
-    kernel ka = {&a, occplan_residency_of(&gpu->info, &a)}, kb = {&b, occplan_residency_of(&gpu->info, &b)};
-    occplan_corun *out = *corun = g_new0(occplan_corun, 1);
-    out->first_blocks_per_sm = a.grid.x ? MIN(ka.alone.blocks_per_sm, MAX(1, a.grid.x / gpu->info.sms)) : 1;
-    out->first_carveout_bytes = ka.alone.carveout_bytes;
-    out->second_carveout_bytes = kb.alone.carveout_bytes;
-    count_room(&gpu->arch, &ka, &kb, out);
-    return OCCPLAN_OK;
-}
-
-void occplan_corun_free(occplan_corun *corun)
-{
-    g_free(corun);
+    kernel host = {first, occplan_residency_of(gpu, first)};
+    kernel guest = {second, occplan_residency_of(gpu, second)};
+    occplan_corun out = {.first_carveout_bytes = host.alone.carveout_bytes,
+                         .second_carveout_bytes = guest.alone.carveout_bytes};
+    if (!host.alone.launchable || !guest.alone.launchable)
+        return out;
+    uint64_t grid = dim_count(first->grid);
+    out.first_blocks_per_sm = 1;
+    if (grid && gpu->sms) {
+        out.first_blocks_per_sm = (uint32_t)CLAMP(grid / gpu->sms, 1, host.alone.blocks_per_sm);
+        out.free_sms = grid < gpu->sms ? (uint32_t)(gpu->sms - grid) : 0;
+    }
+    count_room(gpu->arch, &host, &guest, &out);
+    out.second_blocks_per_sm = OCCPLAN_UNLIMITED;
+    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
+        out.second_blocks_per_sm = MIN(out.second_blocks_per_sm, out.limits[i]);
+    for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
+        out.limiters |= (uint32_t)(out.limits[i] == out.second_blocks_per_sm) << i;
+    out.corun = out.second_blocks_per_sm > 0;
+    return out;
 }

@@ -10,7 +10,7 @@
 enum { LEAST_USEFUL_REGS = 16, KNOB_COUNT = KNOB_CLUSTER + 1 };
 
 /* Which knob to turn where a resource has two. */
-typedef enum { USUAL_KNOBS, THREADS_FIRST, CARVEOUT_FIRST, STRATEGY_COUNT } strategy;
+typedef enum { USUAL_KNOBS, THREADS_FIRST, CARVEOUT_FIRST, STRATEGY_COUNT } smem_strategy;
 
 static bool lower(const occplan_gpu_info *gpu, occplan_launch *launch, occplan_knob knob,
                   occplan_resource resource, uint32_t target)
@@ -37,7 +37,7 @@ static bool raise_carveout(const occplan_gpu_info *gpu, occplan_launch *launch, 
     return false;
 }
 
-static bool relieve_smem(const occplan_gpu_info *gpu, occplan_launch *launch, strategy strategy,
+static bool relieve_smem(const occplan_gpu_info *gpu, occplan_launch *launch, smem_strategy strategy,
                          uint32_t target)
 {
     if (strategy == CARVEOUT_FIRST && raise_carveout(gpu, launch, target))
@@ -53,7 +53,7 @@ static bool relieve_smem(const occplan_gpu_info *gpu, occplan_launch *launch, st
 }
 
 static bool relieve(const occplan_gpu_info *gpu, occplan_launch *launch, occplan_resource resource,
-                    strategy strategy, uint32_t target)
+                    smem_strategy strategy, uint32_t target)
 {
     switch (resource) {
     case OCCPLAN_WARPS:
@@ -145,7 +145,7 @@ void occplan_find_gains(const occplan_gpu_info *gpu, const occplan_launch *launc
                         const occplan_residency *residency, GPtrArray *arena, GPtrArray *gains)
 {
     uint32_t target = residency->blocks_per_sm + 1;
-    for (strategy strategy = 0; strategy < STRATEGY_COUNT; strategy++) {
+    for (smem_strategy strategy = 0; strategy < STRATEGY_COUNT; strategy++) {
         occplan_launch changed = *launch;
         occplan_residency result = *residency;
         for (occplan_resource r = 0; occplan_resource_name(r); r++) {

@@ -26,13 +26,29 @@ typedef struct {
     uint16_t carveout_kib[MOST_SMEM_KIB + 1]; /* the smallest carve-out of at least so many KiB */
 } occplan_fit_tables;
 
+enum { LANE_MOST_PAGES = 63 };
+
+/* The same for the vector paths. Shared memory is in allocation units and in pages of 4 KiB. */
+typedef struct {
+    uint8_t blocks_by_warps[32], reciprocal_low[32], reciprocal_high[32]; /* by warps - 1 */
+    uint8_t warps_per_sm[32], last_warp_of_block[32];                     /* by (regs - 1) / 8 */
+    uint8_t blocks_by_barriers[32];
+    uint8_t carveout_steps[LANE_MOST_PAGES + 1];
+    uint16_t unit_bits, page_units, page_reciprocal, reserved_units, most_own_units;
+    uint16_t sm_pages, sm_hundreds, sm_rest, most_blocks;
+    bool usable;
+} occplan_lane_tables;
+
 struct occplan_gpu {
     occplan_gpu_info info;
     occplan_arch arch;
     occplan_fit_tables tables;
+    occplan_lane_tables lanes;
     void *storage; /* the catalog's: what `info` and `arch` point into */
 };
 
 void occplan_fit_tables_init(occplan_fit_tables *tables, const occplan_arch *arch);
+void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *arch,
+                              const occplan_fit_tables *tables);
 
 #endif

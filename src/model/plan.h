@@ -2,7 +2,7 @@
 #ifndef OCCPLAN_MODEL_PLAN_H
 #define OCCPLAN_MODEL_PLAN_H
 
-#include "model/findings.h"
+#include "support/findings.h"
 #include "model/search.h"
 
 /* Appends occplan_gain pointers to `gains`; they live in `arena`. */

@@ -3,7 +3,8 @@
 #define OCCPLAN_SUPPORT_AUTOPTR_H
 
 #include <glib.h>
-#include <occplan/occplan.h>
+#include <occplan/device.h>
+#include <occplan/readers.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_catalog, occplan_catalog_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_gpu, occplan_gpu_free)
@@ -12,5 +13,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_trace, occplan_trace_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_timings, occplan_timings_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_explanation, occplan_explanation_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_corun, occplan_corun_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_matmul_plan, occplan_matmul_plan_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_kernels, occplan_kernels_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_device, occplan_device_close)
 
 #endif

@@ -1,9 +1,4 @@
-#include "model/findings.h"
-
-struct occplan_findings {
-    GPtrArray *items;
-    GPtrArray *texts;
-};
+#include "support/findings.h"
 
 occplan_findings *occplan_findings_new(void)
 {
@@ -70,15 +65,4 @@ static int by_confidence(gconstpointer a, gconstpointer b)
 void occplan_findings_rank(occplan_findings *findings)
 {
     g_ptr_array_sort(findings->items, by_confidence);
-}
-
-const occplan_finding *occplan_findings_at(const occplan_findings *findings, size_t index)
-{
-    return findings && index < findings->items->len ? findings->items->pdata[index] : NULL;
-}
-
-const char *occplan_confidence_name(occplan_confidence confidence)
-{
-    static const char *const names[] = {"certain", "measured", "likely", "possible"};
-    return (size_t)confidence < G_N_ELEMENTS(names) ? names[confidence] : NULL;
 }

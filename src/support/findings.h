@@ -1,9 +1,14 @@
 /* Building lists of findings. */
-#ifndef OCCPLAN_MODEL_FINDINGS_H
-#define OCCPLAN_MODEL_FINDINGS_H
+#ifndef OCCPLAN_SUPPORT_FINDINGS_H
+#define OCCPLAN_SUPPORT_FINDINGS_H
 
 #include <glib.h>
 #include <occplan/finding.h>
+
+struct occplan_findings {
+    GPtrArray *items;
+    GPtrArray *texts;
+};
 
 occplan_findings *occplan_findings_new(void);
 void occplan_findings_free(occplan_findings *findings);

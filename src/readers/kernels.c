@@ -1,0 +1,140 @@
+#include "readers/kernels.h"
+
+#include "support/findings.h"
+
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+
+static const uint64_t MOST_NAME_BYTES = UINT64_C(1) << 30;
+
+occplan_kernels *occplan_kernels_new(const char *assumed_arch)
+{
+    occplan_kernels *kernels = g_new(occplan_kernels, 1);
+    *kernels = (occplan_kernels){.items = g_ptr_array_new_with_free_func(g_free), .texts = g_string_chunk_new(1 << 16),
+                                 .findings = occplan_findings_new()};
+    kernels->assumed_arch = assumed_arch ? occplan_kernels_text(kernels, "%s", assumed_arch) : NULL;
+    return kernels;
+}
+
+void occplan_kernels_free(occplan_kernels *kernels)
+{
+    if (!kernels)
+        return;
+    g_ptr_array_unref(kernels->items);
+    g_string_chunk_free(kernels->texts);
+    occplan_findings_free(kernels->findings);
+    g_free(kernels);
+}
+
+/* A library repeats each name for every target, so equal texts are kept once. */
+static const char *keep(occplan_kernels *kernels, const char *text)
+{
+    g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
+    return g_string_chunk_insert_const(kernels->texts, mended ? mended : text);
+}
+
+const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return keep(kernels, text);
+}
+
+void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    kernel->note = kernel->note ? occplan_kernels_text(kernels, "%.2000s %s", kernel->note, text) : keep(kernels, text);
+}
+
+occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format, const char *symbol)
+{
+    occplan_kernel *kernel = g_new(occplan_kernel, 1);
+    *kernel = (occplan_kernel){.symbol = keep(kernels, *symbol ? symbol : UNNAMED_KERNEL), .format = format, .regs = -1,
+                               .static_smem = -1, .smem = -1, .barriers = -1, .tmem_columns = -1, .launch_bounds = -1,
+                               .carveout = -1, .cluster_policy = -1, .stack_bytes = -1, .spill_bytes = -1, .sms = -1};
+    kernels->name_bytes += strlen(symbol);
+    g_ptr_array_add(kernels->items, kernel);
+    return kernel;
+}
+
+occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error)
+{
+    if (kernels->items->len > READER_MOST_KERNELS || kernels->name_bytes > MOST_NAME_BYTES)
+        return BAD_INPUT(error, "is past the limit of %d kernels, or of 1 GiB of their names", READER_MOST_KERNELS);
+    return OCCPLAN_OK;
+}
+
+void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel, uint64_t sm, const char *suffix)
+{
+    if (sm < 10 || sm > 999)
+        return;
+    kernel->arch = occplan_kernels_text(kernels, "%" PRIu64 ".%" PRIu64, sm / 10, sm % 10);
+    kernel->target = occplan_kernels_text(kernels, "sm_%" PRIu64 "%s", sm, suffix);
+}
+
+const occplan_kernel *occplan_kernels_at(const occplan_kernels *kernels, size_t index)
+{
+    return kernels && index < kernels->items->len ? kernel_at(kernels, index) : NULL;
+}
+
+const occplan_findings *occplan_kernels_findings(const occplan_kernels *kernels)
+{
+    return kernels ? kernels->findings : NULL;
+}
+
+static uint32_t known_or(int64_t value, uint32_t otherwise)
+{
+    return value < 0 ? otherwise : (uint32_t)MIN(value, INT32_MAX);
+}
+
+void occplan_kernel_apply(const occplan_kernel *kernel, occplan_launch *launch)
+{
+    if (!kernel || !launch || launch->size < SIZE_THROUGH(occplan_launch, no_opt_in))
+        return;
+    launch->threads = kernel->threads.x ? kernel->threads : launch->threads;
+    launch->grid = kernel->grid.x ? kernel->grid : launch->grid;
+    launch->cluster = kernel->cluster.x ? kernel->cluster : launch->cluster;
+    launch->smem = kernel->smem >= 0 ? (uint64_t)kernel->smem : launch->smem;
+    launch->static_smem = kernel->static_smem >= 0 ? (uint64_t)kernel->static_smem : launch->static_smem;
+    launch->carveout = kernel->carveout >= 0 ? (int32_t)kernel->carveout : launch->carveout;
+    launch->regs = known_or(kernel->regs, launch->regs);
+    launch->barriers = known_or(kernel->barriers, launch->barriers);
+    launch->tmem_columns = known_or(kernel->tmem_columns, launch->tmem_columns);
+    launch->launch_bounds = known_or(kernel->launch_bounds, launch->launch_bounds);
+    launch->cluster_policy = known_or(kernel->cluster_policy, launch->cluster_policy);
+}
+
+occplan_status occplan_kernel_gpu(const occplan_catalog *catalog, const occplan_kernel *kernel, occplan_gpu **gpu,
+                                  occplan_error *error)
+{
+    if (!kernel || !gpu)
+        return BAD_INPUT(error, "the kernel or the output is NULL");
+    g_autoptr(occplan_gpu) found = NULL;
+    if (kernel->gpu && occplan_gpu_find(catalog, kernel->gpu, &found, NULL) == OCCPLAN_OK) {
+        const occplan_gpu_info *info = occplan_gpu_describe(found);
+        if ((kernel->arch && strcmp(kernel->arch, info->arch->name) != 0) || kernel->sms > info->sms)
+            g_clear_pointer(&found, occplan_gpu_free);
+    }
+    if (!found && kernel->arch)
+        TRY(occplan_gpu_for_arch(catalog, kernel->arch, &found, error));
+    if (found && kernel->sms > 0)
+        TRY(occplan_gpu_limit_sms(found, known_or(kernel->sms, 0), error));
+    *gpu = g_steal_pointer(&found);
+    return OCCPLAN_OK;
+}
+
+char *occplan_demangle(const char *symbol)
+{
+    if (!symbol)
+        return NULL;
+    /* Forums take a leading underscore for markup. */
+    bool stripped = symbol[0] == 'Z' && (symbol[1] == 'N' || g_ascii_isdigit(symbol[1]));
+    g_autofree char *whole = stripped ? g_strconcat("_", symbol, NULL) : NULL;
+    char *name = cplus_demangle_v3(stripped ? whole : symbol, DMGL_PARAMS | DMGL_ANSI);
+    return name ? name : strdup(symbol);
+}

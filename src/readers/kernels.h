@@ -1,0 +1,51 @@
+/* The list that every reader adds to. */
+#ifndef OCCPLAN_READERS_KERNELS_H
+#define OCCPLAN_READERS_KERNELS_H
+
+#include "support/autoptr.h"
+#include "support/error.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { READER_MOST_KERNELS = 2000000, READER_LONGEST_NAME = 1 << 16, DRIVER_RESERVE = 1024 };
+
+#define UNNAMED_KERNEL "(unnamed)"
+
+struct occplan_kernels {
+    GPtrArray *items;
+    GStringChunk *texts;
+    occplan_findings *findings;
+    const char *assumed_arch; /* may be NULL */
+    size_t uncompiled;        /* PTX and other code that the driver would compile */
+    uint64_t unpacked_bytes;
+    uint64_t name_bytes;
+};
+
+occplan_kernels *occplan_kernels_new(const char *assumed_arch);
+
+/* A kernel of which nothing else is known yet. `symbol` is copied. */
+occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format, const char *symbol);
+occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error);
+
+/* Valid UTF-8 that lives as long as the list. */
+const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds a sentence to the kernel's note. */
+void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* `sm` is 90 for sm_90, and `suffix` is "" or "a". */
+void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel, uint64_t sm, const char *suffix);
+
+/* From 9.0 on, a linked kernel's shared memory section begins with the driver's reserve. */
+static inline int64_t without_reserve(int64_t bytes, uint64_t sm)
+{
+    return sm >= 90 && bytes >= DRIVER_RESERVE ? bytes - DRIVER_RESERVE : bytes;
+}
+
+static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t index)
+{
+    return kernels->items->pdata[index];
+}
+
+#endif

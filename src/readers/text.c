@@ -1,0 +1,153 @@
+/* Undoing what terminals, logs and forums do to a text, and scanning it. */
+#include "readers/text.h"
+
+#include "support/text.h"
+
+enum { MOST_BLANKS = 200, MOST_CHANNELS = 1000 };
+
+static const char *skip_escape(const char *c)
+{
+    if (c[1] != '[')
+        return c + 1;
+    c += 2 + strspn(c + 2, "0123456789;?");
+    return c + (*c != '\0');
+}
+
+/* Never longer than it was. */
+static void simplify(char *text)
+{
+    static const char *const changes[][2] = {{"\r\n", "\n"}, {"\r", "\n"}, {"\\r\\n", "\n"}, {"\\n", "\n"}, {"\\'", "'"},
+                                             {"\u2018", "'"}, {"\u2019", "'"}, {"\u201c", "\""}, {"\u201d", "\""},
+                                             {"\u00a0", " "}, {"\u202f", " "}, {"\ufeff", ""}, {"\u200b", ""}};
+    char *out = text;
+    for (const char *c = text; *c;) {
+        size_t i = *c == '\r' || *c == '\\' || (guchar)*c >= 0x80 ? 0 : G_N_ELEMENTS(changes);
+        while (i < G_N_ELEMENTS(changes) && strncmp(c, changes[i][0], strlen(changes[i][0])) != 0)
+            i++;
+        if (i < G_N_ELEMENTS(changes)) {
+            c += strlen(changes[i][0]);
+            out = mempcpy(out, changes[i][1], strlen(changes[i][1]));
+        } else if (*c == '\033') {
+            c = skip_escape(c);
+        } else {
+            *out++ = *c++;
+        }
+    }
+    *out = '\0';
+}
+
+char *occplan_next_line(const char **at, GString *line)
+{
+    if (!**at)
+        return NULL;
+    size_t length = strcspn(*at, "\n");
+    g_string_append_len(g_string_truncate(line, 0), *at, (gssize)length);
+    *at += length + ((*at)[length] != '\0');
+    return line->str;
+}
+
+/* Kept for the life of the process, like a table. */
+static const GRegex *prefix_pattern(void)
+{
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern, g_regex_new(
+            "^(?:[ \\t]*(?:(\\d{1,3})>"                                /* MSBuild */
+            "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] "          /* quotes, comments, Docker, diffs */
+            "|\\[[^\\]]{1,80}\\]:?"                                    /* ranks and time stamps */
+            "|\\(\\w+ pid=\\d+[^)]{0,60}\\)|[IWEF]\\d{4} [\\d:.]+ +\\d+ \\S+\\]" /* vLLM, glog */
+            "|(?:DEBUG|INFO|WARNING|ERROR):? (?:\\d\\d-\\d\\d [\\d:]+)?"
+            "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?)){1,8} ?",
+            G_REGEX_RAW, 0, NULL));
+    return pattern;
+}
+
+static void free_string(gpointer string)
+{
+    if (string)
+        g_string_free(string, TRUE);
+}
+
+char *occplan_clean_text(const char *data, size_t length)
+{
+    g_autofree char *text = occplan_decode_text(data, length);
+    if (!text)
+        return NULL;
+    simplify(text);
+    /* MSBuild interleaves the lines of its projects, and numbers them. */
+    g_autoptr(GPtrArray) channels = g_ptr_array_new_with_free_func(free_string);
+    g_ptr_array_set_size(channels, MOST_CHANNELS);
+    g_autoptr(GString) line = g_string_new(NULL);
+    size_t channel = 0;
+    for (const char *at = text; occplan_next_line(&at, line);) {
+        g_autoptr(GMatchInfo) match = NULL;
+        int from = -1;
+        int end = 0;
+        if (g_regex_match(prefix_pattern(), line->str, 0, &match)) {
+            g_match_info_fetch_pos(match, 0, NULL, &end);
+            if (g_match_info_fetch_pos(match, 1, &from, NULL) && from >= 0)
+                channel = g_ascii_strtoull(line->str + from, NULL, 10);
+        }
+        if (!channels->pdata[channel])
+            channels->pdata[channel] = g_string_new(NULL);
+        g_string_append_c(g_string_append(channels->pdata[channel], line->str + end), '\n');
+    }
+    GString *clean = g_string_new(NULL);
+    for (size_t i = 0; i < MOST_CHANNELS; i++)
+        if (channels->pdata[i])
+            g_string_append(clean, ((GString *)channels->pdata[i])->str);
+    return g_string_free(clean, FALSE);
+}
+
+static const char *skip_blanks(const char *c)
+{
+    for (int i = 0; i < MOST_BLANKS && g_ascii_isspace(*c); i++)
+        c++;
+    return c;
+}
+
+bool occplan_accept(const char **at, const char *phrase)
+{
+    const char *c = *at;
+    for (; *phrase; phrase++) {
+        if (*phrase == ' ')
+            continue;
+        c = skip_blanks(c);
+        if (g_ascii_tolower(*c++) != g_ascii_tolower(*phrase))
+            return false;
+    }
+    *at = c;
+    return true;
+}
+
+bool occplan_accept_number(const char **at, bool wrapped, int64_t *value)
+{
+    const char *c = skip_blanks(*at);
+    int base = c[0] == '0' && g_ascii_tolower(c[1]) == 'x' && g_ascii_isxdigit(c[2]) ? 16 : 10;
+    c += base == 16 ? 2 : 0;
+    if (base == 10 && !g_ascii_isdigit(*c))
+        return false;
+    *value = 0;
+    for (int digit = 0; (digit = g_ascii_xdigit_value(*c)) >= 0 && digit < base; c++) {
+        *value = *value > (INT64_MAX - digit) / base ? INT64_MAX : *value * base + digit;
+        c += wrapped && c[1] == '\n' && g_ascii_isdigit(c[2]);
+    }
+    *at = c;
+    return true;
+}
+
+bool occplan_accept_target(const char **at, uint64_t *sm, char suffix[2])
+{
+    const char *c = *at;
+    int64_t number = 0;
+    if (!occplan_accept(&c, "sm") && !occplan_accept(&c, "compute"))
+        return false;
+    occplan_accept(&c, "_");
+    if (!occplan_accept_number(&c, true, &number))
+        return false;
+    *sm = (uint64_t)number;
+    suffix[0] = (char)(*c == 'a' || *c == 'f' ? *c++ : '\0');
+    suffix[1] = '\0';
+    *at = c;
+    return true;
+}

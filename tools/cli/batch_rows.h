@@ -1,0 +1,22 @@
+/* Writing the rows of `occplan batch`, as CSV or as JSON. */
+#ifndef OCCPLAN_CLI_BATCH_ROWS_H
+#define OCCPLAN_CLI_BATCH_ROWS_H
+
+#include "cli.h"
+#include "support/csv.h"
+
+typedef struct {
+    cli *c;
+    const occplan_csv_row *header;
+    GString *pending;
+    size_t rows;
+} row_writer;
+
+void rows_begin(row_writer *w);
+
+/* Either `problem` is NULL, or the other three are. */
+void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu, const occplan_launch *launch,
+              const occplan_residency *residency, const char *problem);
+void rows_end(row_writer *w);
+
+#endif

@@ -1,0 +1,134 @@
+/* Every kernel of some files. */
+#include "gates.h"
+
+#include "report/kernels.h"
+
+typedef struct {
+    cli *c;
+    occplan_launch flags;
+    occplan_gpu *named;  /* by the flags */
+    GHashTable *gpus;    /* by what a kernel says of its own; NULL when there is none to be had */
+    gates gates;
+    kernel_report report;
+    size_t count;
+} inspection;
+
+static void inspection_clear(inspection *in)
+{
+    occplan_gpu_free(in->named);
+    g_hash_table_unref(in->gpus);
+    gates_clear(&in->gates);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inspection, inspection_clear)
+
+static occplan_status gpu_for(inspection *in, const occplan_kernel *kernel, occplan_gpu **gpu)
+{
+    g_autofree char *key = g_strdup_printf("%s %" PRId64 " %s", kernel->arch ? kernel->arch : "", kernel->sms, kernel->gpu ? kernel->gpu : "");
+    if ((*gpu = in->named) || g_hash_table_lookup_extended(in->gpus, key, NULL, (gpointer *)gpu))
+        return OCCPLAN_OK;
+    g_autoptr(occplan_gpu) own = NULL;
+    if (occplan_kernel_gpu(in->c->catalog, kernel, &own, in->c->error) != OCCPLAN_OK)
+        warn("some kernels are not planned: %s", in->c->error->message);
+    else
+        TRY(choose_gpu(in->c, gpu_flags(in->c), own, false, gpu));
+    g_hash_table_insert(in->gpus, g_steal_pointer(&key), *gpu);
+    return OCCPLAN_OK;
+}
+
+static occplan_status inspect_kernel(inspection *in, const char *path, const occplan_kernel *kernel)
+{
+    cli *c = in->c;
+    occplan_launch launch = in->flags;
+    occplan_gpu *gpu = NULL;
+    g_autoptr(occplan_plan) plan = NULL;
+    occplan_kernel_apply(kernel, &launch);
+    TRY(gpu_for(in, kernel, &gpu));
+    if (gpu) {
+        TRY(occplan_plan_launch(gpu, &launch, &plan, c->error));
+        gates_check(&in->gates, kernel->symbol, gpu, plan);
+        c->answered_no = c->answered_no || !plan->residency->launchable;
+    } else if (in->gates.given) {
+        return BAD_INPUT(c->error, "%s: the gate cannot judge %.80s, whose GPU is unknown; add --gpu or --arch", path, kernel->symbol);
+    }
+    c->answered_no = c->answered_no || (!gpu && g_str_equal(kernel->format, "error"));
+    if (!c->stream) {
+        report_kernel(&in->report, kernel, gpu, plan);
+    } else {
+        g_autoptr(json_t) json = json_of_kernel(kernel, gpu, plan);
+        JSON_SET(json, "file", occplan_json_string(path));
+        fputs(in->count ? ",\n" : "\n", c->stream);
+        output_json(c, json, false);
+    }
+    in->count++;
+    return OCCPLAN_OK;
+}
+
+typedef struct {
+    occplan_kernels *kernels;
+    GPtrArray *selected;
+} input;
+
+static void input_clear(gpointer data)
+{
+    occplan_kernels_free(((input *)data)->kernels);
+    g_ptr_array_unref(((input *)data)->selected);
+}
+
+/* All are read before anything is written, so that a bad file leaves no half answer. */
+static occplan_status read_inputs(inspection *in, GArray *inputs)
+{
+    size_t found = 0;
+    for (char **path = in->c->args.operands; *path; path++) {
+        g_array_append_vals(inputs, &(input){NULL, g_ptr_array_new()}, 1);
+        input *file = &g_array_index(inputs, input, inputs->len - 1);
+        TRY(select_kernels(in->c, *path, in->named, &file->kernels, file->selected));
+        found += file->selected->len;
+    }
+    if (!found && flag(in->c, "kernel"))
+        return BAD_INPUT(in->c->error, "--kernel: no kernel's name matches '%.80s'", flag(in->c, "kernel"));
+    if (!found && in->gates.given)
+        return BAD_INPUT(in->c->error, "the gate has no kernel to judge: there is only PTX, or no device code");
+    return OCCPLAN_OK;
+}
+
+static occplan_status inspect_inputs(inspection *in, const GArray *inputs)
+{
+    cli *c = in->c;
+    for (size_t i = 0; i < inputs->len; i++) {
+        const input *file = &g_array_index(inputs, input, i);
+        for (size_t k = 0; k < file->selected->len; k++)
+            TRY(inspect_kernel(in, c->args.operands[i], file->selected->pdata[k]));
+    }
+    report_kernels_end(&in->report);
+    for (size_t i = 0; i < inputs->len; i++) {
+        const occplan_findings *findings = occplan_kernels_findings(g_array_index(inputs, input, i).kernels);
+        doc_findings(c->doc, c->args.operands[i], findings);
+        if (c->json)
+            json_add_findings(c->json, findings, false);
+    }
+    return gates_report(c, &in->gates);
+}
+
+occplan_status run_inspect(cli *c)
+{
+    g_auto(inspection) in = {.c = c, .flags = OCCPLAN_LAUNCH_INIT,
+                             .gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)occplan_gpu_free)};
+    g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(input));
+    g_array_set_clear_func(inputs, input_clear);
+    TRY(apply_launch_flags(c, &in.flags));
+    if (names_gpu(gpu_flags(c)))
+        TRY(need_gpu(c, NULL, false, &in.named));
+    TRY(gates_read(c, in.named, &in.gates));
+    TRY(read_inputs(&in, inputs));
+    in.report = report_kernels_begin(c->doc);
+    if (!wants_json(c))
+        return inspect_inputs(&in, inputs);
+    /* A library has too many kernels to hold their JSON at once. */
+    c->json = json_pack("{s[]}", "findings");
+    TRY(output_open(c));
+    fputs("{\"schema\": 1, \"kernels\": [", c->stream);
+    occplan_status status = inspect_inputs(&in, inputs);
+    g_autofree char *rest = json_dumps(c->json, JSON_EMBED);
+    fprintf(c->stream, "\n], %s}\n", rest);
+    return status;
+}

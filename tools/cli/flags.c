@@ -1,0 +1,29 @@
+/* From flags to values. */
+#include "cli.h"
+
+#include "support/number.h"
+
+occplan_status flag_count(cli *c, const char *name, uint64_t least, uint64_t most, uint64_t *value)
+{
+    if (flag(c, name))
+        TRY_AT(occplan_parse_count(flag(c, name), least, most, value, c->error), c->error, "--%s", name);
+    return OCCPLAN_OK;
+}
+
+occplan_status refuse_flags(cli *c, const char *const *names, const char *why)
+{
+    for (; *names; names++)
+        if (flag(c, *names))
+            return BAD_INPUT(c->error, "--%s: %s", *names, why);
+    return OCCPLAN_OK;
+}
+
+occplan_status apply_launch_flags(cli *c, occplan_launch *launch)
+{
+    for (size_t i = 0; occplan_launch_key(i); i++) {
+        g_autofree char *name = g_strdelimit(g_strdup(occplan_launch_key(i)), "_", '-');
+        if (flag(c, name))
+            TRY_AT(occplan_launch_set(launch, name, flag(c, name), c->error), c->error, "--%s", name);
+    }
+    return OCCPLAN_OK;
+}
