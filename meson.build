@@ -19,7 +19,7 @@ add_project_arguments(
   '-DOCCPLAN_VERSION="@0@"'.format(meson.project_version()),
   '-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68',
   '-D_GNU_SOURCE',
-  cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wvla', '-ffp-contract=off'),
+  cc.get_supported_arguments('-Wshadow', '-Wformat=2', '-Wvla', '-ffp-contract=off', '-fno-math-errno'),
   language: 'c',
 )
 

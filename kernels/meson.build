@@ -30,7 +30,7 @@ cudart = cc.find_library('cudart_static', dirs: cuda_library_dir)
 nvcc_targets = ['-gencode=arch=compute_75,code=compute_75']
 foreach sm : ['75', '80', '90', '100', '120']
   if 'sm_' + sm in toolkit[2].split()
-    nvcc_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm)
+    nvcc_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm == '90' ? '90a' : sm)
   endif
 endforeach
 nvcc_flags = ['-std=c++17', '-O3', '-I' + meson.project_source_root() / 'include']

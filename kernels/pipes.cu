@@ -3,6 +3,7 @@
 #include "units.cuh"
 
 #include <occplan/tracer.cuh>
+#include <type_traits>
 
 namespace
 {
@@ -23,7 +24,9 @@ __device__ void run(const pipes_arguments &arguments, unsigned rounds)
     Second second;
     uint64_t start = clock64();
 #pragma unroll 1
-    for (unsigned round = 0; round < rounds; round++)
+    for (unsigned round = 0; round < rounds; round++) {
+        if constexpr (std::is_same_v<First, Wgmma>)
+            first.begin_round();
 #pragma unroll
         for (int group = 0; group < PIPES_GROUPS; group++) {
 #pragma unroll
@@ -33,6 +36,9 @@ __device__ void run(const pipes_arguments &arguments, unsigned rounds)
             for (int i = 0; i < SECONDS; i++)
                 second.issue((group * SECONDS + i) % CHAINS);
         }
+        if constexpr (std::is_same_v<First, Wgmma>)
+            first.end_round();
+    }
     first.keep(arguments.sink);
     second.keep(arguments.sink);
 #if __CUDA_ARCH__ >= 800
@@ -80,7 +86,10 @@ template <typename Unit> __device__ void alone(const pipes_arguments &arguments,
 ALONE(Tensor)
 ALONE(Fp32)
 ALONE(Fp16)
+ALONE(Wgmma)
 PIPES_MIXES(INTERLEAVED)
 SPLIT(Tensor, Fp32)
 SPLIT(Tensor, Fp16)
 SPLIT(Fp32, Fp16)
+SPLIT(Wgmma, Fp32)
+SPLIT(Wgmma, Fp16)

@@ -30,7 +30,7 @@ support = static_library(
 )
 
 tables = custom_target(
-  input: ['../data/architectures.json', '../data/gpus.json'],
+  input: ['../data/architectures.json', '../data/gpus.json', '../data/matmul_model.json'],
   output: 'tables.c',
   command: [python, files('../tools/compile_tables.py'), '@INPUT@', '@OUTPUT@'],
 )
@@ -53,6 +53,14 @@ core_archive = static_library(
     'explain/resources.c',
     'explain/timings.c',
     'explain/timings_file.c',
+    'matmul/instruction.c',
+    'matmul/kernel.c',
+    'matmul/nearest.c',
+    'matmul/plan.c',
+    'matmul/rank.c',
+    'matmul/request.c',
+    'matmul/timing.c',
+    'matmul/triton.c',
     'model/batch.c',
     'model/corun.c',
     'model/corun_findings.c',
@@ -130,6 +138,7 @@ readers_archive = static_library(
     'readers/profile.c',
     'readers/profile_csv.c',
     'readers/profile_text.c',
+    'readers/runnable.c',
     'readers/text.c',
     'readers/triton_cache.c',
   ),

@@ -1,6 +1,6 @@
 """Turns the JSON tables into C, so that the library needs no files and no parsing at run time.
 
-    python compile_tables.py architectures.json gpus.json tables.c
+    python compile_tables.py architectures.json gpus.json matmul_model.json tables.c
 """
 
 import json
@@ -79,12 +79,15 @@ def gpu(entry: Entry, arch_names: list[str]) -> str:
 
 
 def main() -> None:
-    arch_path, gpu_path, output = map(Path, sys.argv[1:])
+    arch_path, gpu_path, model_path, output = map(Path, sys.argv[1:])
     archs = json.loads(arch_path.read_text())["architectures"]
     gpus = json.loads(gpu_path.read_text())["gpus"]
+    constants = json.loads(model_path.read_text())["constants"]
+    values = ", ".join(f".{name} = {entry['value']}" for name, entry in constants.items())
     names = [entry["compute_capability"] for entry in archs]
     output.write_text(
-        '#include "catalog/catalog.h"\n\n'
+        '#include "catalog/catalog.h"\n#include "matmul/timing.h"\n\n'
+        f"const matmul_constants occplan_matmul_constants = {{{values}}};\n\n"
         f"const occplan_arch occplan_builtin_archs[] = {{\n{''.join(map(architecture, archs))}}};\n"
         f"const size_t occplan_builtin_arch_count = {len(archs)};\n\n"
         "const occplan_gpu_info occplan_builtin_gpus[] = {\n"

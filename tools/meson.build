@@ -58,3 +58,12 @@ occplan = executable(
   dependencies: outside_libraries,
   install: true,
 )
+
+shared_module(
+  'trial_model',
+  'matmul/trial_model.c',
+  include_directories: headers,
+  link_with: core_archive,
+  dependencies: base,
+  build_by_default: false,
+)

@@ -43,6 +43,10 @@ OCCPLAN_API void occplan_kernels_free(occplan_kernels *kernels);
 /* Each kernel in turn; NULL past the last. */
 OCCPLAN_API const occplan_kernel *occplan_kernels_at(const occplan_kernels *kernels, size_t index);
 
+/* Drops the kernels that this GPU would not run: those for other families, and older builds of one
+ * that has a nearer. When none was built for it, all are kept and the result is false. */
+OCCPLAN_API bool occplan_kernels_keep_runnable(occplan_kernels *kernels, const occplan_gpu *gpu);
+
 /* What could not be read, and why. */
 OCCPLAN_API const occplan_findings *occplan_kernels_findings(const occplan_kernels *kernels);
 

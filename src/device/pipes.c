@@ -11,7 +11,7 @@ extern const unsigned char occplan_pipes_fatbin[];
 enum { ROUNDS = 2048, REPEATS = 3, WARPS = PIPES_THREADS / 32 };
 G_STATIC_ASSERT(sizeof(pipes_record) == sizeof(occplan_block_record));
 
-static const char *const unit_names[PIPE_COUNT] = {"Tensor", "Fp32", "Fp16"};
+static const char *const unit_names[PIPE_COUNT] = {"Tensor", "Fp32", "Fp16", "Wgmma"};
 
 typedef struct {
     char name[48];
@@ -31,6 +31,9 @@ static occplan_status start_job(const bench *b, const job *work, size_t stream, 
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
     launch.threads.x = work->threads;
     launch.grid.x = b->sms;
+    /* The same carve-out for all, or one kernel would wait for the other. */
+    launch.carveout = 100;
+    TRY(occplan_cuda_status(occplan_configure_kernel(kernel, &launch), work->name, error));
     pipes_arguments values = {(pipes_record *)b->device->records[stream],
                               (float *)(b->device->records[stream] + DEVICE_MOST_BLOCKS - 1),
                               work->first_rounds, work->second_rounds};
@@ -95,7 +98,7 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
         alone[i] = (job){"", PIPES_THREADS, ROUNDS * mix->instructions[i] / PIPES_ALONE, 0};
         g_snprintf(alone[i].name, sizeof alone[i].name, "alone_%s", names[i]);
         TRY(time_jobs(b, &alone[i], 1, &mix->alone_cycles[i], error));
-        const uint32_t fmas[PIPE_COUNT] = {b->tensor_fmas, 32, 64};
+        const uint32_t fmas[PIPE_COUNT] = {b->tensor_fmas, 32, 64, 16 * 64 * 16};
         mix->fmas[i] = (double)ROUNDS * PIPES_GROUPS * WARPS * mix->instructions[i] * fmas[mix->pipes[i]];
     }
     job interleaved = {"", PIPES_THREADS, ROUNDS, 0};
@@ -110,7 +113,7 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
 
 static occplan_status measure(occplan_device *device, occplan_pipe_results *results, occplan_error *error)
 {
-    enum { Tensor = PIPE_TENSOR, Fp32 = PIPE_FP32, Fp16 = PIPE_FP16 };
+    enum { Tensor = PIPE_TENSOR, Fp32 = PIPE_FP32, Fp16 = PIPE_FP16, Wgmma = PIPE_WGMMA };
 #define MIX(first, firsts, second, seconds)                                                        \
     {.pipes = {(occplan_pipe)first, (occplan_pipe)second}, .instructions = {firsts, seconds}},
     static const occplan_pipe_mix mixes[] = {PIPES_MIXES(MIX)};
@@ -120,9 +123,11 @@ static occplan_status measure(occplan_device *device, occplan_pipe_results *resu
     if (info->arch->major * 10 + info->arch->minor < 75)
         return FAIL(error, OCCPLAN_NO_GPU, "the kernels need compute capability 7.5, not %s", info->arch->name);
     bench b = {device, info->sms, 0};
-    *results = (occplan_pipe_results){.mix_count = G_N_ELEMENTS(mixes)};
-    for (size_t m = 0; m < results->mix_count; m++) {
-        occplan_pipe_mix *mix = &results->mixes[m];
+    *results = (occplan_pipe_results){0};
+    for (size_t m = 0; m < G_N_ELEMENTS(mixes); m++) {
+        if (mixes[m].pipes[0] == PIPE_WGMMA && !g_str_equal(info->arch->name, "9.0"))
+            continue;
+        occplan_pipe_mix *mix = &results->mixes[results->mix_count++];
         *mix = mixes[m];
         TRY(measure_mix(&b, mix, error));
         for (size_t i = 0; i < 2; i++)

@@ -19,13 +19,22 @@ static uint32_t register_room(const occplan_arch *arch, const kernel *first, uin
     if (second->alone.regs_per_warp == 0)
         return OCCPLAN_UNLIMITED;
     uint64_t taken_warps = resident * first->alone.warps_per_block;
-    uint64_t warps = 0;
-    for (uint32_t p = 0; p < arch->reg_partitions; p++) {
-        uint64_t here = taken_warps / arch->reg_partitions + (p < taken_warps % arch->reg_partitions);
-        warps += room(arch->regs_per_sm / arch->reg_partitions, here * first->alone.regs_per_warp,
-                      second->alone.regs_per_warp);
+    /* Warps go to the partitions strictly in turn, so the first one to fill stops them. */
+    uint64_t warps = UINT64_MAX;
+    uint32_t count = arch->reg_partitions;
+    for (uint32_t p = 0; p < count; p++) {
+        uint64_t here = taken_warps / count + (p < taken_warps % count);
+        uint64_t fit = room(arch->regs_per_sm / count, here * first->alone.regs_per_warp, second->alone.regs_per_warp);
+        warps = MIN(warps, fit * count + (p + count - taken_warps % count) % count);
     }
     return (uint32_t)(warps / second->alone.warps_per_block);
+}
+
+/* A kernel waits for an SM that has less than its own blocks would fill, or more than its hint. */
+static bool accepts_carveout(const occplan_arch *arch, const kernel *guest, uint32_t bytes)
+{
+    bool hinted = guest->launch->carveout != OCCPLAN_NO_CARVEOUT;
+    return bytes >= occplan_least_carveout(arch, &guest->alone) && (!hinted || bytes <= guest->alone.carveout_bytes);
 }
 
 static void count_room(const occplan_arch *arch, const kernel *first, const kernel *second,
@@ -40,7 +49,7 @@ static void count_room(const occplan_arch *arch, const kernel *first, const kern
     limits[OCCPLAN_REGISTERS] = register_room(arch, first, out->first_blocks_per_sm, second);
     /* An SM's carve-out changes only while it is empty. */
     limits[OCCPLAN_SHARED_MEMORY] =
-        out->second_carveout_bytes > out->first_carveout_bytes
+        !accepts_carveout(arch, second, out->first_carveout_bytes)
             ? 0
             : room(out->first_carveout_bytes, resident * first->alone.smem_per_block,
                    second->alone.smem_per_block);

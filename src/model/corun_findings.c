@@ -55,8 +55,12 @@ static occplan_confidence sureness(const pair *p)
 /* False when the bytes would not fit under any carve-out. */
 static bool note_carveout(const pair *p)
 {
-    occplan_corun hinted = after_change(p, 0, KNOB_CARVEOUT, 100);
-    if (is_blocked_by(&hinted, OCCPLAN_SHARED_MEMORY))
+    pair hinted = *p;
+    hinted.launches[1].carveout = OCCPLAN_NO_CARVEOUT;
+    occplan_corun second_unhinted = after_change(p, 1, KNOB_CARVEOUT, OCCPLAN_NO_CARVEOUT);
+    occplan_corun first_hinted = after_change(p, 0, KNOB_CARVEOUT, 100);
+    occplan_corun both = after_change(&hinted, 0, KNOB_CARVEOUT, 100);
+    if (is_blocked_by(&both, OCCPLAN_SHARED_MEMORY))
         return false;
     const occplan_corun *result = p->result;
     occplan_finding *finding = occplan_findings_add(
@@ -64,11 +68,16 @@ static bool note_carveout(const pair *p)
         "The second kernel waits although its bytes would fit: the first sets the SM's carve-out to "
         "%u KiB, which cannot change while it runs, and the second %s.",
         result->first_carveout_bytes / 1024,
-        result->second_carveout_bytes > result->first_carveout_bytes
+        result->second_carveout_bytes > result->first_carveout_bytes || (p->launches[1].carveout >= 0 && result->second_carveout_bytes < result->first_carveout_bytes)
             ? occplan_findings_text(p->findings, "asks for %u KiB", result->second_carveout_bytes / 1024)
             : "finds too little of it free");
-    finding->fix = "Give the first kernel carveout=100: cudaFuncSetAttribute(first, "
-                   "cudaFuncAttributePreferredSharedMemoryCarveout, 100).";
+    if (!is_blocked_by(&first_hinted, OCCPLAN_SHARED_MEMORY))
+        finding->fix = "Give the first kernel carveout=100: cudaFuncSetAttribute(first, "
+                       "cudaFuncAttributePreferredSharedMemoryCarveout, 100).";
+    else if (!is_blocked_by(&second_unhinted, OCCPLAN_SHARED_MEMORY))
+        finding->fix = "Drop the second kernel's carve-out hint.";
+    else
+        finding->fix = "Give the first kernel carveout=100, and drop the second kernel's hint.";
     return true;
 }
 

@@ -154,6 +154,22 @@ static void count_cluster_limit(const occplan_gpu_info *gpu, const occplan_launc
                                     (!arch->cluster_blocks_per_sm && per_sm > 1));
 }
 
+uint32_t occplan_least_carveout(const occplan_arch *arch, const occplan_residency *residency)
+{
+    return occplan_carveout_holding(arch, MAX(residency->blocks_per_sm, 1) * residency->smem_per_block);
+}
+
+/* On Hopper the driver leaves room for twice the blocks, as far as half of the memory goes. */
+static uint32_t unhinted_carveout(const occplan_arch *arch, const occplan_residency *residency)
+{
+    uint32_t least = occplan_least_carveout(arch, residency);
+    if (arch->carveout_rule != OCCPLAN_CARVEOUT_MEASURED || residency->blocks_per_sm < 2)
+        return least;
+    uint32_t slots = MIN(residency->limits[OCCPLAN_BLOCKS], residency->limits[OCCPLAN_BARRIERS]);
+    uint64_t blocks = residency->smem_per_block == arch->smem_reserved ? slots : MIN(slots, 2 * residency->blocks_per_sm);
+    return MAX(least, occplan_carveout_holding(arch, MIN(blocks * residency->smem_per_block, arch->smem_per_sm / 2)));
+}
+
 static uint32_t max_threads_per_block(const occplan_arch *arch, const occplan_launch *launch)
 {
     uint32_t threads = arch->max_threads_per_block;
@@ -184,8 +200,7 @@ occplan_residency occplan_residency_of(const occplan_gpu_info *gpu, const occpla
         out.limiters |= (uint32_t)(out.limits[i] == out.blocks_per_sm) << i;
 
     if (launch->carveout == OCCPLAN_NO_CARVEOUT && arch->carveout_rule != OCCPLAN_CARVEOUT_IGNORED)
-        out.carveout_bytes =
-            occplan_carveout_holding(arch, MAX(out.blocks_per_sm, 1) * out.smem_per_block);
+        out.carveout_bytes = unhinted_carveout(arch, &out);
     out.occupancy =
         (double)(out.blocks_per_sm * out.warps_per_block * WARP_SIZE) / arch->max_threads_per_sm;
     out.concurrent_blocks = occplan_gpu_capacity(gpu, launch, out.blocks_per_sm);

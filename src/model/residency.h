@@ -22,6 +22,9 @@ uint32_t occplan_warps_per_block(const occplan_arch *arch, uint32_t regs);
 /* The smallest carve-out that holds `bytes`, or else the largest. */
 uint32_t occplan_carveout_holding(const occplan_arch *arch, uint64_t bytes);
 
+/* The smallest carve-out that holds a launch's blocks. */
+uint32_t occplan_least_carveout(const occplan_arch *arch, const occplan_residency *residency);
+
 /* The shared memory that a hint asks for; all of it when there is none. */
 uint32_t occplan_wanted_smem(const occplan_arch *arch, int32_t percent);
 

@@ -37,9 +37,7 @@ static void drop_superseded(occplan_kernels *kernels, size_t linked, size_t unli
         if (i < unlinked) {
             g_hash_table_add(known, g_steal_pointer(&key));
         } else if (!g_hash_table_contains(known, key)) {
-            void *kernel = kernels->items->pdata[i];
-            kernels->items->pdata[i] = kernels->items->pdata[kept];
-            kernels->items->pdata[kept++] = kernel;
+            keep_kernel(kernels, i, &kept);
         }
     }
     g_ptr_array_set_size(kernels->items, (gint)kept);

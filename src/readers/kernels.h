@@ -48,4 +48,12 @@ static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t i
     return kernels->items->pdata[index];
 }
 
+/* For filtering in place: moves a kernel up to those kept, which are then all that the list keeps. */
+static inline void keep_kernel(occplan_kernels *kernels, size_t index, size_t *kept)
+{
+    void *kernel = kernels->items->pdata[index];
+    kernels->items->pdata[index] = kernels->items->pdata[*kept];
+    kernels->items->pdata[(*kept)++] = kernel;
+}
+
 #endif

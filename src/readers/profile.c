@@ -149,7 +149,7 @@ static void infer_causes(const profile *p, occplan_kernel *kernel)
     occplan_residency hinted = OCCPLAN_RESIDENCY_INIT;
     occplan_kernel_apply(kernel, &launch);
     int64_t configured = value_of(p, CARVEOUT);
-    if (configured <= 0 || occplan_compute_residency(gpu, &launch, &unhinted, NULL) != OCCPLAN_OK || configured >= unhinted.carveout_bytes)
+    if (configured <= 0 || occplan_compute_residency(gpu, &launch, &unhinted, NULL) != OCCPLAN_OK || (uint64_t)configured >= unhinted.blocks_per_sm * unhinted.smem_per_block)
         return;
     for (launch.carveout = 100; launch.carveout >= 0 && kernel->carveout < 0; launch.carveout--)
         if (occplan_compute_residency(gpu, &launch, &hinted, NULL) == OCCPLAN_OK && hinted.carveout_bytes == configured) {

@@ -118,6 +118,14 @@ json_t *json_of_target(const block_target *target)
                      json_count(target->regs), "threads", json_count(target->threads));
 }
 
+occplan_status plan_probed_launch(const occplan_trace *trace, bool grid_given, occplan_plan **plan, occplan_error *error)
+{
+    occplan_launch launch = *trace->launch;
+    if (!grid_given && !trace->launch_error)
+        launch.grid.x = 0;
+    return occplan_plan_launch(trace->gpu, &launch, plan, error);
+}
+
 static json_t *json_of_counts(int64_t per_sm, int64_t in_all)
 {
     return json_pack("{so so}", "blocks_per_sm", json_count(per_sm), "concurrent_blocks", json_count(in_all));

@@ -13,8 +13,8 @@ static const struct {
              [OCCPLAN_RATE_TENSOR_INT8] = {"tensor_int8", "tensor cores, int8"},
              [OCCPLAN_RATE_TENSOR_FP8] = {"tensor_fp8", "tensor cores, fp8"}};
 
-static const char *const pipe_names[PIPE_COUNT] = {"tensor", "fp32", "fp16"};
-static const occplan_rate pipe_rates[PIPE_COUNT] = {OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32, OCCPLAN_RATE_FP16};
+static const char *const pipe_names[PIPE_COUNT] = {"mma", "fp32", "fp16", "wgmma"};
+static const occplan_rate pipe_rates[PIPE_COUNT] = {OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32, OCCPLAN_RATE_FP16, OCCPLAN_RATE_TENSOR_FP16_ACC32};
 static const char *const way_keys[MIX_WAY_COUNT] = {"one_warp", "split_by_warp", "two_kernels"};
 
 /* 0: the two times add. 1: the shorter one is free. Not clamped, so that noise and harm show. */
@@ -31,10 +31,11 @@ static double tera_operations(const occplan_gpu_info *gpu, double rate)
 
 static double measured_rate(const occplan_pipe_results *results, occplan_rate rate)
 {
+    double best = 0;
     for (size_t pipe = 0; results && pipe < PIPE_COUNT; pipe++)
         if (pipe_rates[pipe] == rate)
-            return results->alone_rate[pipe];
-    return 0;
+            best = MAX(best, results->alone_rate[pipe]);
+    return best;
 }
 
 static void report_units(document *doc, const occplan_gpu_info *gpu, const occplan_pipe_results *results)
@@ -54,8 +55,10 @@ static void report_units(document *doc, const occplan_gpu_info *gpu, const occpl
     }
     doc_paragraph(doc, "Peaks are published figures for dense work%s.",
                   gpu->clock_mhz && gpu->sms ? doc_text(doc, ", at %u MHz", gpu->clock_mhz) : "");
-    if (results && gpu->arch->major >= 9)
-        doc_paragraph(doc, "Tensor work here is mma.sync. The peak of this chip may need its newer instructions.");
+    if (results && results->alone_rate[PIPE_WGMMA] > 0)
+        doc_paragraph(doc, "The tensor rate is with wgmma; the older mma reaches %.0f.", results->alone_rate[PIPE_TENSOR]);
+    else if (results && gpu->arch->tmem_columns)
+        doc_paragraph(doc, "The tensor rate is with mma; this chip's peak needs tcgen05.");
 }
 
 static void draw_overlaps(document *doc, const occplan_pipe_mix *mixes, size_t count)
@@ -100,7 +103,7 @@ void report_pipes(document *doc, const occplan_gpu *gpu, const occplan_pipe_resu
     double most = -INFINITY;
     for (size_t i = 0; results && i < results->mix_count; i++)
         for (occplan_mix_way way = 0; way < MIX_WAY_COUNT; way++)
-            if (results->mixes[i].pipes[0] == PIPE_TENSOR && results->mixes[i].pipes[1] == PIPE_FP32) {
+            if (results->mixes[i].pipes[1] == PIPE_FP32) {
                 least = MIN(least, overlap(&results->mixes[i], way));
                 most = MAX(most, overlap(&results->mixes[i], way));
             }

@@ -86,10 +86,10 @@ doc_table *report_comparison(document *doc, const char *subject)
     return doc_new_table(doc, "llrrrrrl", "--gpu|CC|Threads|Per SM|At once|Occupancy|Up to regs|Limited by");
 }
 
-void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu, const occplan_plan *plan)
+void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu, const occplan_plan *plan, const occplan_findings *refusal)
 {
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    const occplan_residency *r = plan->residency;
+    const occplan_residency *r = refusal ? &(occplan_residency)OCCPLAN_RESIDENCY_INIT : plan->residency;
     table_cell(table, "%s", info->id);
     table_cell(table, "%s", info->arch->name);
     table_cell(table, "%" PRIu64, occplan_dim3_count(plan->launch->threads));
@@ -100,6 +100,6 @@ void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gp
     if (r->launchable)
         table_cell(table, "%s", phrase_limiters(doc, r->limiters));
     else
-        table_cell(table, "cannot launch: %s", occplan_findings_at(plan->findings, 0)->code);
+        table_cell(table, "cannot launch: %s", occplan_findings_at(refusal ? refusal : plan->findings, 0)->code);
     table_tone(table, r->launchable ? TONE_PLAIN : TONE_BAD);
 }

@@ -27,9 +27,10 @@ void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_pl
 /* All of the above. `target` may be NULL. */
 void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan, const block_target *target);
 
-/* One launch on many GPUs: the table's head, then a row for each. */
+/* One launch on many GPUs: the table's head, then a row for each. `refusal`, unless NULL, says
+ * why it cannot launch although the plan would. */
 doc_table *report_comparison(document *doc, const char *subject);
-void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu, const occplan_plan *plan);
+void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu, const occplan_plan *plan, const occplan_findings *refusal);
 
 void report_probe(document *doc, const occplan_trace *trace, const occplan_plan *plan);
 

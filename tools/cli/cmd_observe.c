@@ -32,11 +32,7 @@ occplan_status run_probe(cli *c)
     TRY(obtain_trace(c, &trace));
     if (flag(c, "save-trace"))
         TRY(occplan_trace_save(trace, flag(c, "save-trace"), c->error));
-    /* A probe chooses its own grid, whose waves are of no interest. */
-    occplan_launch launch = *trace->launch;
-    if (!flag(c, "grid") && !trace->launch_error)
-        launch.grid.x = 0;
-    TRY(occplan_plan_launch(trace->gpu, &launch, &plan, c->error));
+    TRY(plan_probed_launch(trace, flag(c, "grid"), &plan, c->error));
     TRY(gates_read(c, trace->gpu, &g));
     gates_check(&g, NULL, trace->gpu, plan);
     const occplan_trace_summary *seen = occplan_trace_summarize(trace);

@@ -29,4 +29,11 @@ void gates_check(gates *g, const char *symbol, const occplan_gpu *gpu, const occ
 /* Adds the outcome to the JSON or the document, and to the exit status. */
 occplan_status gates_report(cli *c, const gates *g);
 
+/* Answers for one GPU: into `*json`, else a row of `comparison`, else the document. It clears
+ * `answered_no` when the launch can run. */
+typedef occplan_status (*gpu_answer)(cli *c, const occplan_gpu *gpu, const void *data, gates *g, doc_table *comparison, json_t **json);
+
+/* Under the gates, on `gpu`, or on the common GPUs when that is NULL. */
+occplan_status answer_on_gpus(cli *c, const occplan_gpu *gpu, const char *subject, gpu_answer answer, const void *data);
+
 #endif

@@ -25,41 +25,6 @@ static match match_kernel(const char *pattern, const occplan_kernel *kernel)
     return MAX(by_name, by_symbol);
 }
 
-/* Machine code runs on its own family from its minor version up. The nearest is loaded. */
-static int fitness(const occplan_kernel *kernel, const occplan_arch *arch)
-{
-    char *minor = NULL;
-    if (!kernel->arch || g_ascii_strtoull(kernel->arch, &minor, 10) != arch->major)
-        return 0;
-    uint64_t version = g_ascii_strtoull(minor + 1, NULL, 10);
-    return version <= arch->minor ? 1 + (int)version : 0;
-}
-
-static void keep_runnable(const char *path, const occplan_arch *arch, GPtrArray *kernels)
-{
-    g_autoptr(GHashTable) best = g_hash_table_new(g_str_hash, g_str_equal);
-    bool foreign = false;
-    for (size_t i = 0; i < kernels->len; i++) {
-        const occplan_kernel *kernel = kernels->pdata[i];
-        foreign = foreign || kernel->arch;
-        if (fitness(kernel, arch) > GPOINTER_TO_INT(g_hash_table_lookup(best, kernel->symbol)))
-            g_hash_table_insert(best, (void *)kernel->symbol, GINT_TO_POINTER(fitness(kernel, arch)));
-    }
-    if (g_hash_table_size(best) == 0) {
-        if (foreign)
-            warn("%s: nothing was compiled for %s; using the figures of other targets, which may differ", path, arch->name);
-        return;
-    }
-    guint kept = 0;
-    for (size_t i = 0; i < kernels->len; i++) {
-        const occplan_kernel *kernel = kernels->pdata[i];
-        int level = fitness(kernel, arch);
-        if (!kernel->arch || (level && level == GPOINTER_TO_INT(g_hash_table_lookup(best, kernel->symbol))))
-            kernels->pdata[kept++] = (void *)kernel;
-    }
-    g_ptr_array_set_size(kernels, (gint)kept);
-}
-
 static const char *describe(cli *c, const char *list, const occplan_kernel *kernel)
 {
     g_autofree char *name = occplan_demangle(kernel->symbol);
@@ -71,12 +36,12 @@ occplan_status select_kernels(cli *c, const char *path, const occplan_gpu *gpu, 
 {
     const occplan_arch *arch = gpu ? occplan_gpu_describe(gpu)->arch : NULL;
     TRY(occplan_kernels_load(path, arch ? arch->name : NULL, kernels, c->error));
+    if (arch && !occplan_kernels_keep_runnable(*kernels, gpu))
+        warn("%s: nothing was compiled for %s; using the figures of other targets, which may differ", path, arch->name);
     const occplan_kernel *kernel = NULL;
     for (size_t i = 0; (kernel = occplan_kernels_at(*kernels, i)); i++)
         if (match_kernel(flag(c, "kernel"), kernel) != NO_MATCH)
             g_ptr_array_add(selected, (void *)kernel);
-    if (arch)
-        keep_runnable(path, arch, selected);
     return OCCPLAN_OK;
 }
 

@@ -1,0 +1,32 @@
+/* Between Python's values and the library's. Each returns NULL or false with an exception set. */
+#ifndef OCCPLAN_PYTHON_CONVERT_H
+#define OCCPLAN_PYTHON_CONVERT_H
+
+#include <Python.h>
+
+#include "support/autoptr.h"
+#include "support/json.h"
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Py_buffer, PyBuffer_Release)
+
+extern PyObject *no_gpu_error;
+
+/* True for OCCPLAN_OK. */
+bool succeeded(occplan_status status, const occplan_error *error);
+
+/* These take their argument over. */
+PyObject *wrap_gpu(occplan_gpu *gpu);
+PyObject *wrap_json(json_t *value);
+
+/* Converters for "O&". None is a NULL GPU; the launch and the settings are dicts of keywords. */
+int to_gpu(PyObject *object, void *gpu);
+int to_launch(PyObject *keywords, void *launch);
+
+typedef struct {
+    occplan_matmul matmul;
+    occplan_matmul_config config;
+} matmul_settings;
+
+int to_matmul(PyObject *keywords, void *settings);
+
+#endif

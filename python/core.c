@@ -1,0 +1,230 @@
+/* occplan._core: the library's calls, one for one. Rich results travel as the command's JSON. */
+#include "convert.h"
+
+#include "report/kernels.h"
+#include "report/matmul.h"
+
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        occplan_error error;                                                                       \
+        if (!succeeded(call, &error))                                                              \
+            return NULL;                                                                           \
+    } while (0)
+
+/* For calls that may take long. */
+#define CHECK_UNLOCKED(call)                                                                       \
+    do {                                                                                           \
+        occplan_error error;                                                                       \
+        PyThreadState *state = PyEval_SaveThread();                                                \
+        occplan_status status = (call);                                                            \
+        PyEval_RestoreThread(state);                                                               \
+        if (!succeeded(status, &error))                                                            \
+            return NULL;                                                                           \
+    } while (0)
+
+#define METHOD(name) static PyObject *core_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)
+
+METHOD(gpu)
+{
+    const char *kind = NULL;
+    const char *name = NULL;
+    const char *mig = NULL;
+    int number = 0;
+    int sms = 0;
+    if (!PyArg_ParseTuple(args, "ssiiz", &kind, &name, &number, &sms, &mig))
+        return NULL;
+    g_autoptr(occplan_gpu) gpu = NULL;
+    CHECK_UNLOCKED(g_str_equal(kind, "name")   ? occplan_gpu_find(NULL, name, &gpu, &error)
+                   : g_str_equal(kind, "arch") ? occplan_gpu_for_arch(NULL, name, &gpu, &error)
+                   : g_str_equal(kind, "file") ? occplan_gpu_read(NULL, name, &gpu, &error)
+                                               : occplan_device_query(NULL, (uint32_t)number, &gpu, &error));
+    if (mig)
+        CHECK(occplan_gpu_use_mig(gpu, mig, &error));
+    if (sms >= 0)
+        CHECK(occplan_gpu_limit_sms(gpu, (uint32_t)sms, &error));
+    return wrap_gpu(g_steal_pointer(&gpu));
+}
+
+METHOD(gpus)
+{
+    (void)args;
+    json_t *list = json_array();
+    for (size_t i = 0; occplan_catalog_gpu_id(NULL, i); i++) {
+        g_autoptr(occplan_gpu) gpu = NULL;
+        if (occplan_gpu_find(NULL, occplan_catalog_gpu_id(NULL, i), &gpu, NULL) == OCCPLAN_OK)
+            json_array_append_new(list, json_of_gpu(gpu));
+    }
+    return wrap_json(list);
+}
+
+METHOD(residency)
+{
+    occplan_gpu *gpu = NULL;
+    occplan_launch launch;
+    occplan_residency r = OCCPLAN_RESIDENCY_INIT;
+    int64_t best = 0;
+    if (!PyArg_ParseTuple(args, "O&O&", to_gpu, &gpu, to_launch, &launch))
+        return NULL;
+    if (!launch.threads.x) {
+        CHECK(occplan_best_block_size(gpu, &launch, &best, &error));
+        launch.threads.x = best > 0 ? (uint32_t)best : 32;
+    }
+    CHECK(occplan_compute_residency(gpu, &launch, &r, &error));
+    PyObject *in_all = occplan_gpu_describe(gpu)->sms ? PyLong_FromUnsignedLongLong(r.concurrent_blocks) : Py_NewRef(Py_None);
+    return Py_BuildValue("OINdI", r.launchable ? Py_True : Py_False, r.blocks_per_sm, in_all, r.occupancy, r.limiters);
+}
+
+METHOD(plan)
+{
+    occplan_gpu *gpu = NULL;
+    occplan_launch launch;
+    int blocks = 0;
+    g_autoptr(occplan_plan) plan = NULL;
+    block_target target;
+    if (!PyArg_ParseTuple(args, "O&O&i", to_gpu, &gpu, to_launch, &launch, &blocks))
+        return NULL;
+    CHECK(occplan_plan_launch(gpu, &launch, &plan, &error));
+    if (blocks > 0)
+        CHECK(find_block_target(gpu, plan->launch, (uint32_t)blocks, &target, &error));
+    json_t *json = json_of_plan(gpu, plan);
+    if (blocks > 0)
+        JSON_SET(json, "target", json_of_target(&target));
+    return wrap_json(json);
+}
+
+enum { BATCH_ARRAYS = 7, BATCH_INPUTS = 5 };
+
+/* False, with no exception, unless it is one plain row of 32-bit integers. */
+static bool view_integers(PyObject *array, bool writable, Py_buffer *view)
+{
+    if (PyObject_GetBuffer(array, view, PyBUF_FORMAT | PyBUF_C_CONTIGUOUS | (writable ? PyBUF_WRITABLE : 0)) != 0) {
+        PyErr_Clear();
+        return false;
+    }
+    return view->ndim == 1 && (g_str_equal(view->format, "I") || g_str_equal(view->format, "i"));
+}
+
+METHOD(batch)
+{
+    occplan_gpu *gpu = NULL;
+    PyObject *arrays[BATCH_ARRAYS];
+    Py_buffer views[BATCH_ARRAYS] = {0};
+    if (!PyArg_ParseTuple(args, "O&OOOOOOO", to_gpu, &gpu, &arrays[0], &arrays[1], &arrays[2], &arrays[3], &arrays[4], &arrays[5], &arrays[6]))
+        return NULL;
+    bool suitable = true;
+    for (size_t i = 0; i < BATCH_ARRAYS && suitable; i++)
+        suitable = (i && arrays[i] == Py_None) || (view_integers(arrays[i], i >= BATCH_INPUTS, &views[i]) && views[i].len == views[0].len);
+    occplan_batch batch = {sizeof batch, OCCPLAN_PATH_BEST, (size_t)views[0].len / sizeof(uint32_t), views[0].buf, views[1].buf, views[2].buf,
+                           views[3].buf, views[4].buf, views[5].buf, views[6].buf};
+    suitable = suitable && occplan_fit_batch(gpu, &batch, NULL) == OCCPLAN_OK;
+    for (size_t i = 0; i < BATCH_ARRAYS; i++)
+        PyBuffer_Release(&views[i]);
+    return PyBool_FromLong(suitable);
+}
+
+METHOD(matmul)
+{
+    occplan_gpu *gpu = NULL;
+    matmul_settings settings;
+    g_autoptr(occplan_matmul_plan) plan = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", to_gpu, &gpu, to_matmul, &settings))
+        return NULL;
+    CHECK(occplan_plan_matmul(gpu, &settings.matmul, &settings.config, &plan, &error));
+    return wrap_json(json_of_matmul(gpu, plan));
+}
+
+METHOD(rank)
+{
+    occplan_gpu *gpu = NULL;
+    matmul_settings problem;
+    PyObject *given = NULL;
+    Py_ssize_t top = 0;
+    if (!PyArg_ParseTuple(args, "O&O&On", to_gpu, &gpu, to_matmul, &problem, &given, &top))
+        return NULL;
+    Py_ssize_t length = given == Py_None ? (Py_ssize_t)occplan_matmul_candidates(&problem.matmul, NULL, 0) : PyList_Size(given);
+    if (length < 0)
+        return NULL;
+    size_t count = (size_t)length;
+    g_autofree occplan_matmul_config *configs = g_new(occplan_matmul_config, count);
+    g_autofree occplan_matmul_rank *ranks = g_new(occplan_matmul_rank, count);
+    if (given == Py_None)
+        occplan_matmul_candidates(&problem.matmul, configs, count);
+    for (size_t i = 0; given != Py_None && i < count; i++) {
+        matmul_settings one;
+        if (!to_matmul(PyList_GetItem(given, (Py_ssize_t)i), &one))
+            return NULL;
+        configs[i] = one.config;
+    }
+    CHECK(occplan_rank_matmul(gpu, &problem.matmul, configs, count, ranks, &error));
+    return wrap_json(json_of_ranking(&(ranking){gpu, &problem.matmul, configs, ranks, count, MIN(count, (size_t)top)}));
+}
+
+METHOD(probe)
+{
+    int index = 0;
+    occplan_launch launch;
+    const char *path = NULL;
+    g_autoptr(occplan_device) device = NULL;
+    g_autoptr(occplan_trace) trace = NULL;
+    g_autoptr(occplan_plan) plan = NULL;
+    if (!PyArg_ParseTuple(args, "iO&z", &index, to_launch, &launch, &path))
+        return NULL;
+    CHECK_UNLOCKED(occplan_device_open(NULL, (uint32_t)index, &device, &error));
+    CHECK_UNLOCKED(occplan_device_probe(device, &launch, &trace, &error));
+    if (path)
+        CHECK(occplan_trace_save(trace, path, &error));
+    CHECK(plan_probed_launch(trace, launch.grid.x != 0, &plan, &error));
+    return wrap_json(json_of_probe(trace, plan));
+}
+
+METHOD(inspect)
+{
+    const char *path = NULL;
+    occplan_gpu *named = NULL;
+    occplan_launch flags;
+    g_autoptr(occplan_kernels) kernels = NULL;
+    if (!PyArg_ParseTuple(args, "sO&O&", &path, to_gpu, &named, to_launch, &flags))
+        return NULL;
+    CHECK_UNLOCKED(occplan_kernels_load(path, named ? occplan_gpu_describe(named)->arch->name : NULL, &kernels, &error));
+    if (named)
+        occplan_kernels_keep_runnable(kernels, named);
+    g_autoptr(json_t) list = json_array();
+    const occplan_kernel *kernel = NULL;
+    for (size_t i = 0; (kernel = occplan_kernels_at(kernels, i)); i++) {
+        occplan_launch launch = flags;
+        g_autoptr(occplan_gpu) own = NULL;
+        g_autoptr(occplan_plan) plan = NULL;
+        occplan_kernel_apply(kernel, &launch);
+        if (named || (occplan_kernel_gpu(NULL, kernel, &own, NULL) == OCCPLAN_OK && own))
+            CHECK(occplan_plan_launch(named ? named : own, &launch, &plan, &error));
+        json_array_append_new(list, json_of_kernel(kernel, named ? named : own, plan));
+    }
+    return wrap_json(json_pack("{sO so}", "kernels", list, "findings", json_of_findings(occplan_kernels_findings(kernels))));
+}
+
+METHOD(corun)
+{
+    occplan_gpu *gpu = NULL;
+    occplan_launch first;
+    occplan_launch second;
+    g_autoptr(occplan_corun) corun = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_gpu, &gpu, to_launch, &first, to_launch, &second))
+        return NULL;
+    CHECK(occplan_plan_corun(gpu, &first, &second, &corun, &error));
+    return wrap_json(json_of_corun(gpu, corun));
+}
+
+#define ENTRY(name) {#name, core_##name, METH_VARARGS, NULL}
+static PyMethodDef methods[] = {ENTRY(gpu), ENTRY(gpus), ENTRY(residency), ENTRY(plan), ENTRY(batch), ENTRY(matmul),
+                                ENTRY(rank), ENTRY(probe), ENTRY(inspect), ENTRY(corun), {NULL, NULL, 0, NULL}};
+
+PyMODINIT_FUNC PyInit__core(void)
+{
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._core", .m_size = -1, .m_methods = methods};
+    no_gpu_error = PyErr_NewExceptionWithDoc("occplan.NoGpuError", "A GPU is needed, and there is none.", PyExc_RuntimeError, NULL);
+    PyObject *module = no_gpu_error ? PyModule_Create(&definition) : NULL;
+    if (module && (PyModule_AddObjectRef(module, "NoGpuError", no_gpu_error) != 0 ||
+                   PyModule_AddStringConstant(module, "version", occplan_version()) != 0))
+        Py_CLEAR(module);
+    return module;
+}

@@ -1,0 +1,21 @@
+"""How many blocks of a CUDA kernel run at once, why not more, and what to change.
+
+>>> import occplan
+>>> occplan.plan(gpu="titan-rtx", threads=256, smem=61440).concurrent_blocks
+72
+
+The command's flags are keywords, and its JSON keys are attributes. Bad input raises ValueError.
+"""
+
+from ._core import NoGpuError
+from ._core import version as __version__
+from ._gpu import Gpu, gpus
+from ._matmul import MatmulConfig, matmul, rank
+from ._observe import inspect, probe
+from ._plan import RESOURCES, Batch, Launch, Plan, batch, corun, plan
+from ._record import Record
+
+__all__ = [
+    "RESOURCES", "Batch", "Gpu", "Launch", "MatmulConfig", "NoGpuError", "Plan", "Record", "__version__",
+    "batch", "corun", "gpus", "inspect", "matmul", "plan", "probe", "rank",
+]

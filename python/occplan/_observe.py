@@ -1,0 +1,31 @@
+import os
+from typing import Unpack
+
+from . import _core
+from ._gpu import Gpu, GpuName, choose
+from ._plan import Launch
+from ._record import Record, parse
+
+
+def probe(*, device: int = 0, save_trace: str | os.PathLike[str] | None = None, **launch: Unpack[Launch]) -> Record:
+    """Launches it on a live GPU, in a context of its own, and counts the blocks."""
+    path = None if save_trace is None else os.fspath(save_trace)
+    result: Record = parse(_core.probe(device, launch, path))
+    return result
+
+
+def inspect(
+    path: str | os.PathLike[str],
+    gpu: Gpu | GpuName | None = None,
+    *,
+    arch: str | float | None = None,
+    device: int | None = None,
+    sms: int | None = None,
+    mig: str | None = None,
+    **launch: Unpack[Launch],
+) -> Record:
+    """The `kernels` of a log, profile, binary or Triton cache. Keywords fill in what it lacks."""
+    choice = (gpu, arch, device, sms, mig)
+    named = choose(*choice) if any(part is not None for part in choice) else None
+    result: Record = parse(_core.inspect(os.fspath(path), named, launch))
+    return result

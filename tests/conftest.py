@@ -1,0 +1,8 @@
+import pytest
+from support import Command
+
+
+@pytest.fixture
+def occplan(tmp_path):
+    """The built command, run in a folder of the test's own, with no GPU in sight."""
+    return Command(tmp_path, gpu=False)

@@ -1,0 +1,91 @@
+import csv
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+DATA = ROOT / "tests" / "data"
+BUILD = Path(os.environ.get("OCCPLAN_BUILD", ROOT / "build")).resolve()
+BINARY = BUILD / "tools" / "occplan"
+
+
+class Command:
+    def __init__(self, folder, gpu):
+        self.folder = folder
+        self.environment = {**os.environ, **({} if gpu else {"CUDA_VISIBLE_DEVICES": ""})}
+
+    def run(self, words, *more, status=0, stdin=None):
+        """`words` is split at spaces; each of `more` is one argument."""
+        done = subprocess.run(
+            [BINARY, *words.split(), *map(str, more)],
+            cwd=self.folder,
+            env=self.environment,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=590,
+            check=False,
+        )
+        allowed = status if isinstance(status, tuple) else (status,)
+        assert done.returncode in allowed, done.stdout[-2000:] + done.stderr[-4000:]
+        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
+        assert "GLib" not in done.stderr, done.stderr
+        return done
+
+    def text(self, words, *more, **keywords):
+        return self.run(words, *more, **keywords).stdout
+
+    def json(self, words, *more, **keywords):
+        return json.loads(self.text(words, *more, "--json", **keywords))
+
+    def error(self, words, *more, status=2):
+        done = self.run(words, *more, status=status)
+        assert done.stdout == ""
+        return done.stderr
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+
+def rows(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def codes(result):
+    return [finding["code"] for finding in result["findings"]]
+
+
+def cuda_tool(name):
+    """Its path, or else the test is skipped."""
+    places = [os.environ["PATH"], "/usr/local/cuda/bin", str(ROOT / ".tools" / "cuda" / "bin")]
+    return shutil.which(name, path=os.pathsep.join(places)) or pytest.skip(f"needs {name}")
+
+
+def output_of(*command, cwd=None):
+    done = subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    return done.stdout + done.stderr
+
+
+# What tests/gpu/anomalies.cu stages, and the first finding that each trace must get.
+ANOMALIES = {
+    "healthy": "as_expected",
+    "green_context": "fewer_sms",
+    "write_contention": "gpu_contention",
+    "clusters_of_4": "cluster_groups",
+    "carveout": "carveout",
+    "barriers": "barriers",
+    "tail": "wave_tail",
+}
+
+
+def first_cause(command, folder, name):
+    solo = ["--solo-trace", folder / "write_solo.json"] if name == "write_contention" else []
+    return codes(command.json("explain --trace", folder / f"{name}.json", *solo))[0]
