@@ -58,16 +58,16 @@ template <typename Unit> __device__ void alone(const pipes_arguments &arguments,
 
 } // namespace
 
-#define KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads, 1024 / (threads))
+#define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
 
 #define ALONE(Unit)                                                                                \
-    KERNEL(PIPES_THREADS) alone_##Unit(pipes_arguments arguments)                                  \
+    KERNEL(PIPES_THREADS, 2) alone_##Unit(pipes_arguments arguments)                                  \
     {                                                                                              \
         alone<Unit>(arguments, arguments.first_rounds);                                            \
     }
 
 #define INTERLEAVED(First, firsts, Second, seconds)                                                \
-    KERNEL(PIPES_THREADS)                                                                          \
+    KERNEL(PIPES_THREADS, 1) \
     interleaved_##First##_##firsts##_##Second##_##seconds(pipes_arguments arguments)               \
     {                                                                                              \
         run<First, firsts, Second, seconds>(arguments, arguments.first_rounds);                    \
@@ -75,7 +75,7 @@ template <typename Unit> __device__ void alone(const pipes_arguments &arguments,
 
 // Warps go to the partitions in turn, so each partition gets four of either kind.
 #define SPLIT(First, Second)                                                                       \
-    KERNEL(2 * PIPES_THREADS) split_##First##_##Second(pipes_arguments arguments)                  \
+    KERNEL(2 * PIPES_THREADS, 1) split_##First##_##Second(pipes_arguments arguments)                  \
     {                                                                                              \
         if (__shfl_sync(~0U, threadIdx.x, 0) < PIPES_THREADS)                                      \
             alone<First>(arguments, arguments.first_rounds);                                       \

@@ -101,8 +101,10 @@ struct Wgmma {
 
     __device__ void keep(float *sink) const
     {
+        float total = 0;
         for (float sum : d)
-            keep_value(sink, sum);
+            total += sum;
+        keep_value(sink, total);
     }
 #else
     __device__ void issue(int)

@@ -71,9 +71,9 @@ static bool as_text(PyObject *value, char text[TEXT_SIZE])
     return true;
 }
 
-typedef occplan_status (*setter)(void *target, const char *key, const char *value, occplan_error *error);
+typedef occplan_status (*key_setter)(void *target, const char *key, const char *value, occplan_error *error);
 
-static bool set_all(PyObject *keywords, setter set, void *target)
+static bool set_all(PyObject *keywords, key_setter set, void *target)
 {
     PyObject *key = NULL;
     PyObject *value = NULL;

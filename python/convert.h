@@ -29,4 +29,26 @@ typedef struct {
 
 int to_matmul(PyObject *keywords, void *settings);
 
+#define CHECK(call)                                                                                \
+    do {                                                                                           \
+        occplan_error error;                                                                       \
+        if (!succeeded(call, &error))                                                              \
+            return NULL;                                                                           \
+    } while (0)
+
+/* For calls that may take long. */
+#define CHECK_UNLOCKED(call)                                                                       \
+    do {                                                                                           \
+        occplan_error error;                                                                       \
+        PyThreadState *state = PyEval_SaveThread();                                                \
+        occplan_status status = (call);                                                            \
+        PyEval_RestoreThread(state);                                                               \
+        if (!succeeded(status, &error))                                                            \
+            return NULL;                                                                           \
+    } while (0)
+
+#define METHOD(name) static PyObject *method_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)
+
+#define ENTRY(name) {#name, method_##name, METH_VARARGS, NULL}
+
 #endif

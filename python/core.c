@@ -1,28 +1,7 @@
 /* occplan._core: the library's calls, one for one. Rich results travel as the command's JSON. */
 #include "convert.h"
 
-#include "report/kernels.h"
 #include "report/matmul.h"
-
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        occplan_error error;                                                                       \
-        if (!succeeded(call, &error))                                                              \
-            return NULL;                                                                           \
-    } while (0)
-
-/* For calls that may take long. */
-#define CHECK_UNLOCKED(call)                                                                       \
-    do {                                                                                           \
-        occplan_error error;                                                                       \
-        PyThreadState *state = PyEval_SaveThread();                                                \
-        occplan_status status = (call);                                                            \
-        PyEval_RestoreThread(state);                                                               \
-        if (!succeeded(status, &error))                                                            \
-            return NULL;                                                                           \
-    } while (0)
-
-#define METHOD(name) static PyObject *core_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)
 
 METHOD(gpu)
 {
@@ -177,31 +156,6 @@ METHOD(probe)
     return wrap_json(json_of_probe(trace, plan));
 }
 
-METHOD(inspect)
-{
-    const char *path = NULL;
-    occplan_gpu *named = NULL;
-    occplan_launch flags;
-    g_autoptr(occplan_kernels) kernels = NULL;
-    if (!PyArg_ParseTuple(args, "sO&O&", &path, to_gpu, &named, to_launch, &flags))
-        return NULL;
-    CHECK_UNLOCKED(occplan_kernels_load(path, named ? occplan_gpu_describe(named)->arch->name : NULL, &kernels, &error));
-    if (named)
-        occplan_kernels_keep_runnable(kernels, named);
-    g_autoptr(json_t) list = json_array();
-    const occplan_kernel *kernel = NULL;
-    for (size_t i = 0; (kernel = occplan_kernels_at(kernels, i)); i++) {
-        occplan_launch launch = flags;
-        g_autoptr(occplan_gpu) own = NULL;
-        g_autoptr(occplan_plan) plan = NULL;
-        occplan_kernel_apply(kernel, &launch);
-        if (named || (occplan_kernel_gpu(NULL, kernel, &own, NULL) == OCCPLAN_OK && own))
-            CHECK(occplan_plan_launch(named ? named : own, &launch, &plan, &error));
-        json_array_append_new(list, json_of_kernel(kernel, named ? named : own, plan));
-    }
-    return wrap_json(json_pack("{sO so}", "kernels", list, "findings", json_of_findings(occplan_kernels_findings(kernels))));
-}
-
 METHOD(corun)
 {
     occplan_gpu *gpu = NULL;
@@ -214,9 +168,8 @@ METHOD(corun)
     return wrap_json(json_of_corun(gpu, corun));
 }
 
-#define ENTRY(name) {#name, core_##name, METH_VARARGS, NULL}
 static PyMethodDef methods[] = {ENTRY(gpu), ENTRY(gpus), ENTRY(residency), ENTRY(plan), ENTRY(batch), ENTRY(matmul),
-                                ENTRY(rank), ENTRY(probe), ENTRY(inspect), ENTRY(corun), {NULL, NULL, 0, NULL}};
+                                ENTRY(rank), ENTRY(probe), ENTRY(corun), {NULL, NULL, 0, NULL}};
 
 PyMODINIT_FUNC PyInit__core(void)
 {

@@ -1,8 +1,6 @@
-json_report = files('../src/report/json.c', '../src/report/kernels_json.c', '../src/report/matmul_json.c')
-
 # Shared libraries would double the command's start-up, and a GPU host may not have them.
-outside_libraries = [math, demangler, device_libraries]
-foreach name : ['glib-2.0', 'jansson', 'libelf', 'libzstd', 'liblz4']
+outside_libraries = [math, demangler]
+foreach name : ['glib-2.0', 'libzstd', 'liblz4']
   outside_libraries += dependency(name, static: get_option('self_contained'))
 endforeach
 all_archives = [device_archive, readers_archive, core_archive]
@@ -16,15 +14,17 @@ page_style = custom_target(
 occplan = executable(
   'occplan',
   page_style,
-  json_report,
   files(
     '../src/report/chart.c',
     '../src/report/document.c',
     '../src/report/figure_curves.c',
     '../src/report/figure_sm_map.c',
     '../src/report/figure_timeline.c',
+    '../src/report/json.c',
     '../src/report/kernels.c',
+    '../src/report/kernels_json.c',
     '../src/report/matmul.c',
+    '../src/report/matmul_json.c',
     '../src/report/observed.c',
     '../src/report/phrases.c',
     '../src/report/pipes.c',
@@ -55,7 +55,12 @@ occplan = executable(
   ),
   include_directories: headers,
   link_with: all_archives,
-  dependencies: outside_libraries,
+  dependencies: [
+    outside_libraries,
+    device_libraries,
+    dependency('jansson', static: get_option('self_contained')),
+    dependency('libelf', static: get_option('self_contained')),
+  ],
   install: true,
 )
 

@@ -25,7 +25,9 @@ def inspect(
     **launch: Unpack[Launch],
 ) -> Record:
     """The `kernels` of a log, profile, binary or Triton cache. Keywords fill in what it lacks."""
+    from . import _readers  # needs libelf, which the rest does not
+
     choice = (gpu, arch, device, sms, mig)
     named = choose(*choice) if any(part is not None for part in choice) else None
-    result: Record = parse(_core.inspect(os.fspath(path), named, launch))
+    result: Record = parse(_readers.inspect(os.fspath(path), named, launch))
     return result

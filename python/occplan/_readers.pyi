@@ -1,0 +1,3 @@
+from collections.abc import Mapping
+
+def inspect(path: str, gpu: object, launch: Mapping[str, object], /) -> str: ...
