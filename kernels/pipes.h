@@ -14,9 +14,12 @@ enum {
 #define PIPES_MIXES(X)                                                                             \
     X(Tensor, 1, Fp32, 1) X(Tensor, 1, Fp32, 2) X(Tensor, 1, Fp32, 4) X(Tensor, 1, Fp32, 8)        \
     X(Tensor, 1, Fp32, 16) X(Tensor, 1, Fp16, 1) X(Tensor, 1, Fp16, 2) X(Tensor, 1, Fp16, 4)       \
-    X(Tensor, 1, Fp16, 8) X(Tensor, 1, Fp16, 16) X(Fp32, 8, Fp16, 2) X(Fp32, 4, Fp16, 4)           \
+    X(Tensor, 1, Fp16, 8) X(Tensor, 1, Fp16, 16) \
+    X(Tensor, 1, Chain, 1) X(Tensor, 1, Chain, 2) X(Tensor, 1, Chain, 4) X(Tensor, 1, Chain, 8) \
+    X(Fp32, 8, Fp16, 2) X(Fp32, 4, Fp16, 4)           \
     X(Fp32, 2, Fp16, 8) X(Wgmma, 1, Fp32, 8) X(Wgmma, 1, Fp32, 16) \
-    X(Wgmma, 1, Fp32, 32) X(Wgmma, 1, Fp16, 8) X(Wgmma, 1, Fp16, 12)
+    X(Wgmma, 1, Fp32, 32) \
+    X(Wgmma, 1, Chain, 8) X(Wgmma, 1, Chain, 16) X(Wgmma, 1, Chain, 32) X(Wgmma, 1, Fp16, 8)
 /* clang-format on */
 
 /* A round of one unit alone has PIPES_GROUPS times this many instructions. */

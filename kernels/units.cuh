@@ -39,6 +39,14 @@ struct Fp32 {
     }
 };
 
+// Each result feeds the next, so the warp waits between instructions, as in most real code.
+struct Chain : Fp32 {
+    __device__ void issue(int)
+    {
+        Fp32::issue(0);
+    }
+};
+
 struct Fp16 {
     unsigned sums[CHAINS];
     unsigned factor = small_halves();

@@ -1,0 +1,50 @@
+foreach name : ['plan', 'autotune']
+  executable(name, '../examples' / name + '.c', dependencies: occplan_dep)
+endforeach
+
+if get_option('fuzzers')
+  executable(
+    'fuzz',
+    'fuzz/fuzz.c',
+    include_directories: headers,
+    link_with: [readers_archive, core_archive],
+    dependencies: [base, reader_libraries, demangler],
+    link_args: '-fsanitize=fuzzer',
+  )
+endif
+
+# NVIDIA's header is an oracle only. Those before CUDA 13 know fewer chips and rules.
+nvidia_header = []
+if have_cuda and cc.has_header_symbol('cuda_occupancy.h', 'OCC_LIMIT_VIRTUAL_RESOURCES', dependencies: cuda_headers)
+  nvidia_header = [cuda_headers, declare_dependency(compile_args: '-DHAVE_NVIDIA_HEADER')]
+  library_benchmark = executable(
+    'bench_library',
+    'bench/library.c',
+    include_directories: headers,
+    dependencies: [occplan_dep, glib, nvidia_header],
+    override_options: 'optimization=3',
+  )
+  benchmark('library', library_benchmark, args: ['titan-rtx', 'a100', 'h100'], timeout: 300, verbose: true)
+endif
+benchmark(
+  'command',
+  python,
+  args: [files('bench/command.py'), occplan, executable('empty', 'bench/empty.c')],
+  timeout: 300,
+  verbose: true,
+)
+
+cmocka = dependency('cmocka', required: get_option('tests'))
+if not cmocka.found()
+  subdir_done()
+endif
+foreach name : ['advice', 'api', 'fit', 'header']
+  program = executable(
+    'test_' + name,
+    'c/test_@0@.c'.format(name),
+    include_directories: headers,
+    link_with: core_archive,
+    dependencies: [base, cmocka, dependency('threads'), nvidia_header],
+  )
+  test(name, program, protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 900)
+endforeach

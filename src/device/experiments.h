@@ -27,7 +27,7 @@ occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks,
 occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
                                        uint32_t second_sm, uint64_t *nanoseconds, occplan_error *error);
 
-typedef enum { PIPE_TENSOR, PIPE_FP32, PIPE_FP16, PIPE_WGMMA, PIPE_COUNT } occplan_pipe;
+typedef enum { PIPE_TENSOR, PIPE_FP32, PIPE_FP16, PIPE_WGMMA, PIPE_FP32_CHAIN, PIPE_COUNT } occplan_pipe;
 typedef enum { MIX_INTERLEAVED, MIX_BY_WARP, MIX_TWO_KERNELS, MIX_WAY_COUNT } occplan_mix_way;
 
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     double together_cycles[MIX_WAY_COUNT];
 } occplan_pipe_mix;
 
-enum { PIPE_MOST_MIXES = 24 };
+enum { PIPE_MOST_MIXES = 32 };
 
 typedef struct {
     double alone_rate[PIPE_COUNT]; /* multiply-adds per clock per SM */

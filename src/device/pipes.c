@@ -11,7 +11,7 @@ extern const unsigned char occplan_pipes_fatbin[];
 enum { ROUNDS = 2048, REPEATS = 3, WARPS = PIPES_THREADS / 32 };
 G_STATIC_ASSERT(sizeof(pipes_record) == sizeof(occplan_block_record));
 
-static const char *const unit_names[PIPE_COUNT] = {"Tensor", "Fp32", "Fp16", "Wgmma"};
+static const char *const unit_names[PIPE_COUNT] = {"Tensor", "Fp32", "Fp16", "Wgmma", "Chain"};
 
 typedef struct {
     char name[48];
@@ -98,7 +98,7 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
         alone[i] = (job){"", PIPES_THREADS, ROUNDS * mix->instructions[i] / PIPES_ALONE, 0};
         g_snprintf(alone[i].name, sizeof alone[i].name, "alone_%s", names[i]);
         TRY(time_jobs(b, &alone[i], 1, &mix->alone_cycles[i], error));
-        const uint32_t fmas[PIPE_COUNT] = {b->tensor_fmas, 32, 64, 16 * 64 * 16};
+        const uint32_t fmas[PIPE_COUNT] = {b->tensor_fmas, 32, 64, 16 * 64 * 16, 32};
         mix->fmas[i] = (double)ROUNDS * PIPES_GROUPS * WARPS * mix->instructions[i] * fmas[mix->pipes[i]];
     }
     job interleaved = {"", PIPES_THREADS, ROUNDS, 0};
@@ -113,7 +113,7 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
 
 static occplan_status measure(occplan_device *device, occplan_pipe_results *results, occplan_error *error)
 {
-    enum { Tensor = PIPE_TENSOR, Fp32 = PIPE_FP32, Fp16 = PIPE_FP16, Wgmma = PIPE_WGMMA };
+    enum { Tensor = PIPE_TENSOR, Fp32 = PIPE_FP32, Fp16 = PIPE_FP16, Wgmma = PIPE_WGMMA, Chain = PIPE_FP32_CHAIN };
 #define MIX(first, firsts, second, seconds)                                                        \
     {.pipes = {(occplan_pipe)first, (occplan_pipe)second}, .instructions = {firsts, seconds}},
     static const occplan_pipe_mix mixes[] = {PIPES_MIXES(MIX)};

@@ -101,15 +101,16 @@ static double wave_time(const matmul_clock *clock, const matmul_kernel *kernel, 
 
     /* A busier chip runs at a lower clock. */
     double compute = work->compute * (1 + c->power_share * per_sm / most);
-    double alone = compute + (kernel->unit <= UNIT_MMA ? c->mma_sync_cycles : 0);
-    double reading = work->read * slowest(most / c->sm_read_rate, per_sm / c->l2_read_rate, 0);
+    /* Each step ends in a barrier, which other warps on the SM help to cover. */
+    double barrier = (kernel->unit <= UNIT_MMA ? c->mma_sync_cycles : c->wgmma_sync_cycles) * 2 / (most * sqrt(kernel->config.num_warps));
+    double reading = work->read * per_sm / c->read_rate;
     double wait = clock->latency + c->queueing_share * reading;
     /* With two buffers or one, the wait is not hidden behind the products. */
     double waiting = kernel->buffers > 2 ? wait / (kernel->buffers - 1 - (kernel->unit >= UNIT_WGMMA ? c->wgmma_lag : 0))
                                          : wait * (3 - kernel->buffers) + compute;
-    double step = slowest(MAX(most * compute, alone), reading, waiting);
+    double step = slowest(most * compute + barrier, reading, waiting);
 
-    double writing = work->written * slowest(most / c->sm_write_rate, per_sm / c->l2_write_rate, 0);
+    double writing = work->written * most / c->write_rate;
     double ends = c->start_cycles + c->fill_share * most * work->fill + writing;
     return work->steps * step + ends * (work->overlapped && most > 1 ? 1 - c->hidden_share : 1);
 }

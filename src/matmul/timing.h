@@ -7,10 +7,10 @@
 /* data/matmul_model.json explains each, and lists them in this order. */
 typedef struct {
     double launch_us, start_cycles, fill_share, hidden_share;
-    double power_share, mma_sync_cycles;
-    double sm_read_rate, l2_read_rate, narrow_rows;
+    double power_share, mma_sync_cycles, wgmma_sync_cycles;
+    double read_rate, narrow_rows;
     double latency_cycles, miss_latency, queueing_share, wgmma_lag;
-    double sm_write_rate, l2_write_rate;
+    double write_rate;
     double l2_share, dram_share;
 } matmul_constants;
 

@@ -13,8 +13,8 @@ static const struct {
              [OCCPLAN_RATE_TENSOR_INT8] = {"tensor_int8", "tensor cores, int8"},
              [OCCPLAN_RATE_TENSOR_FP8] = {"tensor_fp8", "tensor cores, fp8"}};
 
-static const char *const pipe_names[PIPE_COUNT] = {"mma", "fp32", "fp16", "wgmma"};
-static const occplan_rate pipe_rates[PIPE_COUNT] = {OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32, OCCPLAN_RATE_FP16, OCCPLAN_RATE_TENSOR_FP16_ACC32};
+static const char *const pipe_names[PIPE_COUNT] = {"mma", "fp32", "fp16", "wgmma", "fp32-chain"};
+static const occplan_rate pipe_rates[PIPE_COUNT] = {OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32, OCCPLAN_RATE_FP16, OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32};
 static const char *const way_keys[MIX_WAY_COUNT] = {"one_warp", "split_by_warp", "two_kernels"};
 
 /* 0: the two times add. 1: the shorter one is free. Not clamped, so that noise and harm show. */
@@ -90,6 +90,7 @@ static void report_mixes(document *doc, const occplan_pipe_results *results)
         }
         table_cell(table, "%.0f + %.0f", mix->fmas[0] / fastest, mix->fmas[1] / fastest);
     }
+    doc_paragraph(doc, "Below 0 they get in each other's way. fp32 can issue on every cycle; in fp32-chain each result feeds the next.");
     for (size_t from = 0, to = 1; doc_shows_figures(doc) && from < results->mix_count; from = to++) {
         while (to < results->mix_count && !memcmp(results->mixes[to].pipes, results->mixes[from].pipes, sizeof results->mixes->pipes))
             to++;
@@ -103,7 +104,7 @@ void report_pipes(document *doc, const occplan_gpu *gpu, const occplan_pipe_resu
     double most = -INFINITY;
     for (size_t i = 0; results && i < results->mix_count; i++)
         for (occplan_mix_way way = 0; way < MIX_WAY_COUNT; way++)
-            if (results->mixes[i].pipes[1] == PIPE_FP32) {
+            if (pipe_rates[results->mixes[i].pipes[1]] == OCCPLAN_RATE_FP32) {
                 least = MIN(least, overlap(&results->mixes[i], way));
                 most = MAX(most, overlap(&results->mixes[i], way));
             }

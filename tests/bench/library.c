@@ -1,0 +1,103 @@
+/* The C calls beside NVIDIA's cuda_occupancy.h, on the same random launches: library [GPU...] */
+#include "../c/nvidia_header.h"
+
+#include "support/autoptr.h"
+
+#include <stdio.h>
+#include <time.h>
+
+enum { COUNT = 10000, ROUNDS = 300 };
+
+static _Alignas(64) uint32_t threads[COUNT], regs[COUNT], smem[COUNT], barriers[COUNT], blocks[COUNT], limiters[COUNT];
+static _Alignas(64) int32_t carveout[COUNT];
+static occplan_matmul_config configs[COUNT];
+static occplan_matmul_rank ranks[COUNT];
+
+static void with_header(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
+{
+    cudaOccDeviceProp device = nvidia_device(occplan_gpu_describe(gpu)->arch);
+    for (size_t i = 0; i < COUNT; i++) {
+        cudaOccFuncAttributes kernel = nvidia_kernel(regs[i], 0, smem[i], barriers[i], true);
+        cudaOccDeviceState hint = {CACHE_PREFER_NONE, carveout[i]};
+        cudaOccResult result = {0};
+        cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &hint, (int)threads[i], smem[i]);
+        blocks[i] = (uint32_t)result.activeBlocksPerMultiprocessor;
+        limiters[i] = result.limitingFactors;
+    }
+    /* Nothing reads the results, so the compiler is told that something might. */
+    __asm__ volatile("" : : "r"(blocks), "r"(limiters) : "memory");
+}
+
+static void one_by_one(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
+{
+    for (size_t i = 0; i < COUNT; i++) {
+        occplan_fit fit = occplan_fit_one(gpu, threads[i], regs[i], smem[i], barriers[i], carveout[i]);
+        blocks[i] = fit.blocks_per_sm;
+        limiters[i] = fit.limiters;
+    }
+}
+
+static void as_batch(const occplan_gpu *gpu, uint32_t path)
+{
+    occplan_batch batch = {sizeof batch, path, COUNT, threads, regs, smem, barriers, carveout, blocks, limiters};
+    if (occplan_fit_batch(gpu, &batch, NULL) != OCCPLAN_OK)
+        g_error("the batch was refused");
+}
+
+static void ranking(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
+{
+    occplan_matmul matmul = {.size = sizeof matmul, .m = 4096, .n = 11008, .k = 4096};
+    if (occplan_rank_matmul(gpu, &matmul, configs, COUNT, ranks, NULL) != OCCPLAN_OK)
+        g_error("the ranking was refused");
+}
+
+/* For each launch, in the fastest round. */
+static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occplan_gpu *gpu, uint32_t path)
+{
+    double best = G_MAXDOUBLE;
+    for (int round = 0; round < ROUNDS; round++) {
+        struct timespec start;
+        struct timespec end;
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        run(gpu, path);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        best = MIN(best, 1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec));
+    }
+    return best / COUNT;
+}
+
+static void draw_inputs(const occplan_arch *arch)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    occplan_matmul_config usual[480];
+    occplan_matmul_candidates(&(occplan_matmul)OCCPLAN_MATMUL_INIT, usual, G_N_ELEMENTS(usual));
+    for (size_t i = 0; i < COUNT; i++) {
+        threads[i] = 1 + g_rand_int(random) % 1024;
+        regs[i] = 16 + g_rand_int(random) % 112;
+        smem[i] = g_rand_int(random) % arch->smem_per_block_optin >> g_rand_int(random) % 4;
+        barriers[i] = g_rand_int(random) % 17;
+        carveout[i] = g_rand_boolean(random) ? -1 : g_rand_int_range(random, 0, 101);
+        configs[i] = usual[g_rand_int(random) % G_N_ELEMENTS(usual)];
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const paths[] = {NULL, "batch, portable", "batch, AVX2", "batch, AVX-512"};
+    for (int i = 1; i < argc; i++) {
+        g_autoptr(occplan_gpu) gpu = NULL;
+        if (occplan_gpu_find(NULL, argv[i], &gpu, NULL) != OCCPLAN_OK)
+            return 2;
+        draw_inputs(occplan_gpu_describe(gpu)->arch);
+        double header = nanoseconds(with_header, gpu, 0);
+        double one = nanoseconds(one_by_one, gpu, 0);
+        printf("%s\n  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", argv[i], "cuda_occupancy.h", header, "occplan_fit_one", one, header / one);
+        for (uint32_t path = OCCPLAN_PATH_PORTABLE; path < G_N_ELEMENTS(paths); path++) {
+            double each = occplan_batch_path_available(path) ? nanoseconds(as_batch, gpu, path) : 0;
+            if (each > 0)
+                printf("  %-18s %6.2f ns %6.1fx\n", paths[path], each, header / each);
+        }
+        printf("  ranking %d matmul configs: %.2f ms\n", COUNT, nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
+    }
+    return 0;
+}

@@ -1,0 +1,88 @@
+/* api_blocks_per_sm against NVIDIA's cuda_occupancy.h. */
+#include "support.h"
+
+#ifdef HAVE_NVIDIA_HEADER
+#include "nvidia_header.h"
+
+enum { RANDOM_CASES_PER_ARCH = 450000 };
+
+static size_t compared;
+
+static void compare(const occplan_gpu *gpu, const occplan_launch *launch)
+{
+    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+    cudaOccDeviceProp device = nvidia_device(arch);
+    cudaOccFuncAttributes kernel = nvidia_kernel(launch->regs, launch->static_smem, launch->smem, launch->barriers, !launch->no_opt_in);
+    cudaOccDeviceState hint = {CACHE_PREFER_NONE, launch->carveout};
+    cudaOccResult result = {0};
+    cudaOccError status = cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &hint, (int)launch->threads.x, launch->smem);
+    if (status == CUDA_OCC_ERROR_UNKNOWN_DEVICE)
+        return;
+    int expected = status == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : 0;
+    uint32_t ours = residency_of(gpu, launch).api_blocks_per_sm;
+    if ((int)ours != expected)
+        fail_msg("%s, %u threads, %u regs, %d + %d B, %u barriers, hint %d, no opt-in %u: %u, but NVIDIA says %d", arch->name, launch->threads.x,
+                 launch->regs, (int)launch->static_smem, (int)launch->smem, launch->barriers, launch->carveout, launch->no_opt_in, ours, expected);
+    compared++;
+}
+
+static void compare_boundaries(const occplan_gpu *gpu)
+{
+    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+    for (uint32_t warps = 0; warps <= 32; warps++)
+        for (launch.regs = 0; launch.regs <= 258; launch.regs++)
+            for (launch.threads.x = MAX(32 * warps, 1); launch.threads.x <= 32 * warps + 1; launch.threads.x++)
+                compare(gpu, &launch);
+    launch = (occplan_launch)OCCPLAN_LAUNCH_INIT;
+    launch.threads.x = 32;
+    for (launch.carveout = -1; launch.carveout <= 100; launch.carveout++)
+        for (uint32_t edge = 0; edge <= arch->smem_per_sm + 1024; edge += arch->smem_allocation_unit)
+            for (launch.smem = edge; launch.smem <= edge + 1; launch.smem++)
+                compare(gpu, &launch);
+}
+
+static void compare_at_random(const occplan_gpu *gpu, GRand *random)
+{
+    uint32_t most_smem = occplan_gpu_describe(gpu)->arch->smem_per_sm + 2048;
+    for (int i = 0; i < RANDOM_CASES_PER_ARCH; i++) {
+        occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+        launch.threads.x = between(random, 1, i % 2 ? 1056 : 256);
+        launch.regs = between(random, 0, i % 3 ? 64 : 260);
+        launch.smem = between(random, 0, most_smem >> between(random, 0, 8));
+        launch.static_smem = i % 5 ? 0 : between(random, 0, 49152 >> between(random, 0, 6));
+        launch.barriers = i % 7 < 5 ? 1 : between(random, 0, 16);
+        launch.carveout = i % 11 < 6 ? -1 : (int32_t)between(random, 0, 100);
+        launch.no_opt_in = i % 13 == 0;
+        compare(gpu, &launch);
+    }
+}
+
+TEST(every_architecture_agrees_with_the_header)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    occplan_gpu *gpu = NULL;
+    for (size_t i = 0; (gpu = architecture_at(i)); i++) {
+        size_t before = compared;
+        compare_boundaries(gpu);
+        compare_at_random(gpu, random);
+        /* Only a header older than the chip may not know it. */
+        assert_true(compared > before || occplan_gpu_describe(gpu)->arch->major >= 10);
+        occplan_gpu_free(gpu);
+    }
+    print_message("%zu cases\n", compared);
+    assert_true(compared >= 10000000);
+}
+#else
+TEST(every_architecture_agrees_with_the_header)
+{
+    print_message("needs the cuda_occupancy.h of CUDA 13\n");
+    skip();
+}
+#endif
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_architecture_agrees_with_the_header)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
