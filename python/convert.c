@@ -54,10 +54,27 @@ static bool append_scalar(PyObject *value, char text[TEXT_SIZE])
     return whole;
 }
 
+/* The usual case, without making a Python string. */
+static bool write_natural(PyObject *value, char text[TEXT_SIZE])
+{
+    int overflow = 0;
+    long number = PyLong_AsLongAndOverflow(value, &overflow);
+    if (number < 0)
+        return false;
+    size_t length = 1;
+    for (long rest = number; rest > 9; rest /= 10)
+        length++;
+    for (text[length] = '\0'; length; number /= 10)
+        text[--length] = (char)('0' + number % 10);
+    return true;
+}
+
 /* As it would be typed on the command line, so that both check it in the same way. */
 static bool as_text(PyObject *value, char text[TEXT_SIZE])
 {
     *text = '\0';
+    if (PyLong_CheckExact(value) && write_natural(value, text))
+        return true;
     if (!PyTuple_Check(value) && !PyList_Check(value))
         return append_scalar(value, text);
     for (Py_ssize_t i = 0; i < PySequence_Size(value); i++) {

@@ -24,7 +24,10 @@ METHOD(inspect)
         occplan_kernel_apply(kernel, &launch);
         if (named || (occplan_kernel_gpu(NULL, kernel, &own, NULL) == OCCPLAN_OK && own))
             CHECK(occplan_plan_launch(named ? named : own, &launch, &plan, &error));
-        json_array_append_new(list, json_of_kernel(kernel, named ? named : own, plan));
+        json_t *object = json_of_kernel_name(kernel->symbol);
+        g_autoptr(json_t) figures = json_of_kernel_figures(kernel, named ? named : own, plan);
+        json_object_update(object, figures);
+        json_array_append_new(list, object);
     }
     return wrap_json(json_pack("{sO so}", "kernels", list, "findings", json_of_findings(occplan_kernels_findings(kernels))));
 }

@@ -141,6 +141,7 @@ readers_archive = static_library(
     'readers/runnable.c',
     'readers/text.c',
     'readers/triton_cache.c',
+    'readers/unpack.c',
   ),
   dependencies: [base_headers, reader_headers],
   install: not wheel,

@@ -1,4 +1,5 @@
 import csv
+import gzip
 import json
 import os
 import shutil
@@ -54,7 +55,7 @@ class Command:
 
 
 def rows(path):
-    with open(path, newline="") as file:
+    with (gzip.open if path.suffix == ".gz" else open)(path, "rt", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -89,3 +90,17 @@ ANOMALIES = {
 def first_cause(command, folder, name):
     solo = ["--solo-trace", folder / "write_solo.json"] if name == "write_contention" else []
     return codes(command.json("explain --trace", folder / f"{name}.json", *solo))[0]
+
+
+def synthetic_trace(blocks, name="NVIDIA TITAN RTX"):
+    """A made-up trace of the Titan RTX launch, from [sm, start, end] of each block."""
+    return json.dumps(
+        {
+            "format": "occplan-trace",
+            "version": 1,
+            "source": "synthetic",
+            "gpu": {"gpus": [{"name": name, "compute_capability": "7.5", "sms": 72}]},
+            "launch": {"threads": 256, "regs": 64, "smem": 61440, "grid": len(blocks)},
+            "blocks": blocks,
+        }
+    )

@@ -34,7 +34,7 @@ occplan_status occplan_timings_load(const char *path, occplan_timings **timings,
     int blocks = first_present(csv, 0, FIRST_TIME_COLUMN);
     int time = first_present(csv, FIRST_TIME_COLUMN, G_N_ELEMENTS(columns) - 1);
     if (blocks < 0 || time < 0)
-        return BAD_INPUT(error, "%s:%zu: the header has no '%s' column", path,
+        return BAD_INPUT(error, "%s: line %zu: the header has no '%s' column", path,
                          occplan_csv_header(csv)->line, blocks < 0 ? "blocks" : "time");
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(occplan_timing));
     while (points->len <= OCCPLAN_MOST_TIMINGS) {
@@ -43,7 +43,7 @@ occplan_status occplan_timings_load(const char *path, occplan_timings **timings,
         if (row.count == 0)
             break;
         occplan_timing point;
-        TRY_AT(read_point(csv, &row, blocks, time, &point, error), error, "%s:%zu", path, row.line);
+        TRY_AT(read_point(csv, &row, blocks, time, &point, error), error, "%s: line %zu", path, row.line);
         g_array_append_val(points, point);
     }
     TRY_AT(occplan_timings_new((occplan_timing *)(void *)points->data, points->len, timings, error),

@@ -58,9 +58,10 @@ static double slowest(double a, double b, double c)
 typedef struct {
     double steps;
     double compute; /* cycles of tensor cores or of shared memory, in each step */
-    double read;    /* bytes from L2 in each step, with narrow rows counted dearer */
-    double written; /* bytes at the end */
-    double fill;    /* cycles to fill the pipeline */
+    double barrier; /* cycles at the end of each step, which other blocks help to cover */
+    double read;    /* cycles of L2 in each step, with narrow rows counted dearer */
+    double exposed; /* the share of the wait for L2 that falls on each step */
+    double ends;    /* cycles to fill the pipeline, and to store the result */
     bool overlapped; /* a next wave starts while this one ends */
 } block_work;
 
@@ -80,15 +81,20 @@ static block_work work_of(const matmul_clock *clock, const matmul_kernel *kernel
     double products = (double)config->block_m * config->block_n * config->block_k / rate;
 
     double rows = problem->matmul.m / down; /* of the tile that are inside the matrix */
-    double narrow = clock->constants->narrow_rows;
+    const matmul_constants *c = clock->constants;
+    double narrow = c->narrow_rows;
     double a_read = rows * config->block_k * problem->in_bytes * (1 + narrow * (config->block_k * problem->in_bytes < FULL_ROW_BYTES));
     double b_read = b * (1 + narrow * (config->block_n * problem->in_bytes < FULL_ROW_BYTES));
+    /* Partial sums are read back as well. */
+    double written = rows * config->block_n * (config->split_k > 1 ? 2 * problem->sum_bytes : problem->out_bytes);
+    double ahead = kernel->buffers - 1;
     return (block_work){.steps = (double)steps_per_block(problem, config),
                         .compute = MAX(products, smem),
-                        .read = a_read / config->cluster_n + b_read / config->cluster_m,
-                        /* Partial sums are read back as well. */
-                        .written = rows * config->block_n * (config->split_k > 1 ? 2 * problem->sum_bytes : problem->out_bytes),
-                        .fill = (kernel->buffers - 1) * (a + b) / SMEM_BYTES_PER_CYCLE};
+                        .barrier = (kernel->unit <= UNIT_MMA ? c->mma_sync_cycles : c->wgmma_sync_cycles) * 2 / sqrtf((float)config->num_warps),
+ /* The blocks of a cluster share their loads. */
+ .read = (a_read * config->cluster_m + b_read * config->cluster_n) / (c->read_rate * config->cluster_m * config->cluster_n),
+ .exposed = ahead > 1 ? 1 / (ahead - (kernel->unit >= UNIT_WGMMA ? c->wgmma_lag : 0)) : 2 - ahead,
+ .ends = c->fill_share * ahead * (a + b) / SMEM_BYTES_PER_CYCLE + written / c->write_rate};
 }
 
 /* A wave lasts as long as its most loaded SM. */
@@ -100,18 +106,13 @@ static double wave_time(const matmul_clock *clock, const matmul_kernel *kernel, 
     most += most < per_sm;
 
     /* A busier chip runs at a lower clock. */
-    double compute = work->compute * (1 + c->power_share * per_sm / most);
-    /* Each step ends in a barrier, which other warps on the SM help to cover. */
-    double barrier = (kernel->unit <= UNIT_MMA ? c->mma_sync_cycles : c->wgmma_sync_cycles) * 2 / (most * sqrt(kernel->config.num_warps));
-    double reading = work->read * per_sm / c->read_rate;
-    double wait = clock->latency + c->queueing_share * reading;
+    double each = 1 / most;
+    double compute = work->compute * (1 + c->power_share * per_sm * each);
+    double reading = work->read * per_sm;
     /* With two buffers or one, the wait is not hidden behind the products. */
-    double waiting = kernel->buffers > 2 ? wait / (kernel->buffers - 1 - (kernel->unit >= UNIT_WGMMA ? c->wgmma_lag : 0))
-                                         : wait * (3 - kernel->buffers) + compute;
-    double step = slowest(most * compute + barrier, reading, waiting);
-
-    double writing = work->written * most / c->write_rate;
-    double ends = c->start_cycles + c->fill_share * most * work->fill + writing;
+    double waiting = (clock->latency + c->queueing_share * reading) * work->exposed + (kernel->buffers > 2 ? 0 : compute);
+    double step = slowest(most * compute + work->barrier * each, reading, waiting);
+    double ends = c->start_cycles + most * work->ends;
     return work->steps * step + ends * (work->overlapped && most > 1 ? 1 - c->hidden_share : 1);
 }
 
@@ -126,7 +127,8 @@ double occplan_matmul_microseconds(const matmul_clock *clock, const matmul_kerne
     double cycles = (full_waves > 0 ? full_waves * wave_time(clock, kernel, &work, capacity) : 0) +
                     (rest > 0 ? wave_time(clock, kernel, &work, rest) : 0);
     cycles *= kernel->spill_risk == OCCPLAN_SPILL_LIKELY ? SPILL_SLOWDOWN : 1;
-    return clock->constants->launch_us + slowest(cycles, clock->dram_time, 0) / clock->clock_mhz;
+    cycles = clock->dram_time > 0 ? slowest(cycles, clock->dram_time, 0) : cycles;
+    return clock->constants->launch_us + cycles / clock->clock_mhz;
 }
 
 const char *occplan_matmul_caveat(const occplan_gpu *gpu, const occplan_matmul *matmul)

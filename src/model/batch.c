@@ -1,8 +1,6 @@
 /* occplan_fit_batch: chooses a path, and stands in for the arrays that the caller left out. */
 #include "model/fit.h"
 
-enum { CHUNK = 1024 };
-
 bool occplan_batch_path_available(occplan_batch_path path)
 {
 #ifdef __x86_64__
@@ -32,14 +30,14 @@ static path_function choose_path(const occplan_gpu *gpu, occplan_batch_path path
 #define TIMES_4(...) __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 #define CHUNK_OF(value) TIMES_4(TIMES_4(TIMES_4(TIMES_4(TIMES_4(value)))))
 
-/* At most CHUNK launches from `at` on, with every array there. */
+/* At most FIT_CHUNK launches from `at` on, with every array there. */
 static occplan_batch chunk_at(const occplan_batch *batch, size_t at, uint32_t *scratch)
 {
-    static const uint32_t zeros[CHUNK];
-    static const uint32_t ones[CHUNK] = {CHUNK_OF(1)};
-    static const int32_t no_hints[CHUNK] = {CHUNK_OF(OCCPLAN_NO_CARVEOUT)};
+    static const uint32_t zeros[FIT_CHUNK];
+    static const uint32_t ones[FIT_CHUNK] = {CHUNK_OF(1)};
+    static const int32_t no_hints[FIT_CHUNK] = {CHUNK_OF(OCCPLAN_NO_CARVEOUT)};
     return (occplan_batch){
-        .count = MIN(batch->count - at, CHUNK),
+        .count = MIN(batch->count - at, FIT_CHUNK),
         .threads = batch->threads + at,
         .regs = batch->regs ? batch->regs + at : zeros,
         .smem = batch->smem ? batch->smem + at : zeros,
@@ -61,8 +59,11 @@ occplan_status occplan_fit_batch(const occplan_gpu *gpu, const occplan_batch *ba
     if (!occplan_batch_path_available(given.path))
         return BAD_INPUT(error, "path: this processor cannot run path %u", given.path);
     path_function path = choose_path(gpu, given.path);
-    _Alignas(64) uint32_t scratch[CHUNK];
+    _Alignas(64) uint32_t scratch[FIT_CHUNK];
     for (size_t at = 0; at < given.count;) {
+        /* Answering a few launches twice is quicker than answering the last ones singly. */
+        if (given.count >= FIT_WIDEST_VECTOR)
+            at = MIN(at, given.count - FIT_WIDEST_VECTOR);
         occplan_batch chunk = chunk_at(&given, at, scratch);
         size_t done = path(gpu, &chunk);
         at += done ? done : occplan_fit_portable(gpu, &chunk);

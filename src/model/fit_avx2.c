@@ -25,5 +25,10 @@ TARGET static inline vector words_where_equal(vector a, vector b, vector value, 
     return _mm256_blendv_epi8(otherwise, value, _mm256_cmpeq_epi16(a, b));
 }
 
+TARGET static inline bool are_equal(vector a, vector b)
+{
+    return _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) == -1;
+}
+
 #include "model/fit_lanes.h"
 #endif

@@ -24,5 +24,10 @@ TARGET static inline vector words_where_equal(vector a, vector b, vector value, 
     return _mm512_mask_mov_epi16(otherwise, _mm512_cmpeq_epi16_mask(a, b), value);
 }
 
+TARGET static inline bool are_equal(vector a, vector b)
+{
+    return _mm512_cmpneq_epi8_mask(a, b) == 0;
+}
+
 #include "model/fit_lanes.h"
 #endif

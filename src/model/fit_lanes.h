@@ -9,7 +9,7 @@
 #define WORDS(value) V(set1_epi16)((short)(value))
 #define ZERO BITS(setzero)()
 
-enum { INTS = sizeof(vector) / sizeof(uint32_t), LAUNCHES = sizeof(vector) };
+enum { LAUNCHES = sizeof(vector) };
 
 INLINE vector load(const void *array, size_t index)
 {
@@ -94,12 +94,15 @@ INLINE vector barrier_limit(const occplan_lane_tables *tables, const uint32_t *b
                    V(packs_epi16)(load_words(barriers, 0), load_words(barriers, 1)));
 }
 
-/* Shared memory in allocation units, as words. */
+/* What one step leaves for the next. As a single loop, the work would be one chain too long for
+ * the processor to overlap with the next turn's, and would have more constants than registers. */
 typedef struct {
-    vector block; /* with the reserve */
-    vector pages; /* that the carve-out must hold */
-    vector excess; /* not 0 when the block is too large */
-} smem_need;
+    vector own[2]; /* shared memory in allocation units, as words */
+    vector percent;
+    vector faults;    /* not 0 for a block that is too large, or a hint out of range */
+    vector needed[2]; /* pages that the carve-out must hold, as words */
+    vector by_smem, by_warps, by_regs;
+} progress;
 
 INLINE vector smem_units(const occplan_lane_tables *tables, vector bytes)
 {
@@ -108,28 +111,32 @@ INLINE vector smem_units(const occplan_lane_tables *tables, vector bytes)
                          V(set1_epi32)(tables->unit_bits));
 }
 
-INLINE smem_need need_of(const occplan_lane_tables *tables, const uint32_t *smem, size_t half,
-                         vector percent, bool hinted, bool measured)
+INLINE void read_smem(const occplan_lane_tables *tables, const uint32_t *smem, const int32_t *carveout, progress *p)
 {
-    vector own = V(packs_epi32)(smem_units(tables, load(smem, 2 * half)),
-                                smem_units(tables, load(smem, 2 * half + 1)));
-    smem_need need = {V(add_epi16)(own, WORDS(tables->reserved_units)), ZERO,
-                      V(subs_epu16)(own, WORDS(tables->most_own_units))};
-    if (!hinted)
-        return need;
+    vector low = V(packs_epi32)(smem_units(tables, load(smem, 0)), smem_units(tables, load(smem, 1)));
+    vector high = V(packs_epi32)(smem_units(tables, load(smem, 2)), smem_units(tables, load(smem, 3)));
+    vector hint = V(packs_epi16)(load_words(carveout, 0), load_words(carveout, 1));
+    vector most = WORDS(tables->most_own_units);
+    p->own[0] = low;
+    p->own[1] = high;
+    p->percent = V(min_epu8)(hint, BYTES(100)); /* no hint asks for everything */
+    p->faults = BITS(or)(V(packs_epi16)(V(subs_epu16)(low, most), V(subs_epu16)(high, most)),
+                         V(subs_epu8)(V(add_epi8)(hint, BYTES(1)), BYTES(101)));
+}
+
+INLINE vector needed_pages(const occplan_lane_tables *tables, vector own, vector percent, bool measured)
+{
     /* percent * units / 100 in two parts, each of which fits a word */
     vector whole = V(mullo_epi16)(percent, WORDS(tables->sm_hundreds));
     vector rest = V(mullo_epi16)(percent, WORDS(tables->sm_rest));
-    vector units = need.block;
+    vector units = V(add_epi16)(own, WORDS(tables->reserved_units));
     if (measured) {
         vector count = divide_words(V(add_epi16)(whole, hundredth(rest)), V(max_epu16)(own, WORDS(1)));
         count = words_where_equal(own, ZERO, WORDS(tables->most_blocks), V(max_epu16)(count, WORDS(1)));
         units = V(mullo_epi16)(units, count);
     }
     units = V(max_epu16)(units, V(add_epi16)(whole, hundredth(V(add_epi16)(rest, WORDS(99)))));
-    need.pages = V(mulhi_epu16)(V(add_epi16)(units, WORDS(tables->page_units - 1)),
-                                WORDS(tables->page_reciprocal));
-    return need;
+    return V(mulhi_epu16)(V(add_epi16)(units, WORDS(tables->page_units - 1)), WORDS(tables->page_reciprocal));
 }
 
 /* Each row of the table holds its difference from the row before. */
@@ -144,28 +151,17 @@ INLINE vector carveout_pages(const occplan_lane_tables *tables, vector pages)
     return result;
 }
 
-INLINE vector blocks_in(const occplan_lane_tables *tables, vector pages, vector block)
+INLINE vector smem_limit(const occplan_lane_tables *tables, const progress *p, bool hinted)
 {
-    return divide_words(V(mullo_epi16)(pages, WORDS(tables->page_units)), V(max_epu16)(block, WORDS(1)));
-}
-
-INLINE vector smem_limit(const occplan_lane_tables *tables, const uint32_t *smem,
-                         const int32_t *carveout, bool hinted, bool measured)
-{
-    vector hint = V(packs_epi16)(load_words(carveout, 0), load_words(carveout, 1));
-    vector percent = V(min_epu8)(hint, BYTES(100)); /* no hint asks for everything */
-    smem_need low = need_of(tables, smem, 0, V(unpacklo_epi8)(percent, ZERO), hinted, measured);
-    smem_need high = need_of(tables, smem, 1, V(unpackhi_epi8)(percent, ZERO), hinted, measured);
-    vector pages = hinted ? carveout_pages(tables, V(packus_epi16)(low.pages, high.pages))
-                          : BYTES(tables->sm_pages);
-    vector blocks = V(packus_epi16)(blocks_in(tables, V(unpacklo_epi8)(pages, ZERO), low.block),
-                                    blocks_in(tables, V(unpackhi_epi8)(pages, ZERO), high.block));
-    if (!measured) /* a measured chip has a reserve, so that no block is free */
-        blocks = BITS(or)(blocks, bytes_where_equal(V(packs_epi16)(low.block, high.block), ZERO,
-                                                    BYTES(PLENTY)));
-    vector faults = BITS(or)(V(packs_epi16)(low.excess, high.excess),
-                             V(subs_epu8)(V(add_epi8)(hint, BYTES(1)), BYTES(101)));
-    return bytes_where_equal(faults, ZERO, blocks);
+    vector pages = hinted ? carveout_pages(tables, V(packus_epi16)(p->needed[0], p->needed[1])) : BYTES(tables->sm_pages);
+    vector low = V(mullo_epi16)(V(unpacklo_epi8)(pages, ZERO), WORDS(tables->page_units));
+    vector high = V(mullo_epi16)(V(unpackhi_epi8)(pages, ZERO), WORDS(tables->page_units));
+    vector reserve = WORDS(tables->reserved_units);
+    vector blocks = V(packus_epi16)(divide_words(low, V(max_epu16)(V(add_epi16)(p->own[0], reserve), WORDS(1))),
+                                    divide_words(high, V(max_epu16)(V(add_epi16)(p->own[1], reserve), WORDS(1))));
+    if (!tables->reserved_units) /* then a block may take nothing */
+        blocks = BITS(or)(blocks, bytes_where_equal(V(packs_epi16)(p->own[0], p->own[1]), ZERO, BYTES(PLENTY)));
+    return bytes_where_equal(p->faults, ZERO, blocks);
 }
 
 INLINE vector limiter(vector limit, vector blocks, occplan_resource resource)
@@ -173,40 +169,47 @@ INLINE vector limiter(vector limit, vector blocks, occplan_resource resource)
     return bytes_where_equal(limit, blocks, BYTES(RESOURCE_BIT(resource)));
 }
 
-INLINE size_t fit_lanes(const occplan_gpu *gpu, const occplan_batch *given, bool hinted, bool measured)
+INLINE void write_results(const occplan_lane_tables *tables, const progress *p, const occplan_batch *batch, size_t at)
+{
+    vector by_barriers = barrier_limit(tables, batch->barriers + at);
+    vector by_slots = BYTES(tables->most_blocks);
+    vector blocks = V(min_epu8)(V(min_epu8)(p->by_warps, p->by_regs), V(min_epu8)(p->by_smem, by_slots));
+    blocks = V(min_epu8)(blocks, by_barriers);
+    vector limiters = BITS(or)(limiter(p->by_warps, blocks, OCCPLAN_WARPS), limiter(p->by_regs, blocks, OCCPLAN_REGISTERS));
+    limiters = BITS(or)(limiters, limiter(by_slots, blocks, OCCPLAN_BLOCKS));
+    limiters = BITS(or)(limiters, limiter(by_barriers, blocks, OCCPLAN_BARRIERS));
+    limiters = BITS(or)(limiters, limiter(p->by_smem, blocks, OCCPLAN_SHARED_MEMORY));
+    store_bytes_as_ints(batch->blocks_per_sm + at, blocks);
+    store_bytes_as_ints(batch->limiters + at, limiters);
+}
+
+TARGET size_t FIT_PATH(const occplan_gpu *gpu, const occplan_batch *given)
 {
     /* Copies, which the stores cannot alias. */
     const occplan_lane_tables tables = gpu->lanes;
     const occplan_batch batch = *given;
-    size_t at = 0;
-    for (; at + LAUNCHES <= batch.count; at += LAUNCHES) {
-        vector by_smem = smem_limit(&tables, batch.smem + at, batch.carveout + at, hinted, measured);
-        vector warps = warp_index(batch.threads + at);
-        vector by_warps = look_up(tables.blocks_by_warps, warps);
-        vector by_regs = register_limit(&tables, batch.regs + at, warps);
-        vector by_barriers = barrier_limit(&tables, batch.barriers + at);
-        vector by_slots = BYTES(tables.most_blocks);
-        vector blocks = V(min_epu8)(V(min_epu8)(by_warps, by_regs), V(min_epu8)(by_barriers, by_slots));
-        blocks = V(min_epu8)(blocks, by_smem);
-        vector limiters = BITS(or)(limiter(by_warps, blocks, OCCPLAN_WARPS),
-                                   limiter(by_regs, blocks, OCCPLAN_REGISTERS));
-        limiters = BITS(or)(limiters, limiter(by_slots, blocks, OCCPLAN_BLOCKS));
-        limiters = BITS(or)(limiters, limiter(by_barriers, blocks, OCCPLAN_BARRIERS));
-        limiters = BITS(or)(limiters, limiter(by_smem, blocks, OCCPLAN_SHARED_MEMORY));
-        store_bytes_as_ints(batch.blocks_per_sm + at, blocks);
-        store_bytes_as_ints(batch.limiters + at, limiters);
+    bool measured = gpu->arch.carveout_rule == OCCPLAN_CARVEOUT_MEASURED;
+    progress steps[FIT_CHUNK / LAUNCHES];
+    size_t count = MIN(batch.count, FIT_CHUNK) / LAUNCHES;
+    const vector everything = BYTES(100);
+    vector least = everything;
+    for (size_t i = 0; i < count; i++) {
+        read_smem(&tables, batch.smem + i * LAUNCHES, batch.carveout + i * LAUNCHES, &steps[i]);
+        least = V(min_epu8)(least, steps[i].percent);
     }
-    return at;
-}
-
-TARGET size_t FIT_PATH(const occplan_gpu *gpu, const occplan_batch *batch)
-{
-    switch (gpu->arch.carveout_rule) {
-    case OCCPLAN_CARVEOUT_MEASURED:
-        return fit_lanes(gpu, batch, true, true);
-    case OCCPLAN_CARVEOUT_API:
-        return fit_lanes(gpu, batch, true, false);
-    default:
-        return fit_lanes(gpu, batch, false, false);
+    bool hinted = gpu->arch.carveout_rule != OCCPLAN_CARVEOUT_IGNORED && !are_equal(least, everything);
+    for (progress *p = steps; hinted && p < steps + count; p++) {
+        p->needed[0] = needed_pages(&tables, p->own[0], V(unpacklo_epi8)(p->percent, ZERO), measured);
+        p->needed[1] = needed_pages(&tables, p->own[1], V(unpackhi_epi8)(p->percent, ZERO), measured);
     }
+    for (progress *p = steps; p < steps + count; p++)
+        p->by_smem = smem_limit(&tables, p, hinted);
+    for (size_t i = 0; i < count; i++) {
+        vector warps = warp_index(batch.threads + i * LAUNCHES);
+        steps[i].by_warps = look_up(tables.blocks_by_warps, warps);
+        steps[i].by_regs = register_limit(&tables, batch.regs + i * LAUNCHES, warps);
+    }
+    for (size_t i = 0; i < count; i++)
+        write_results(&tables, &steps[i], &batch, i * LAUNCHES);
+    return count * LAUNCHES;
 }

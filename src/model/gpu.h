@@ -14,16 +14,19 @@ enum {
     PLENTY = 255
 };
 
-/* The last entry of each input's table stands for every value that is out of range. */
 typedef struct {
-    uint8_t blocks_by_warps[MOST_WARPS_PER_BLOCK + 2];
+    uint8_t blocks, limiters;
+} occplan_fit_entry;
+
+enum { FIT_ROW = MOST_WARPS_PER_BLOCK + 2 };
+
+/* The last entry for warps, registers and barriers stands for every value that is out of range. */
+typedef struct {
     uint8_t blocks_by_barriers[MOST_BARRIERS + 2];
-    uint32_t warps_reciprocal[MOST_WARPS_PER_BLOCK + 2];
-    struct {
-        uint16_t per_sm, per_block;
-    } warps_by_regs[MOST_REGS + 2];
-    uint32_t wanted_by_hint[103]; /* bytes, by percent + 1 */
+    uint16_t row_by_regs[MOST_REGS + 2];
+    uint32_t wanted_by_hint[101];             /* bytes, by percent */
     uint16_t carveout_kib[MOST_SMEM_KIB + 1]; /* the smallest carve-out of at least so many KiB */
+    occplan_fit_entry by_regs_and_warps[(MOST_REGS + 2) * FIT_ROW]; /* and by block slots */
 } occplan_fit_tables;
 
 enum { LANE_MOST_PAGES = 63 };

@@ -28,11 +28,11 @@ void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *ar
     for (uint32_t i = 0; i < MOST_WARPS_PER_BLOCK; i++) {
         uint32_t reciprocal = (uint32_t)divide_up(1 << 15, i + 1);
         uint32_t regs = i * REGISTER_STEP + 1;
-        uint32_t per_block = MIN(tables->warps_by_regs[regs].per_block, MOST_WARPS_PER_BLOCK);
-        lanes->blocks_by_warps[i] = tables->blocks_by_warps[i + 1];
+        uint32_t per_block = MIN(occplan_warps_per_block(arch, regs), MOST_WARPS_PER_BLOCK);
+        lanes->blocks_by_warps[i] = (uint8_t)occplan_blocks_by_warps(arch, i + 1);
         lanes->reciprocal_low[i] = (uint8_t)reciprocal;
         lanes->reciprocal_high[i] = (uint8_t)(reciprocal >> 8);
-        lanes->warps_per_sm[i] = per_block ? (uint8_t)MIN(tables->warps_by_regs[regs].per_sm, PLENTY) : 0;
+        lanes->warps_per_sm[i] = per_block ? (uint8_t)MIN(occplan_warps_per_sm(arch, regs), PLENTY) : 0;
         lanes->last_warp_of_block[i] = (uint8_t)(MAX(per_block, 1) - 1);
     }
     for (uint32_t count = 0; count <= MOST_BARRIERS; count++)

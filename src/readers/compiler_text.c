@@ -140,6 +140,8 @@ static void read_usage(log_reader *r, const char **at, int64_t regs)
     kernel->stack_bytes = figures.stack_bytes;
     kernel->spill_bytes = MAX(kernel->spill_bytes, r->spills);
     occplan_kernel_set_target(r->kernels, kernel, r->sm, r->suffix);
+    if (r->linked)
+        occplan_kernel_set_linked_smem(r->kernels, kernel, kernel->static_smem);
     if (kernel->static_smem < 0)
         occplan_kernel_note(r->kernels, kernel, "Its line is cut off, so the static shared memory is unknown.");
     close_entry(r, true);

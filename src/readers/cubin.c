@@ -146,6 +146,7 @@ occplan_status occplan_read_cubin(occplan_kernels *kernels, bytes input, occplan
         return BAD_INPUT(error, "is not CUDA machine code");
     g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_symbol = g_hash_table_new(NULL, NULL);
+    kernels->cubins++;
     bool newer = file.header.e_ident[EI_ABIVERSION] >= NEWER_FLAGS_ABI;
     cubin c = {file, kernels, file.header.e_flags >> (newer ? 8 : 0) & 0xff, by_name, by_symbol};
     return read_sections(&c, error);

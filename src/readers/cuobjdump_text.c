@@ -24,15 +24,11 @@ static void add_kernel(occplan_kernels *kernels, const char *name, const char *l
 {
     occplan_kernel *kernel = occplan_kernels_add(kernels, "cuobjdump", name);
     occplan_kernel_set_target(kernels, kernel, sm, suffix);
-    if (!sm && kernels->assumed_arch)
-        sm = 10 * g_ascii_strtoull(kernels->assumed_arch, NULL, 10);
     kernel->regs = field(line, "REG:");
     kernel->stack_bytes = field(line, "STACK:");
-    kernel->static_smem = without_reserve(field(line, "SHARED:"), sm);
+    occplan_kernel_set_linked_smem(kernels, kernel, field(line, "SHARED:"));
     if (kernel->static_smem < 0)
         occplan_kernel_note(kernels, kernel, "Its line is cut off, so the static shared memory is unknown.");
-    else if (!sm && kernel->static_smem >= DRIVER_RESERVE)
-        occplan_kernel_note(kernels, kernel, "The dump names no target, and from 9.0 on SHARED includes %d reserved bytes; give --arch.", DRIVER_RESERVE);
     if (strstr(line, "SAMPLER:") && !strstr(line, "CONSTANT[0]"))
         occplan_kernel_note(kernels, kernel, "It has no parameter bank, so it may be a device function.");
 }

@@ -73,8 +73,19 @@ void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel,
 {
     if (sm < 10 || sm > 999)
         return;
-    kernel->arch = occplan_kernels_text(kernels, "%" PRIu64 ".%" PRIu64, sm / 10, sm % 10);
-    kernel->target = occplan_kernels_text(kernels, "sm_%" PRIu64 "%s", sm, suffix);
+    char text[16];
+    g_snprintf(text, sizeof text, "%u.%u", (unsigned)sm / 10, (unsigned)sm % 10);
+    kernel->arch = keep(kernels, text);
+    g_snprintf(text, sizeof text, "sm_%u%s", (unsigned)sm, suffix);
+    kernel->target = keep(kernels, text);
+}
+
+void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t bytes)
+{
+    const char *arch = kernel->arch ? kernel->arch : kernels->assumed_arch;
+    kernel->static_smem = arch ? without_reserve(bytes, 10 * g_ascii_strtoull(arch, NULL, 10)) : bytes;
+    if (!arch && bytes >= DRIVER_RESERVE)
+        occplan_kernel_note(kernels, kernel, "No target is named, and from 9.0 on this figure for shared memory includes %d reserved bytes; give --arch.", DRIVER_RESERVE);
 }
 
 const occplan_kernel *occplan_kernels_at(const occplan_kernels *kernels, size_t index)

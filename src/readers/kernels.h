@@ -18,6 +18,7 @@ struct occplan_kernels {
     occplan_findings *findings;
     const char *assumed_arch; /* may be NULL */
     size_t uncompiled;        /* PTX and other code that the driver would compile */
+    size_t cubins;
     uint64_t unpacked_bytes;
     uint64_t name_bytes;
 };
@@ -42,6 +43,9 @@ static inline int64_t without_reserve(int64_t bytes, uint64_t sm)
 {
     return sm >= 90 && bytes >= DRIVER_RESERVE ? bytes - DRIVER_RESERVE : bytes;
 }
+
+/* For a figure that a tool took from that section. Set the target first. */
+void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t bytes);
 
 static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t index)
 {

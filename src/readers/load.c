@@ -47,15 +47,20 @@ static occplan_status read_bytes(occplan_kernels *kernels, bytes input, occplan_
     if (!occplan_is_binary(input))
         return read_text(kernels, input, error);
     TRY(occplan_read_binary(kernels, input, error));
-    if (!kernels->items->len && !kernels->uncompiled)
-        return BAD_INPUT(error, "has no CUDA kernels");
+    if (!kernels->items->len && !kernels->uncompiled && !kernels->cubins)
+        return BAD_INPUT(error, "has no CUDA code");
     return OCCPLAN_OK;
 }
 
 static void finish(occplan_kernels *kernels)
 {
-    if (kernels->items->len || !kernels->uncompiled)
+    if (kernels->items->len)
         return;
+    if (!kernels->uncompiled) {
+        occplan_findings_add(kernels->findings, "no_kernels", OCCPLAN_CERTAIN,
+                             "Its CUDA code has no kernels. A library may make them at run time, or keep them in a format of its own, as cuFFT does.");
+        return;
+    }
     occplan_findings_add(kernels->findings, "ptx_only", OCCPLAN_CERTAIN,
                          "There is only PTX (or link-time IR), whose registers are decided when it is compiled for a GPU.")
         ->fix = "Build with -arch=sm_NN, or inspect the output of ptxas -v -arch=sm_NN.";

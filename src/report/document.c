@@ -33,7 +33,7 @@ void doc_free(document *doc)
 /* Names come from users' files, and must not steer a terminal or break a table. */
 static const char *keep_line(GPtrArray *texts, char *given)
 {
-    char *text = g_utf8_make_valid(given, -1);
+    char *text = g_utf8_validate(given, -1, NULL) ? g_steal_pointer(&given) : g_utf8_make_valid(given, -1);
     g_free(given);
     for (char *c = text; *c; c++) {
         if ((guchar)c[0] == 0xc2 && (guchar)c[1] < 0xa0)
@@ -44,11 +44,17 @@ static const char *keep_line(GPtrArray *texts, char *given)
     return arena_keep(texts, text);
 }
 
+/* A library's table has a million cells, and vasprintf is slow to start. */
+G_GNUC_PRINTF(1, 0) static char *format_text(const char *format, va_list arguments)
+{
+    return strcmp(format, "%s") == 0 ? g_strdup(va_arg(arguments, const char *)) : g_strdup_vprintf(format, arguments);
+}
+
 const char *doc_text(document *doc, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = keep_line(doc->texts, g_strdup_vprintf(format, arguments));
+    const char *text = keep_line(doc->texts, format_text(format, arguments));
     va_end(arguments);
     return text;
 }
@@ -92,7 +98,7 @@ void table_cell(doc_table *table, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_cell(table, (doc_cell){.text = keep_line(table->texts, g_strdup_vprintf(format, arguments))});
+    add_cell(table, (doc_cell){.text = keep_line(table->texts, format_text(format, arguments))});
     va_end(arguments);
 }
 

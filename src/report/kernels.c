@@ -4,13 +4,18 @@ enum { NAME_WIDTH = 44, NOTES_SHOWN = 20 };
 
 kernel_report report_kernels_begin(document *doc)
 {
-    kernel_report report = {.doc = doc, .headline = doc_add(doc, PART_HEADLINE, NULL, "")};
+    kernel_report report = {.doc = doc, .headline = doc_add(doc, PART_HEADLINE, NULL, ""), .names = g_hash_table_new(g_str_hash, g_str_equal)};
     report.table = doc_new_table(doc, "llrrrrrll", "Kernel|CC|Regs|Smem|Threads|Per SM|Occupancy|Limited by|To gain a block");
     return report;
 }
 
+void kernel_report_clear(kernel_report *report)
+{
+    g_clear_pointer(&report->names, g_hash_table_unref);
+}
+
 /* Template arguments at the end often are all that tells two kernels apart. */
-static void name_cell(doc_table *table, const char *symbol)
+static const char *short_name(document *doc, const char *symbol)
 {
     g_autofree char *demangled = occplan_demangle(symbol);
     g_autofree char *valid = g_utf8_make_valid(demangled, -1);
@@ -20,9 +25,8 @@ static void name_cell(doc_table *table, const char *symbol)
         *parameters = '\0';
     glong length = g_utf8_strlen(name, -1);
     if (length <= NAME_WIDTH)
-        table_cell(table, "%s", name);
-    else
-        table_cell(table, "%.*s...%s", (int)(g_utf8_offset_to_pointer(name, NAME_WIDTH - 19) - name), name,
+        return doc_text(doc, "%s", name);
+    return doc_text(doc, "%.*s...%s", (int)(g_utf8_offset_to_pointer(name, NAME_WIDTH - 19) - name), name,
                    g_utf8_offset_to_pointer(name, length - 16));
 }
 
@@ -66,7 +70,10 @@ void report_kernel(kernel_report *report, const occplan_kernel *kernel, const oc
     document *doc = report->doc;
     int64_t smem = MAX(kernel->static_smem, 0) + MAX(kernel->smem, 0);
     report->count++;
-    name_cell(report->table, kernel->symbol);
+    const char *name = g_hash_table_lookup(report->names, kernel->symbol);
+    if (!name)
+        g_hash_table_insert(report->names, (void *)kernel->symbol, (void *)(name = short_name(doc, kernel->symbol)));
+    table_cell(report->table, "%s", name);
     table_cell(report->table, "%s", kernel->arch ? kernel->arch : gpu ? occplan_gpu_describe(gpu)->arch->name : "-");
     table_cell(report->table, "%s", phrase_count(doc, plan && plan->launch->regs ? plan->launch->regs : kernel->regs));
     table_cell(report->table, "%" PRIu64, plan ? plan->launch->smem + plan->launch->static_smem : (uint64_t)smem);

@@ -5,11 +5,16 @@ static json_t *json_of_dims(occplan_dim3 dim)
     return dim.x ? json_pack("[III]", (json_int_t)dim.x, (json_int_t)dim.y, (json_int_t)dim.z) : json_null();
 }
 
-json_t *json_of_kernel(const occplan_kernel *kernel, const occplan_gpu *gpu, const occplan_plan *plan)
+json_t *json_of_kernel_name(const char *symbol)
 {
-    g_autofree char *name = occplan_demangle(kernel->symbol);
+    g_autofree char *name = occplan_demangle(symbol);
+    return json_pack("{so so}", "name", occplan_json_string(name), "symbol", occplan_json_string(symbol));
+}
+
+json_t *json_of_kernel_figures(const occplan_kernel *kernel, const occplan_gpu *gpu, const occplan_plan *plan)
+{
     json_t *object = json_object();
-    const char *const texts[][2] = {{"name", name}, {"symbol", kernel->symbol}, {"format", kernel->format},
+    const char *const texts[][2] = {{"format", kernel->format},
                                     {"arch", kernel->arch}, {"target", kernel->target}, {"note", kernel->note}};
     const struct {
         const char *key;

@@ -17,7 +17,7 @@ occplan_status occplan_json_parse(const char *data, size_t length, const char *o
     g_autoptr(json_t) parsed = json_loads(text, JSON_REJECT_DUPLICATES, &failure);
     if (!parsed) {
         bool cut = json_error_code(&failure) == json_error_premature_end_of_input;
-        return BAD_INPUT(error, "%s:%d:%d: %s: %s", origin, failure.line, failure.column,
+        return BAD_INPUT(error, "%s: line %d, column %d: %s: %s", origin, failure.line, failure.column,
                          cut ? "the JSON is cut short" : "broken JSON", failure.text);
     }
     if (!json_is_object(parsed))

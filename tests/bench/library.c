@@ -66,7 +66,7 @@ static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occp
     return best / COUNT;
 }
 
-static void draw_inputs(const occplan_arch *arch)
+static void draw_inputs(const occplan_arch *arch, bool hints)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     occplan_matmul_config usual[480];
@@ -76,28 +76,35 @@ static void draw_inputs(const occplan_arch *arch)
         regs[i] = 16 + g_rand_int(random) % 112;
         smem[i] = g_rand_int(random) % arch->smem_per_block_optin >> g_rand_int(random) % 4;
         barriers[i] = g_rand_int(random) % 17;
-        carveout[i] = g_rand_boolean(random) ? -1 : g_rand_int_range(random, 0, 101);
+        carveout[i] = g_rand_boolean(random) || !hints ? -1 : g_rand_int_range(random, 0, 101);
         configs[i] = usual[g_rand_int(random) % G_N_ELEMENTS(usual)];
+    }
+}
+
+static void compare(const occplan_gpu *gpu, bool hints)
+{
+    static const char *const paths[] = {NULL, "batch, portable", "batch, AVX2", "batch, AVX-512"};
+    draw_inputs(occplan_gpu_describe(gpu)->arch, hints);
+    double header = nanoseconds(with_header, gpu, 0);
+    double one = nanoseconds(one_by_one, gpu, 0);
+    printf("%s, %s\n", occplan_gpu_describe(gpu)->id, hints ? "half with a carve-out hint" : "no hints");
+    printf("  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", "cuda_occupancy.h", header, "occplan_fit_one", one, header / one);
+    for (uint32_t path = OCCPLAN_PATH_PORTABLE; path < G_N_ELEMENTS(paths); path++) {
+        double each = occplan_batch_path_available(path) ? nanoseconds(as_batch, gpu, path) : 0;
+        if (each > 0)
+            printf("  %-18s %6.2f ns %6.1fx\n", paths[path], each, header / each);
     }
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const paths[] = {NULL, "batch, portable", "batch, AVX2", "batch, AVX-512"};
     for (int i = 1; i < argc; i++) {
         g_autoptr(occplan_gpu) gpu = NULL;
         if (occplan_gpu_find(NULL, argv[i], &gpu, NULL) != OCCPLAN_OK)
             return 2;
-        draw_inputs(occplan_gpu_describe(gpu)->arch);
-        double header = nanoseconds(with_header, gpu, 0);
-        double one = nanoseconds(one_by_one, gpu, 0);
-        printf("%s\n  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", argv[i], "cuda_occupancy.h", header, "occplan_fit_one", one, header / one);
-        for (uint32_t path = OCCPLAN_PATH_PORTABLE; path < G_N_ELEMENTS(paths); path++) {
-            double each = occplan_batch_path_available(path) ? nanoseconds(as_batch, gpu, path) : 0;
-            if (each > 0)
-                printf("  %-18s %6.2f ns %6.1fx\n", paths[path], each, header / each);
-        }
-        printf("  ranking %d matmul configs: %.2f ms\n", COUNT, nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
+        compare(gpu, true);
+        compare(gpu, false);
+        printf("%s, ranking %d matmul configs: %.2f ms\n", argv[i], COUNT, nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
     }
     return 0;
 }

@@ -27,7 +27,8 @@ static arrays *random_arrays(GRand *random, const occplan_arch *arch)
         a->smem[i] = draw(random, (arch->smem_per_sm + 1024) >> between(random, 0, 8));
         a->smem[i] = i % 3 ? a->smem[i] : (a->smem[i] & ~127U) + i % 2;
         a->barriers[i] = draw(random, 17);
-        a->carveout[i] = (int32_t)(draw(random, 103) - 1);
+        /* Stretches without a hint take a short cut. */
+        a->carveout[i] = i > 16000 && i % 1500 ? -1 : (int32_t)(draw(random, 103) - 1);
     }
     return a;
 }

@@ -38,7 +38,7 @@ template <int WORDS> __global__ void tiled(float *data)
 
 __global__ void __launch_bounds__(192) bounded(float *data)
 {
-    stage<3>(data);
+    stage<4>(data);
     asm volatile("bar.sync 5;");
 }
 
@@ -68,7 +68,7 @@ int main()
     cudaFuncAttributes a;
     SHOW(plain);
     SHOW(dynamic_only);
-    SHOW(tiled<290>);
+    SHOW(tiled<292>);
     SHOW(tiled<12288>);
     SHOW(bounded);
     SHOW(calling);

@@ -3,11 +3,22 @@
 
 #include "report/kernels.h"
 
+enum { MOST_REMEMBERED = 8192 };
+
+/* Shared by the kernels that have the same figures, as most of a library's do. */
+typedef struct {
+    occplan_gpu *gpu;
+    occplan_plan *plan;
+    char *json;
+} verdict;
+
 typedef struct {
     cli *c;
     occplan_launch flags;
     occplan_gpu *named;  /* by the flags */
     GHashTable *gpus;    /* by what a kernel says of its own; NULL when there is none to be had */
+    GHashTable *verdicts; /* by figures, for the file at hand */
+    GHashTable *names; /* as JSON, by symbol */
     gates gates;
     kernel_report report;
     size_t count;
@@ -17,6 +28,9 @@ static void inspection_clear(inspection *in)
 {
     occplan_gpu_free(in->named);
     g_hash_table_unref(in->gpus);
+    g_hash_table_unref(in->verdicts);
+    g_hash_table_unref(in->names);
+    kernel_report_clear(&in->report);
     gates_clear(&in->gates);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inspection, inspection_clear)
@@ -35,31 +49,67 @@ static occplan_status gpu_for(inspection *in, const occplan_kernel *kernel, occp
     return OCCPLAN_OK;
 }
 
+static void verdict_free(gpointer data)
+{
+    verdict *v = data;
+    occplan_plan_free(v->plan);
+    g_free(v->json);
+    g_free(v);
+}
+
+static char *members_of(json_t *object)
+{
+    char *text = json_dumps(object, JSON_EMBED);
+    json_decref(object);
+    return text;
+}
+
+/* Everything but the symbol. Equal texts of one file have one address. */
+static GBytes *figures_of(const occplan_kernel *kernel)
+{
+    return g_bytes_new_static(&kernel->format, SIZE_THROUGH(occplan_kernel, cluster) - offsetof(occplan_kernel, format));
+}
+
+static occplan_status judge(inspection *in, const char *path, const occplan_kernel *kernel, verdict **result)
+{
+    g_autoptr(GBytes) key = figures_of(kernel);
+    if ((*result = g_hash_table_lookup(in->verdicts, key)))
+        return OCCPLAN_OK;
+    if (g_hash_table_size(in->verdicts) >= MOST_REMEMBERED)
+        g_hash_table_remove_all(in->verdicts);
+    verdict *v = *result = g_new0(verdict, 1);
+    g_hash_table_insert(in->verdicts, g_steal_pointer(&key), v);
+    occplan_launch launch = in->flags;
+    occplan_kernel_apply(kernel, &launch);
+    TRY(gpu_for(in, kernel, &v->gpu));
+    if (v->gpu)
+        TRY(occplan_plan_launch(v->gpu, &launch, &v->plan, in->c->error));
+    if (wants_json(in->c)) {
+        json_t *json = json_of_kernel_figures(kernel, v->gpu, v->plan);
+        JSON_SET(json, "file", occplan_json_string(path));
+        v->json = members_of(json);
+    }
+    return OCCPLAN_OK;
+}
+
 static occplan_status inspect_kernel(inspection *in, const char *path, const occplan_kernel *kernel)
 {
     cli *c = in->c;
-    occplan_launch launch = in->flags;
-    occplan_gpu *gpu = NULL;
-    g_autoptr(occplan_plan) plan = NULL;
-    occplan_kernel_apply(kernel, &launch);
-    TRY(gpu_for(in, kernel, &gpu));
-    if (gpu) {
-        TRY(occplan_plan_launch(gpu, &launch, &plan, c->error));
-        gates_check(&in->gates, kernel->symbol, gpu, plan);
-        c->answered_no = c->answered_no || !plan->residency->launchable;
-    } else if (in->gates.given) {
+    verdict *v = NULL;
+    TRY(judge(in, path, kernel, &v));
+    if (v->plan)
+        gates_check(&in->gates, kernel->symbol, v->gpu, v->plan);
+    else if (in->gates.given)
         return BAD_INPUT(c->error, "%s: the gate cannot judge %.80s, whose GPU is unknown; add --gpu or --arch", path, kernel->symbol);
+    c->answered_no = c->answered_no || (v->plan ? !v->plan->residency->launchable : g_str_equal(kernel->format, "error"));
+    if (!wants_json(c)) {
+        report_kernel(&in->report, kernel, v->gpu, v->plan);
+        return OCCPLAN_OK;
     }
-    c->answered_no = c->answered_no || (!gpu && g_str_equal(kernel->format, "error"));
-    if (!c->stream) {
-        report_kernel(&in->report, kernel, gpu, plan);
-    } else {
-        g_autoptr(json_t) json = json_of_kernel(kernel, gpu, plan);
-        JSON_SET(json, "file", occplan_json_string(path));
-        fputs(in->count ? ",\n" : "\n", c->stream);
-        output_json(c, json, false);
-    }
-    in->count++;
+    char *name = g_hash_table_lookup(in->names, kernel->symbol);
+    if (!name)
+        g_hash_table_insert(in->names, (void *)kernel->symbol, name = members_of(json_of_kernel_name(kernel->symbol)));
+    fprintf(c->stream, "%s\n{%s, %s}", in->count++ ? "," : "", name, v->json);
     return OCCPLAN_OK;
 }
 
@@ -96,6 +146,7 @@ static occplan_status inspect_inputs(inspection *in, const GArray *inputs)
     cli *c = in->c;
     for (size_t i = 0; i < inputs->len; i++) {
         const input *file = &g_array_index(inputs, input, i);
+        g_hash_table_remove_all(in->verdicts);
         for (size_t k = 0; k < file->selected->len; k++)
             TRY(inspect_kernel(in, c->args.operands[i], file->selected->pdata[k]));
     }
@@ -112,6 +163,8 @@ static occplan_status inspect_inputs(inspection *in, const GArray *inputs)
 occplan_status run_inspect(cli *c)
 {
     g_auto(inspection) in = {.c = c, .flags = OCCPLAN_LAUNCH_INIT,
+.verdicts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, verdict_free),
+.names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)occplan_gpu_free)};
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(input));
     g_array_set_clear_func(inputs, input_clear);

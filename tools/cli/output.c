@@ -36,7 +36,7 @@ occplan_status output_open(cli *c)
 
 void output_json(const cli *c, const json_t *value, bool indented)
 {
-    g_autofree char *text = json_dumps(value, JSON_INDENT(indented ? 2 : 0) | JSON_REAL_PRECISION(15));
+    g_autofree char *text = json_dumps(value, JSON_INDENT(indented ? 2 : 0));
     fputs(text, c->stream);
 }
 

@@ -1,0 +1,96 @@
+import json
+import random
+
+import pytest
+from support import ANOMALIES, DATA, codes, first_cause, synthetic_trace
+
+TITAN = "explain --gpu titan-rtx --threads 256 --smem 61440"
+
+
+def test_the_titan_rtx_report(occplan):
+    result = occplan.json(f"{TITAN} --observed-blocks 36")
+    assert (result["concurrent_blocks"], result["limits_explain_it"]) == (72, False)
+    assert codes(result)[:2] == ["tpc_contention", "fewer_sms"]
+    first = result["findings"][0]
+    assert first["confidence"] == "likely" and "TPC count" in first["evidence"] and "occplan sweep" in first["experiment"]
+    assert [finding["code"] for finding in result["ruled_out"]] == ["registers"]
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (f"{TITAN} --observed-blocks 72", "as_expected"),
+        ("explain --gpu h100 --threads 256 --smem 200K --observed-blocks 66", "fewer_sms"),
+        ("explain --gpu a100 --threads 256 --observed-blocks-per-sm 4", "registers"),
+        ("explain --gpu rtx5070ti --threads 25 --regs 79 --static-smem 1160 --observed-blocks-per-sm 1", "barriers"),
+        ("explain --gpu h100 --threads 256 --regs 32 --observed-blocks-per-sm 20", "early_exit"),
+        ("explain --gpu h100 --threads 256 --smem 200K --cluster 8 --observed-blocks 120", "cluster_groups"),
+        (f"{TITAN} --regs 32 --observed-blocks 1000000", "unexplained"),
+    ],
+)
+def test_counts(occplan, words, cause):
+    assert codes(occplan.json(words))[0] == cause
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("step", "cause"), [(36, "tpc_contention"), (72, "as_expected")])
+def test_steps_are_found_despite_noise(occplan, seed, step, cause):
+    noise = random.Random(seed)
+    times = "".join(f"{n},{-(-n // step) * noise.gauss(1, 0.04) * (3 if n == 20 else 1):.3f}\n" for n in range(1, 145))
+    result = occplan.json(f"{TITAN} --timings", occplan.write("synthetic.csv", "blocks,time\n" + times))
+    assert (result["observed_blocks"], codes(result)[0]) == (step, cause)
+
+
+def test_recorded_timings(occplan):
+    result = occplan.json("explain --gpu h100 --threads 256 --smem 200K --timings", DATA / "traces/sweep_matmul.csv")
+    assert (result["observed_blocks"], codes(result)[0]) == (132, "as_expected")
+
+
+@pytest.mark.parametrize(("name", "cause"), [*ANOMALIES.items(), ("sweep_write", "gpu_contention")])
+def test_recorded_anomalies(occplan, name, cause):
+    assert first_cause(occplan, DATA / "traces", name) == cause
+
+
+EVEN_THEN_ODD = [*range(0, 72, 2), *range(1, 72, 2)]
+
+
+@pytest.mark.parametrize("tick", [32, 1024])
+def test_synthetic_tpc_contention(occplan, tick):
+    used = EVEN_THEN_ODD[:54]
+    blocks = [[sm, 0, (200 if sm ^ 1 in used else 100) * 1000 // tick * tick] for sm in used]
+    path = occplan.write("t.json", synthetic_trace(blocks))
+    assert codes(occplan.json("explain --trace", path))[0] == "tpc_contention"
+    assert "synthetic" in occplan.text("explain --trace", path)
+
+
+def test_synthetic_queueing_is_not_contention(occplan):
+    blocks = [[sm, wave * 100000, (wave + 1) * 100000] for wave in range(2) for sm in range(36)]
+    result = occplan.json("explain --trace", occplan.write("t.json", synthetic_trace(blocks)))
+    assert codes(result)[0] == "fewer_sms" and "tpc_contention" not in codes(result)
+
+
+def test_a_probe_that_disagrees_exits_1(occplan):
+    blocks = [[sm, wave * 100000, (wave + 1) * 100000] for wave in range(2) for sm in range(36)]
+    result = occplan.json("probe --trace", occplan.write("t.json", synthetic_trace(blocks)), status=1)
+    assert (result["agrees"], result["measured"]["concurrent_blocks"]) == (False, 36)
+
+
+WHOLE = synthetic_trace([[0, 0, 10], [1, 0, 10]])
+
+
+@pytest.mark.parametrize(
+    ("flag", "content", "said"),
+    [
+        ("--trace", "", "empty"),
+        ("--trace", WHOLE[:-9], "line"),
+        ("--trace", WHOLE.replace("[1, 0, 10]", "[1, 20, 10]"), "blocks[1]"),
+        ("--trace", WHOLE.replace(", [1, 0, 10]", ""), "blocks"),
+        ("--trace", json.dumps({**json.loads(WHOLE), "version": 2}), "version"),
+        ("--timings", "", "empty"),
+        ("--timings", "blocks,time\n1,2\n2,fast\n", "line 3"),
+        ("--timings", "blocks,time\n1,2\n2\n", "line 3"),
+    ],
+)
+def test_broken_input_names_the_place(occplan, flag, content, said):
+    message = occplan.error(f"{TITAN} {flag}", occplan.write("broken", content))
+    assert "broken" in message and said in message

@@ -1,0 +1,96 @@
+"""Binaries against what the compiler and cuobjdump say of them."""
+
+import os
+import re
+import struct
+from pathlib import Path
+
+import pytest
+from support import DATA, codes, cuda_tool, output_of
+
+SOURCE = DATA / "kernels.cu"
+TARGETS = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=[sm_90,compute_90]"]
+KEYS = ("symbol", "arch", "regs", "static_smem", "barriers")
+
+
+def figures(occplan, path, keys=KEYS, flags=""):
+    return sorted(tuple(kernel[key] for key in keys) for kernel in occplan.json(f"inspect {flags}", path)["kernels"])
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["-cubin", "-arch=sm_75"],
+        ["-cubin", "-arch=sm_120"],
+        ["-fatbin", *TARGETS],
+        ["-fatbin", "-Xfatbin=-compress-all", "--compress-mode=size", *TARGETS],
+        ["-fatbin", "-Xfatbin=-compress-all", "--compress-mode=speed", *TARGETS],
+        ["-c", *TARGETS],
+        ["-lib", *TARGETS],
+        ["-shared", "-Xcompiler=-fPIC", *TARGETS],
+        TARGETS,
+    ],
+    ids=" ".join,
+)
+def test_each_container_agrees_with_ptxas(occplan, tmp_path, flags):
+    log = output_of(cuda_tool("nvcc"), "-Xptxas=-v", *flags, SOURCE, "-o", tmp_path / "built")
+    expected = figures(occplan, occplan.write("log", log))
+    assert len(expected) in (7, 14) and figures(occplan, "built") == expected
+
+
+def test_binaries_of_cuda_12(occplan):
+    # Made from kernels.cu with: nvcc -fatbin -Xfatbin=-compress-all -Xptxas=-v, for sm_70 and sm_90
+    keys = KEYS[:4]
+    stem = DATA / "binaries" / "cuda_12.0"
+    assert figures(occplan, f"{stem}.fatbin", keys) == figures(occplan, f"{stem}.log", keys)
+    read = figures(occplan, f"{stem}.fatbin", ("arch", "barriers", "launch_bounds"), "--kernel bounded")
+    assert read == [("7.0", 6, 192), ("9.0", 6, 192)]
+
+
+def test_separate_compilation(occplan, tmp_path):
+    log = output_of(cuda_tool("nvcc"), "-arch=sm_90", "-rdc=true", "--resource-usage", SOURCE, "-o", tmp_path / "built")
+    keys = ("symbol", "regs", "static_smem")
+    assert figures(occplan, "built", keys) == figures(occplan, occplan.write("log", log), keys, "--arch 9.0")
+    output_of(cuda_tool("nvcc"), "-arch=sm_90", "-dc", SOURCE, "-o", tmp_path / "unlinked.o")
+    unlinked = occplan.json("inspect unlinked.o")["kernels"]
+    assert len(unlinked) == 7 and all("not linked" in kernel["note"] for kernel in unlinked)
+
+
+def test_bounds_cluster_and_stack(occplan, tmp_path):
+    output_of(cuda_tool("nvcc"), "-arch=sm_90", "-cubin", SOURCE, "-o", tmp_path / "built")
+    read = {kernel["name"].split("(")[0]: kernel for kernel in occplan.json("inspect built")["kernels"]}
+    assert (read["bounded"]["launch_bounds"], read["paired"]["cluster"], read["calling"]["stack"]) == (192, [2, 1, 1], 160)
+
+
+def test_only_ptx(occplan, tmp_path):
+    for kind in ("-fatbin", "-ptx"):
+        output_of(cuda_tool("nvcc"), "-arch=compute_80", kind, SOURCE, "-o", tmp_path / "built")
+        result = occplan.json("inspect built")
+        assert (result["kernels"], codes(result)) == ([], ["ptx_only"])
+
+
+@pytest.mark.parametrize("kind", ["-cubin", "-fatbin", "-c", "-lib"])
+def test_a_truncated_binary_is_an_error(occplan, tmp_path, kind):
+    output_of(cuda_tool("nvcc"), "-arch=sm_90", kind, SOURCE, "-o", tmp_path / "built")
+    whole = (tmp_path / "built").read_bytes()
+    for length in [*range(8, len(whole), len(whole) // 20), len(whole) - 2]:
+        assert "cut" in occplan.error("inspect", occplan.write("cut", whole[:length]))
+
+
+def test_a_huge_declared_size_is_refused(occplan):
+    fatbin = bytearray((DATA / "binaries/cuda_12.0.fatbin").read_bytes())
+    struct.pack_into("<Q", fatbin, 16 + 56, 1 << 40)
+    assert "limit" in occplan.error("inspect", occplan.write("bomb", bytes(fatbin)))
+
+
+@pytest.mark.parametrize("name", os.environ.get("OCCPLAN_LIBRARIES", "cublas").split())
+def test_nvidias_libraries_agree_with_cuobjdump(occplan, name):
+    toolkit = Path(cuda_tool("nvcc")).resolve().parent.parent
+    library = next(toolkit.glob(f"lib*/lib{name}.so.*"), None) or pytest.skip(f"needs lib{name}")
+    expected = []
+    for sm, dump in re.findall(r"arch = sm_(\d+)(.*?)(?=Fatbin|\Z)", output_of(cuda_tool("cuobjdump"), "-res-usage", library), re.S):
+        for symbol, regs, shared in re.findall(r"Function (\S+):\s+REG:(\d+) STACK:\d+ SHARED:(\d+).*CONSTANT\[0\]", dump):
+            expected.append((symbol, f"sm_{sm}", int(regs), int(shared) - (1024 if int(sm) >= 90 and int(shared) else 0)))
+    kernels = occplan.json("inspect", library, status=(0, 1))["kernels"]
+    assert len(expected) > 1000
+    assert sorted((k["symbol"], k["target"], k["regs"], k["static_smem"]) for k in kernels) == sorted(expected)
