@@ -6,7 +6,10 @@
 #include <occplan/occplan.h>
 #include <stdio.h>
 
-enum { MOST_CONFIGS = 512, WORTH_COMPILING = 5 };
+enum {
+    MOST_CONFIGS = 512,
+    WORTH_COMPILING = 5
+};
 
 int main(int argc, char **argv)
 {

@@ -1,4 +1,5 @@
-// The kernels of `occplan pipes`: each unit alone, two interleaved in one warp, and two split by warp.
+// The kernels of `occplan pipes`: each unit alone, two interleaved in one warp, and two split by
+// warp.
 #include "pipes.h"
 #include "units.cuh"
 
@@ -61,13 +62,13 @@ template <typename Unit> __device__ void alone(const pipes_arguments &arguments,
 #define KERNEL(threads, blocks) extern "C" __global__ void __launch_bounds__(threads, blocks)
 
 #define ALONE(Unit)                                                                                \
-    KERNEL(PIPES_THREADS, 2) alone_##Unit(pipes_arguments arguments)                                  \
+    KERNEL(PIPES_THREADS, 2) alone_##Unit(pipes_arguments arguments)                               \
     {                                                                                              \
         alone<Unit>(arguments, arguments.first_rounds);                                            \
     }
 
 #define INTERLEAVED(First, firsts, Second, seconds)                                                \
-    KERNEL(PIPES_THREADS, 1) \
+    KERNEL(PIPES_THREADS, 1)                                                                       \
     interleaved_##First##_##firsts##_##Second##_##seconds(pipes_arguments arguments)               \
     {                                                                                              \
         run<First, firsts, Second, seconds>(arguments, arguments.first_rounds);                    \
@@ -75,7 +76,7 @@ template <typename Unit> __device__ void alone(const pipes_arguments &arguments,
 
 // Warps go to the partitions in turn, so each partition gets four of either kind.
 #define SPLIT(First, Second)                                                                       \
-    KERNEL(2 * PIPES_THREADS, 1) split_##First##_##Second(pipes_arguments arguments)                  \
+    KERNEL(2 * PIPES_THREADS, 1) split_##First##_##Second(pipes_arguments arguments)               \
     {                                                                                              \
         if (__shfl_sync(~0U, threadIdx.x, 0) < PIPES_THREADS)                                      \
             alone<First>(arguments, arguments.first_rounds);                                       \

@@ -23,7 +23,9 @@ enum {
 /* clang-format on */
 
 /* A round of one unit alone has PIPES_GROUPS times this many instructions. */
-enum { PIPES_ALONE = 8 };
+enum {
+    PIPES_ALONE = 8
+};
 
 /* One for each warp. The clock is its SM's. */
 typedef struct {

@@ -1,5 +1,5 @@
-// C = A x B^T with wmma, tiled as in the Titan RTX report: a 128x112 output tile, K in steps of 112,
-// 8 warps of 16 rows each, and 32 B of skew per staged row. The staging area is reused for C.
+// C = A x B^T with wmma, tiled as in the Titan RTX report: a 128x112 output tile, K in steps of
+// 112, 8 warps of 16 rows each, and 32 B of skew per staged row. The staging area is reused for C.
 #pragma once
 
 #include "workloads.h"

@@ -81,8 +81,9 @@ __device__ void l2_write(const workload_arguments &arguments)
     uint4 *slice = slice_of_this_sm(arguments);
 #pragma unroll 4
     for (unsigned at = threadIdx.x; at < STREAMED_VECTORS; at += blockDim.x)
-        asm volatile("st.global.cg.v4.u32 [%0], {%1, %1, %1, %1};" ::"l"(slice + at % SLICE_VECTORS),
-                     "r"(at));
+        asm volatile(
+            "st.global.cg.v4.u32 [%0], {%1, %1, %1, %1};" ::"l"(slice + at % SLICE_VECTORS),
+            "r"(at));
 }
 
 } // namespace

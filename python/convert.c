@@ -7,8 +7,11 @@ PyObject *no_gpu_error;
 bool succeeded(occplan_status status, const occplan_error *error)
 {
     if (status != OCCPLAN_OK)
-        PyErr_Format(status == OCCPLAN_BAD_INPUT ? PyExc_ValueError : status == OCCPLAN_IO_ERROR ? PyExc_OSError
-                     : status == OCCPLAN_NO_GPU ? no_gpu_error : PyExc_RuntimeError, "%s", error->message);
+        PyErr_Format(status == OCCPLAN_BAD_INPUT  ? PyExc_ValueError
+                     : status == OCCPLAN_IO_ERROR ? PyExc_OSError
+                     : status == OCCPLAN_NO_GPU   ? no_gpu_error
+                                                  : PyExc_RuntimeError,
+                     "%s", error->message);
     return status == OCCPLAN_OK;
 }
 
@@ -38,7 +41,9 @@ int to_gpu(PyObject *object, void *gpu)
     return object == Py_None || *(void **)gpu;
 }
 
-enum { TEXT_SIZE = 128 };
+enum {
+    TEXT_SIZE = 128
+};
 
 static bool append_scalar(PyObject *value, char text[TEXT_SIZE])
 {
@@ -47,7 +52,8 @@ static bool append_scalar(PyObject *value, char text[TEXT_SIZE])
     PyObject *string = PyObject_Str(value);
     Py_ssize_t length = 0;
     const char *utf8 = string ? PyUnicode_AsUTF8AndSize(string, &length) : NULL;
-    bool whole = utf8 && (size_t)length == strlen(utf8) && g_strlcat(text, utf8, TEXT_SIZE) < TEXT_SIZE;
+    bool whole =
+        utf8 && (size_t)length == strlen(utf8) && g_strlcat(text, utf8, TEXT_SIZE) < TEXT_SIZE;
     if (utf8 && !whole)
         PyErr_Format(PyExc_ValueError, "%.60R is not a value that occplan takes", value);
     Py_XDECREF(string);
@@ -88,7 +94,8 @@ static bool as_text(PyObject *value, char text[TEXT_SIZE])
     return true;
 }
 
-typedef occplan_status (*key_setter)(void *target, const char *key, const char *value, occplan_error *error);
+typedef occplan_status (*key_setter)(void *target, const char *key, const char *value,
+                                     occplan_error *error);
 
 static bool set_all(PyObject *keywords, key_setter set, void *target)
 {
@@ -108,12 +115,14 @@ static bool set_all(PyObject *keywords, key_setter set, void *target)
     return true;
 }
 
-static occplan_status set_launch(void *launch, const char *key, const char *value, occplan_error *error)
+static occplan_status set_launch(void *launch, const char *key, const char *value,
+                                 occplan_error *error)
 {
     return occplan_launch_set(launch, key, value, error);
 }
 
-static occplan_status set_matmul(void *target, const char *key, const char *value, occplan_error *error)
+static occplan_status set_matmul(void *target, const char *key, const char *value,
+                                 occplan_error *error)
 {
     matmul_settings *settings = target;
     return occplan_matmul_set(&settings->matmul, &settings->config, key, value, error);

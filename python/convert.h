@@ -49,6 +49,9 @@ int to_matmul(PyObject *keywords, void *settings);
 
 #define METHOD(name) static PyObject *method_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)
 
-#define ENTRY(name) {#name, method_##name, METH_VARARGS, NULL}
+#define ENTRY(name)                                                                                \
+    {                                                                                              \
+#name, method_##name, METH_VARARGS, NULL                                                   \
+    }
 
 #endif

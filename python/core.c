@@ -15,8 +15,9 @@ METHOD(gpu)
     g_autoptr(occplan_gpu) gpu = NULL;
     CHECK_UNLOCKED(g_str_equal(kind, "name")   ? occplan_gpu_find(NULL, name, &gpu, &error)
                    : g_str_equal(kind, "arch") ? occplan_gpu_for_arch(NULL, name, &gpu, &error)
-                   : g_str_equal(kind, "file") ? occplan_gpu_read(NULL, name, &gpu, &error)
-                                               : occplan_device_query(NULL, (uint32_t)number, &gpu, &error));
+                   : g_str_equal(kind, "file")
+                       ? occplan_gpu_read(NULL, name, &gpu, &error)
+                       : occplan_device_query(NULL, (uint32_t)number, &gpu, &error));
     if (mig)
         CHECK(occplan_gpu_use_mig(gpu, mig, &error));
     if (sms >= 0)
@@ -49,8 +50,11 @@ METHOD(residency)
         launch.threads.x = best > 0 ? (uint32_t)best : 32;
     }
     CHECK(occplan_compute_residency(gpu, &launch, &r, &error));
-    PyObject *in_all = occplan_gpu_describe(gpu)->sms ? PyLong_FromUnsignedLongLong(r.concurrent_blocks) : Py_NewRef(Py_None);
-    return Py_BuildValue("OINdI", r.launchable ? Py_True : Py_False, r.blocks_per_sm, in_all, r.occupancy, r.limiters);
+    PyObject *in_all = occplan_gpu_describe(gpu)->sms
+                           ? PyLong_FromUnsignedLongLong(r.concurrent_blocks)
+                           : Py_NewRef(Py_None);
+    return Py_BuildValue("OINdI", r.launchable ? Py_True : Py_False, r.blocks_per_sm, in_all,
+                         r.occupancy, r.limiters);
 }
 
 METHOD(plan)
@@ -71,12 +75,17 @@ METHOD(plan)
     return wrap_json(json);
 }
 
-enum { BATCH_ARRAYS = 7, BATCH_INPUTS = 5 };
+enum {
+    BATCH_ARRAYS = 7,
+    BATCH_INPUTS = 5
+};
 
 /* False, with no exception, unless it is one plain row of 32-bit integers. */
 static bool view_integers(PyObject *array, bool writable, Py_buffer *view)
 {
-    if (PyObject_GetBuffer(array, view, PyBUF_FORMAT | PyBUF_C_CONTIGUOUS | (writable ? PyBUF_WRITABLE : 0)) != 0) {
+    if (PyObject_GetBuffer(array, view,
+                           PyBUF_FORMAT | PyBUF_C_CONTIGUOUS | (writable ? PyBUF_WRITABLE : 0)) !=
+        0) {
         PyErr_Clear();
         return false;
     }
@@ -88,13 +97,18 @@ METHOD(batch)
     occplan_gpu *gpu = NULL;
     PyObject *arrays[BATCH_ARRAYS];
     Py_buffer views[BATCH_ARRAYS] = {0};
-    if (!PyArg_ParseTuple(args, "O&OOOOOOO", to_gpu, &gpu, &arrays[0], &arrays[1], &arrays[2], &arrays[3], &arrays[4], &arrays[5], &arrays[6]))
+    if (!PyArg_ParseTuple(args, "O&OOOOOOO", to_gpu, &gpu, &arrays[0], &arrays[1], &arrays[2],
+                          &arrays[3], &arrays[4], &arrays[5], &arrays[6]))
         return NULL;
     bool suitable = true;
     for (size_t i = 0; i < BATCH_ARRAYS && suitable; i++)
-        suitable = (i && arrays[i] == Py_None) || (view_integers(arrays[i], i >= BATCH_INPUTS, &views[i]) && views[i].len == views[0].len);
-    occplan_batch batch = {sizeof batch, OCCPLAN_PATH_BEST, (size_t)views[0].len / sizeof(uint32_t), views[0].buf, views[1].buf, views[2].buf,
-                           views[3].buf, views[4].buf, views[5].buf, views[6].buf};
+        suitable = (i && arrays[i] == Py_None) ||
+                   (view_integers(arrays[i], i >= BATCH_INPUTS, &views[i]) &&
+                    views[i].len == views[0].len);
+    occplan_batch batch = {sizeof batch, OCCPLAN_PATH_BEST, (size_t)views[0].len / sizeof(uint32_t),
+                           views[0].buf, views[1].buf,      views[2].buf,
+                           views[3].buf, views[4].buf,      views[5].buf,
+                           views[6].buf};
     suitable = suitable && occplan_fit_batch(gpu, &batch, NULL) == OCCPLAN_OK;
     for (size_t i = 0; i < BATCH_ARRAYS; i++)
         PyBuffer_Release(&views[i]);
@@ -120,7 +134,9 @@ METHOD(rank)
     Py_ssize_t top = 0;
     if (!PyArg_ParseTuple(args, "O&O&On", to_gpu, &gpu, to_matmul, &problem, &given, &top))
         return NULL;
-    Py_ssize_t length = given == Py_None ? (Py_ssize_t)occplan_matmul_candidates(&problem.matmul, NULL, 0) : PyList_Size(given);
+    Py_ssize_t length = given == Py_None
+                            ? (Py_ssize_t)occplan_matmul_candidates(&problem.matmul, NULL, 0)
+                            : PyList_Size(given);
     if (length < 0)
         return NULL;
     size_t count = (size_t)length;
@@ -135,7 +151,8 @@ METHOD(rank)
         configs[i] = one.config;
     }
     CHECK(occplan_rank_matmul(gpu, &problem.matmul, configs, count, ranks, &error));
-    return wrap_json(json_of_ranking(&(ranking){gpu, &problem.matmul, configs, ranks, count, MIN(count, (size_t)top)}));
+    return wrap_json(json_of_ranking(
+        &(ranking){gpu, &problem.matmul, configs, ranks, count, MIN(count, (size_t)top)}));
 }
 
 METHOD(probe)
@@ -168,13 +185,16 @@ METHOD(corun)
     return wrap_json(json_of_corun(gpu, corun));
 }
 
-static PyMethodDef methods[] = {ENTRY(gpu), ENTRY(gpus), ENTRY(residency), ENTRY(plan), ENTRY(batch), ENTRY(matmul),
-                                ENTRY(rank), ENTRY(probe), ENTRY(corun), {NULL, NULL, 0, NULL}};
+static PyMethodDef methods[] = {ENTRY(gpu),   ENTRY(gpus),          ENTRY(residency), ENTRY(plan),
+                                ENTRY(batch), ENTRY(matmul),        ENTRY(rank),      ENTRY(probe),
+                                ENTRY(corun), {NULL, NULL, 0, NULL}};
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._core", .m_size = -1, .m_methods = methods};
-    no_gpu_error = PyErr_NewExceptionWithDoc("occplan.NoGpuError", "A GPU is needed, and there is none.", PyExc_RuntimeError, NULL);
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._core", .m_size = -1,
+                                     .m_methods = methods};
+    no_gpu_error = PyErr_NewExceptionWithDoc(
+        "occplan.NoGpuError", "A GPU is needed, and there is none.", PyExc_RuntimeError, NULL);
     PyObject *module = no_gpu_error ? PyModule_Create(&definition) : NULL;
     if (module && (PyModule_AddObjectRef(module, "NoGpuError", no_gpu_error) != 0 ||
                    PyModule_AddStringConstant(module, "version", occplan_version()) != 0))

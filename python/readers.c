@@ -12,7 +12,8 @@ METHOD(inspect)
     g_autoptr(occplan_kernels) kernels = NULL;
     if (!PyArg_ParseTuple(args, "sO&O&", &path, to_gpu, &named, to_launch, &flags))
         return NULL;
-    CHECK_UNLOCKED(occplan_kernels_load(path, named ? occplan_gpu_describe(named)->arch->name : NULL, &kernels, &error));
+    CHECK_UNLOCKED(occplan_kernels_load(
+        path, named ? occplan_gpu_describe(named)->arch->name : NULL, &kernels, &error));
     if (named)
         occplan_kernels_keep_runnable(kernels, named);
     g_autoptr(json_t) list = json_array();
@@ -29,12 +30,14 @@ METHOD(inspect)
         json_object_update(object, figures);
         json_array_append_new(list, object);
     }
-    return wrap_json(json_pack("{sO so}", "kernels", list, "findings", json_of_findings(occplan_kernels_findings(kernels))));
+    return wrap_json(json_pack("{sO so}", "kernels", list, "findings",
+                               json_of_findings(occplan_kernels_findings(kernels))));
 }
 
 PyMODINIT_FUNC PyInit__readers(void)
 {
     static PyMethodDef methods[] = {ENTRY(inspect), {NULL, NULL, 0, NULL}};
-    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._readers", .m_size = -1, .m_methods = methods};
+    static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._readers",
+                                     .m_size = -1, .m_methods = methods};
     return PyModule_Create(&definition);
 }

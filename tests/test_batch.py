@@ -5,6 +5,7 @@ import gzip
 import io
 
 import pytest
+
 from support import DATA
 
 
@@ -16,7 +17,11 @@ def batch(occplan, content, flags="--gpu a100", status=0):
 def test_measured_residency(occplan):
     rows, _ = batch(occplan, (DATA / "measured/h200_residency.csv").read_text(), "--gpu h200")
     assert len(rows) > 1000
-    assert [r for r in rows if (r["blocks_per_sm"], r["api_blocks_per_sm"]) != (r["measured"], r["runtime_api"])] == []
+    assert [
+        r
+        for r in rows
+        if (r["blocks_per_sm"], r["api_blocks_per_sm"]) != (r["measured"], r["runtime_api"])
+    ] == []
 
 
 def test_measured_clusters(occplan):
@@ -26,7 +31,11 @@ def test_measured_clusters(occplan):
 
 
 def test_recorded_verify_run(occplan):
-    rows, _ = batch(occplan, gzip.decompress((DATA / "measured/h100_launches.csv.gz").read_bytes()), "--gpu h100")
+    rows, _ = batch(
+        occplan,
+        gzip.decompress((DATA / "measured/h100_launches.csv.gz").read_bytes()),
+        "--gpu h100",
+    )
     assert len(rows) > 4900
     assert [r for r in rows if r["concurrent_blocks"] != r["measured_blocks"]] == []
 
@@ -34,14 +43,22 @@ def test_recorded_verify_run(occplan):
 def test_rows_agree_with_plans(occplan):
     content = "gpu,threads,regs,smem,grid,label\nt4,256,,60K,100,first\n,16x16,40,0,,second\nh100,,64,,,third\n"
     rows, _ = batch(occplan, content)
-    launches = ["--gpu t4 --threads 256 --smem 60K --grid 100", "--gpu a100 --threads 16x16 --regs 40", "--gpu h100 --regs 64"]
+    launches = [
+        "--gpu t4 --threads 256 --smem 60K --grid 100",
+        "--gpu a100 --threads 16x16 --regs 40",
+        "--gpu h100 --regs 64",
+    ]
     for row, launch in zip(rows, launches, strict=True):
         plan = occplan.json(launch)
         assert (row["gpu_name"], row["limiters"]) == (plan["gpu"], "+".join(plan["limiters"]))
         for key in ("blocks_per_sm", "concurrent_blocks", "occupancy", "waves", "carveout_bytes"):
             assert (float(row[key]) if row[key] else None) == pytest.approx(plan[key])
     assert [row["label"] for row in rows] == ["first", "second", "third"]
-    assert [plan["blocks_per_sm"] for plan in occplan.json("batch in.csv --gpu a100")["plans"]] == [1, 6, 1]
+    assert [plan["blocks_per_sm"] for plan in occplan.json("batch in.csv --gpu a100")["plans"]] == [
+        1,
+        6,
+        1,
+    ]
 
 
 def test_a_bad_row_does_not_stop_the_rest(occplan):
@@ -69,7 +86,10 @@ def test_near_misses_are_pointed_out(occplan):
 
 def test_text_stays_text(occplan):
     rows, _ = batch(occplan, 'threads,note,occupancy\n32,"=1+1",mine\n32,"a,""b""",-1\n')
-    assert [(row["note"], row["input_occupancy"]) for row in rows] == [("'=1+1", "mine"), ('a,"b"', "-1")]
+    assert [(row["note"], row["input_occupancy"]) for row in rows] == [
+        ("'=1+1", "mine"),
+        ('a,"b"', "-1"),
+    ]
 
 
 def test_gate_and_standard_input(occplan):

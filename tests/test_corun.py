@@ -1,4 +1,5 @@
 import pytest
+
 from support import DATA, codes, rows
 
 FIRST = "threads=256,regs=32,smem=16384"

@@ -2,6 +2,7 @@ import json
 import random
 
 import pytest
+
 from support import ANOMALIES, DATA, codes, first_cause, synthetic_trace
 
 TITAN = "explain --gpu titan-rtx --threads 256 --smem 61440"
@@ -12,7 +13,11 @@ def test_the_titan_rtx_report(occplan):
     assert (result["concurrent_blocks"], result["limits_explain_it"]) == (72, False)
     assert codes(result)[:2] == ["tpc_contention", "fewer_sms"]
     first = result["findings"][0]
-    assert first["confidence"] == "likely" and "TPC count" in first["evidence"] and "occplan sweep" in first["experiment"]
+    assert (
+        first["confidence"] == "likely"
+        and "TPC count" in first["evidence"]
+        and "occplan sweep" in first["experiment"]
+    )
     assert [finding["code"] for finding in result["ruled_out"]] == ["registers"]
 
 
@@ -22,9 +27,15 @@ def test_the_titan_rtx_report(occplan):
         (f"{TITAN} --observed-blocks 72", "as_expected"),
         ("explain --gpu h100 --threads 256 --smem 200K --observed-blocks 66", "fewer_sms"),
         ("explain --gpu a100 --threads 256 --observed-blocks-per-sm 4", "registers"),
-        ("explain --gpu rtx5070ti --threads 25 --regs 79 --static-smem 1160 --observed-blocks-per-sm 1", "barriers"),
+        (
+            "explain --gpu rtx5070ti --threads 25 --regs 79 --static-smem 1160 --observed-blocks-per-sm 1",
+            "barriers",
+        ),
         ("explain --gpu h100 --threads 256 --regs 32 --observed-blocks-per-sm 20", "early_exit"),
-        ("explain --gpu h100 --threads 256 --smem 200K --cluster 8 --observed-blocks 120", "cluster_groups"),
+        (
+            "explain --gpu h100 --threads 256 --smem 200K --cluster 8 --observed-blocks 120",
+            "cluster_groups",
+        ),
         (f"{TITAN} --regs 32 --observed-blocks 1000000", "unexplained"),
     ],
 )
@@ -36,13 +47,20 @@ def test_counts(occplan, words, cause):
 @pytest.mark.parametrize(("step", "cause"), [(36, "tpc_contention"), (72, "as_expected")])
 def test_steps_are_found_despite_noise(occplan, seed, step, cause):
     noise = random.Random(seed)
-    times = "".join(f"{n},{-(-n // step) * noise.gauss(1, 0.04) * (3 if n == 20 else 1):.3f}\n" for n in range(1, 145))
-    result = occplan.json(f"{TITAN} --timings", occplan.write("synthetic.csv", "blocks,time\n" + times))
+    times = "".join(
+        f"{n},{-(-n // step) * noise.gauss(1, 0.04) * (3 if n == 20 else 1):.3f}\n"
+        for n in range(1, 145)
+    )
+    result = occplan.json(
+        f"{TITAN} --timings", occplan.write("synthetic.csv", "blocks,time\n" + times)
+    )
     assert (result["observed_blocks"], codes(result)[0]) == (step, cause)
 
 
 def test_recorded_timings(occplan):
-    result = occplan.json("explain --gpu h100 --threads 256 --smem 200K --timings", DATA / "traces/sweep_matmul.csv")
+    result = occplan.json(
+        "explain --gpu h100 --threads 256 --smem 200K --timings", DATA / "traces/sweep_matmul.csv"
+    )
     assert (result["observed_blocks"], codes(result)[0]) == (132, "as_expected")
 
 
@@ -71,7 +89,9 @@ def test_synthetic_queueing_is_not_contention(occplan):
 
 def test_a_probe_that_disagrees_exits_1(occplan):
     blocks = [[sm, wave * 100000, (wave + 1) * 100000] for wave in range(2) for sm in range(36)]
-    result = occplan.json("probe --trace", occplan.write("t.json", synthetic_trace(blocks)), status=1)
+    result = occplan.json(
+        "probe --trace", occplan.write("t.json", synthetic_trace(blocks)), status=1
+    )
     assert (result["agrees"], result["measured"]["concurrent_blocks"]) == (False, 36)
 
 

@@ -2,6 +2,7 @@ import itertools
 import statistics
 
 import pytest
+
 from support import DATA, codes, rows
 
 CONFIG = ("block_m", "block_n", "block_k", "num_warps", "num_stages")
@@ -13,7 +14,9 @@ def config_of(row):
 
 def ranked(occplan, flags, configs):
     text = "\n".join(",".join(map(str, row)) for row in [CONFIG, *configs])
-    return occplan.json(f"matmul {flags} --configs", occplan.write("configs.csv", text), status=(0, 1))["configs"]
+    return occplan.json(
+        f"matmul {flags} --configs", occplan.write("configs.csv", text), status=(0, 1)
+    )["configs"]
 
 
 def test_the_titan_rtx_kernel(occplan):
@@ -48,7 +51,9 @@ def test_cutlass3_sizeof(occplan, flags, stages, smem):
     ],
 )
 def test_tensor_instructions(occplan, flags, count):
-    assert occplan.json(f"matmul --tile 128x128x32 --warps 8 {flags}")["tensor_instructions"] == count
+    assert (
+        occplan.json(f"matmul --tile 128x128x32 --warps 8 {flags}")["tensor_instructions"] == count
+    )
 
 
 @pytest.mark.parametrize(
@@ -95,7 +100,9 @@ def recorded_smem():
 
 @pytest.mark.parametrize(("sm", "dtype", "aligned", "recorded"), recorded_smem())
 def test_shared_memory_against_triton(occplan, sm, dtype, aligned, recorded):
-    flags = f"--arch sm_{sm} --sms 1 --dtype {dtype} --shape 8x8x8 {'--unaligned' * (aligned == '0')}"
+    flags = (
+        f"--arch sm_{sm} --sms 1 --dtype {dtype} --shape 8x8x8 {'--unaligned' * (aligned == '0')}"
+    )
     results = ranked(occplan, flags, map(config_of, recorded))
     pairs = [(result, recorded[result["index"]]) for result in results]
     equal = sum(result["smem"] == int(row["shared"]) for result, row in pairs)
@@ -103,7 +110,9 @@ def test_shared_memory_against_triton(occplan, sm, dtype, aligned, recorded):
     promised = dtype in ("fp16", "bf16") and sm != "75" and aligned == "1"
     assert equal >= len(pairs) * (1 if promised else 0.75)
     limit = occplan.json(f"--arch sm_{sm} --threads 32 --target-blocks 1")["target"]["smem"]
-    assert [row for result, row in pairs if result["impossible"] and int(row["shared"]) <= limit] == []
+    assert [
+        row for result, row in pairs if result["impossible"] and int(row["shared"]) <= limit
+    ] == []
 
 
 def test_launches_and_spills_against_an_h100(occplan):
@@ -119,7 +128,9 @@ def test_launches_and_spills_against_an_h100(occplan):
 def test_ranking_on_shapes_that_were_not_fitted(occplan, name):
     recorded = rows(DATA / f"triton/h100_times_{name}.csv.gz")
     first, five, errors = [], [], []
-    for shape, group in itertools.groupby(recorded, lambda row: f"{row['m']}x{row['n']}x{row['k']}"):
+    for shape, group in itertools.groupby(
+        recorded, lambda row: f"{row['m']}x{row['n']}x{row['k']}"
+    ):
         times = {config_of(row): float(row["microseconds"]) for row in group}
         results = occplan.json(f"matmul --gpu h100 --shape {shape}")["configs"]
         assert len(results) == 480
@@ -127,7 +138,15 @@ def test_ranking_on_shapes_that_were_not_fitted(occplan, name):
         speeds = [best / times[config_of(result)] for result in results[:5]]
         first.append(speeds[0])
         five.append(max(speeds))
-        errors += [abs(r["microseconds"] / t - 1) for r in results if (t := times.get(config_of(r), 1e9)) < 2 * best]
-    figures = statistics.geometric_mean(first), statistics.geometric_mean(five), statistics.median(errors)
+        errors += [
+            abs(r["microseconds"] / t - 1)
+            for r in results
+            if (t := times.get(config_of(r), 1e9)) < 2 * best
+        ]
+    figures = (
+        statistics.geometric_mean(first),
+        statistics.geometric_mean(five),
+        statistics.median(errors),
+    )
     print(name, len(first), figures)
     assert figures[0] >= 0.96 and figures[1] >= 0.985 and figures[2] <= 0.12

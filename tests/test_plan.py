@@ -5,6 +5,7 @@ import subprocess
 
 import jsonschema
 import pytest
+
 from support import BINARY, DATA, ROOT, codes, rows
 
 TITAN = "--gpu titan-rtx --threads 256 --smem 61440"
@@ -12,7 +13,11 @@ TITAN = "--gpu titan-rtx --threads 256 --smem 61440"
 
 def test_titan_rtx(occplan):
     plan = occplan.json(TITAN)
-    assert (plan["blocks_per_sm"], plan["concurrent_blocks"], plan["limiters"]) == (1, 72, ["shared_memory"])
+    assert (plan["blocks_per_sm"], plan["concurrent_blocks"], plan["limiters"]) == (
+        1,
+        72,
+        ["shared_memory"],
+    )
     assert plan["gains"][0]["changes"] == {"smem": 32768}
     assert plan["headroom"] == {"regs": 255, "smem": 65536}
     assert (plan["schema"], plan["waves"], plan["limits"]["registers"]) == (1, None, None)
@@ -20,7 +25,9 @@ def test_titan_rtx(occplan):
     assert len(occplan.text(TITAN).splitlines()) <= 24
 
 
-@pytest.mark.parametrize("case", rows(DATA / "reported_cases.csv"), ids=lambda case: case["source"][19:])
+@pytest.mark.parametrize(
+    "case", rows(DATA / "reported_cases.csv"), ids=lambda case: case["source"][19:]
+)
 def test_reported_case(occplan, case):
     result = occplan.json(case["flags"], status=(0, 1))
     assert result[case["key"]] == json.loads(case["value"])
@@ -29,7 +36,13 @@ def test_reported_case(occplan, case):
 
 @pytest.mark.parametrize(
     ("name", "chosen"),
-    [("NVIDIA TITAN RTX", "titan-rtx"), ("rtx4090", "rtx-4090"), ("h20", "h20"), ("H100", "h100-sxm"), ("v100", "v100-sxm")],
+    [
+        ("NVIDIA TITAN RTX", "titan-rtx"),
+        ("rtx4090", "rtx-4090"),
+        ("h20", "h20"),
+        ("H100", "h100-sxm"),
+        ("v100", "v100-sxm"),
+    ],
 )
 def test_gpu_names(occplan, name, chosen):
     assert occplan.json("--threads 64 --gpu", name)["gpu_id"] == chosen
@@ -103,7 +116,9 @@ def test_bad_input_names_its_cause(occplan, words, said):
     assert said in occplan.error(words)
 
 
-@pytest.mark.parametrize("words", ["probe --threads 32", "verify", "capture", "sweep", "pipes", "--device 0"])
+@pytest.mark.parametrize(
+    "words", ["probe --threads 32", "verify", "capture", "sweep", "pipes", "--device 0"]
+)
 def test_commands_that_need_a_gpu(occplan, words):
     assert "GPU" in occplan.error(words, status=3)
 
@@ -129,12 +144,16 @@ def test_output_is_whole_or_absent(occplan, tmp_path):
 @pytest.mark.parametrize(("variables", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_only_on_a_terminal(occplan, variables, coloured):
     ours, theirs = pty.openpty()
-    subprocess.run([BINARY, *TITAN.split()], stdout=theirs, env={"TERM": "xterm", **variables}, check=True)
+    subprocess.run(
+        [BINARY, *TITAN.split()], stdout=theirs, env={"TERM": "xterm", **variables}, check=True
+    )
     assert (b"\033[" in os.read(ours, 4096)) == coloured
     assert "\033" not in occplan.text(TITAN)
 
 
-@pytest.mark.parametrize("path", ["data/architectures.json", "data/gpus.json", "tests/data/stored/v1/gpu.json"])
+@pytest.mark.parametrize(
+    "path", ["data/architectures.json", "data/gpus.json", "tests/data/stored/v1/gpu.json"]
+)
 def test_tables_follow_their_schema(path):
     schema = json.loads((ROOT / "data/catalog.schema.json").read_text())
     jsonschema.validate(json.loads((ROOT / path).read_text()), schema)
@@ -144,12 +163,20 @@ def test_every_built_in_value_has_a_source():
     for kind in ("architectures", "gpus"):
         for entry in json.loads((ROOT / f"data/{kind}.json").read_text())[kind]:
             sourced = {key.split(".")[0] for source in entry["sources"] for key in source["for"]}
-            assert set(entry) - sourced <= {"sources", "id", "aliases", "compute_capability", "name"}, entry
+            assert set(entry) - sourced <= {
+                "sources",
+                "id",
+                "aliases",
+                "compute_capability",
+                "name",
+            }, entry
 
 
 def test_a_users_tables(occplan):
     tables = {
-        "architectures": [{"compute_capability": "13.0", "like": "nearest", "max_threads_per_sm": 1024}],
+        "architectures": [
+            {"compute_capability": "13.0", "like": "nearest", "max_threads_per_sm": 1024}
+        ],
         "gpus": [{"name": "Future", "compute_capability": "13.0", "sms": 10}],
     }
     occplan.write("mine.json", json.dumps(tables))
@@ -164,8 +191,14 @@ def test_a_users_tables(occplan):
         ('{"gpus": [', "line 1"),
         ('{"version": 2, "gpus": []}', "version"),
         ('{"gpus": [{"name": "x", "compute_capability": "9.0", "smss": 4}]}', "sms"),
-        ('{"gpus": [{"name": "x", "compute_capability": "9.0", "sms": 4, "cluster_groups": [3]}]}', "cluster_groups"),
-        ('{"architectures": [{"compute_capability": "9.0", "smem_per_block_optin": 999999}]}', "smem_per_block_optin"),
+        (
+            '{"gpus": [{"name": "x", "compute_capability": "9.0", "sms": 4, "cluster_groups": [3]}]}',
+            "cluster_groups",
+        ),
+        (
+            '{"architectures": [{"compute_capability": "9.0", "smem_per_block_optin": 999999}]}',
+            "smem_per_block_optin",
+        ),
     ],
 )
 def test_broken_tables(occplan, text, said):

@@ -5,14 +5,19 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+
 from support import DATA, rows
 
 package = pytest.importorskip("occplan")
 
 
 def test_keywords_and_attributes_are_the_commands(occplan):
-    plan = package.plan(gpu="titan-rtx", threads=(16, 16), smem="60K", grid=np.int64(100), target_blocks=2)
-    expected = occplan.json("--gpu titan-rtx --threads 16x16 --smem 60K --grid 100 --target-blocks 2")
+    plan = package.plan(
+        gpu="titan-rtx", threads=(16, 16), smem="60K", grid=np.int64(100), target_blocks=2
+    )
+    expected = occplan.json(
+        "--gpu titan-rtx --threads 16x16 --smem 60K --grid 100 --target-blocks 2"
+    )
     assert {key: getattr(plan, key) for key in expected} == expected
     assert plan.findings[0].code == "wave_tail"
     assert pickle.loads(pickle.dumps(plan)).blocks_per_sm == 1
@@ -21,7 +26,13 @@ def test_keywords_and_attributes_are_the_commands(occplan):
 
 @pytest.mark.parametrize(
     ("keywords", "said"),
-    [({"smem": -1}, "smem"), ({"smem": 2**64}, "smem"), ({"regs": 1.5}, "regs"), ({"thread": 1}, "threads"), ({"sms": 2**32 + 1}, "sms")],
+    [
+        ({"smem": -1}, "smem"),
+        ({"smem": 2**64}, "smem"),
+        ({"regs": 1.5}, "regs"),
+        ({"thread": 1}, "threads"),
+        ({"sms": 2**32 + 1}, "sms"),
+    ],
 )
 def test_bad_input(keywords, said):
     with pytest.raises(ValueError, match=said):
@@ -31,15 +42,25 @@ def test_bad_input(keywords, said):
 @pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.int64, np.uint16, ">i4"])
 def test_batch_equals_plans(dtype):
     threads, smem = np.random.default_rng(1).integers(1, [[1100], [60000]], (2, 300)).astype(dtype)
-    for result in (package.batch("h100", threads=threads, smem=smem), package.batch("h100", threads=threads[::2], smem=smem[::2], regs=0)):
+    for result in (
+        package.batch("h100", threads=threads, smem=smem),
+        package.batch("h100", threads=threads[::2], smem=smem[::2], regs=0),
+    ):
         step = len(threads) // len(result.limiters)
-        plans = [package.plan("h100", threads=t, smem=s) for t, s in zip(threads[::step], smem[::step], strict=True)]
+        plans = [
+            package.plan("h100", threads=t, smem=s)
+            for t, s in zip(threads[::step], smem[::step], strict=True)
+        ]
         assert result.blocks_per_sm.tolist() == [plan.blocks_per_sm for plan in plans]
-        assert result.limiters.tolist() == [sum(1 << package.RESOURCES.index(name) for name in plan.limiters) for plan in plans]
+        assert result.limiters.tolist() == [
+            sum(1 << package.RESOURCES.index(name) for name in plan.limiters) for plan in plans
+        ]
 
 
 def test_batch_broadcasts_and_never_wraps():
-    assert package.batch("t4", threads=[[256], [512]], smem=[0, 2**32, -1]).blocks_per_sm.tolist() == [[4, 0, 0], [2, 0, 0]]
+    assert package.batch(
+        "t4", threads=[[256], [512]], smem=[0, 2**32, -1]
+    ).blocks_per_sm.tolist() == [[4, 0, 0], [2, 0, 0]]
     with pytest.raises(ValueError, match="broadcast"):
         package.batch("t4", threads=np.ones(3, np.int32), regs=np.ones(4, np.int32))
     with pytest.raises(ValueError, match="integers"):
@@ -47,8 +68,12 @@ def test_batch_broadcasts_and_never_wraps():
 
 
 def test_matmul_rank_and_inspect_are_the_commands(occplan):
-    assert package.matmul("a100", tile=(128, 128, 64), warps=8) == occplan.json("matmul --gpu a100 --tile 128x128x64 --warps 8")
-    assert package.rank("h100", shape=(512, 512, 512), top=3) == occplan.json("matmul --gpu h100 --shape 512x512x512 --top 3")
+    assert package.matmul("a100", tile=(128, 128, 64), warps=8) == occplan.json(
+        "matmul --gpu a100 --tile 128x128x64 --warps 8"
+    )
+    assert package.rank("h100", shape=(512, 512, 512), top=3) == occplan.json(
+        "matmul --gpu h100 --shape 512x512x512 --top 3"
+    )
     kernels = package.inspect(DATA / "logs/ptxas.log", "h100", threads=128).kernels
     expected = occplan.json("inspect --gpu h100 --threads 128", DATA / "logs/ptxas.log")["kernels"]
     assert [kernel.plan for kernel in kernels] == [kernel["plan"] for kernel in expected]
@@ -58,13 +83,20 @@ def test_pairs_that_the_rule_was_not_derived_from():
     recorded = rows(DATA / "measured/h100_pairs_held_out.csv.gz")
     wrong = 0
     for row in recorded:
-        launches = {side: {key[len(side) + 1 :]: value for key, value in row.items() if key.startswith(side)} for side in ("first", "second")}
+        launches = {
+            side: {
+                key[len(side) + 1 :]: value for key, value in row.items() if key.startswith(side)
+            }
+            for side in ("first", "second")
+        }
         wrong += package.corun("h100", **launches).second_blocks_per_sm != int(row["measured"])
     assert len(recorded) >= 1000 and wrong <= len(recorded) / 100
 
 
 def tensor(rows, columns, address=0):
-    return SimpleNamespace(dtype="torch.float16", data_ptr=lambda: address, stride=lambda: (columns, 1), device=None)
+    return SimpleNamespace(
+        dtype="torch.float16", data_ptr=lambda: address, stride=lambda: (columns, 1), device=None
+    )
 
 
 def pruned_by_triton(configs, address=0, **keywords):
@@ -72,8 +104,13 @@ def pruned_by_triton(configs, address=0, **keywords):
     from occplan.triton import prune_configs_by
     from triton_kernel import matmul
 
-    listed = [triton.Config(dict(list(c.keywords().items())[:3]), c.num_warps, c.num_stages) for c in configs]
-    tuner = triton.autotune(listed, key=["M"], prune_configs_by=prune_configs_by(gpu="h100", **keywords), do_bench=print)(matmul)
+    listed = [
+        triton.Config(dict(list(c.keywords().items())[:3]), c.num_warps, c.num_stages)
+        for c in configs
+    ]
+    tuner = triton.autotune(
+        listed, key=["M"], prune_configs_by=prune_configs_by(gpu="h100", **keywords), do_bench=print
+    )(matmul)
     tuner.nargs = {"a": tensor(1024, 2048, address), "b": tensor(2048, 512), "M": 1024, "N": 512}
     return [configs[listed.index(config)] for config in tuner.prune_configs({"K": 2048})]
 
@@ -83,8 +120,14 @@ def test_triton_hook():
     from triton_kernel import STANDARD_CONFIGS, Config
 
     best = package.rank("h100", shape=(1024, 512, 2048), top=5).configs
-    assert pruned_by_triton(STANDARD_CONFIGS) == [Config(*(c[key] for key in Config._fields)) for c in best]
-    launching = {Config(*(int(r[key]) for key in Config._fields)) for r in rows(DATA / "triton/h100_resources.csv") if r["launches"] == "1"}
+    assert pruned_by_triton(STANDARD_CONFIGS) == [
+        Config(*(c[key] for key in Config._fields)) for c in best
+    ]
+    launching = {
+        Config(*(int(r[key]) for key in Config._fields))
+        for r in rows(DATA / "triton/h100_resources.csv")
+        if r["launches"] == "1"
+    }
     assert set(pruned_by_triton(STANDARD_CONFIGS, top_k=None)) == launching
     assert len(pruned_by_triton(STANDARD_CONFIGS, address=2, top_k=None)) == len(STANDARD_CONFIGS)
     hopeless = [Config(256, 256, 128, 8, 5), Config(256, 256, 128, 8, 4)]
@@ -93,7 +136,10 @@ def test_triton_hook():
         pruned_by_triton(hopeless, block_m="BM")
 
 
-@pytest.mark.parametrize(("sm", "config"), [(80, (64, 128, 32, 4, 2)), (90, (128, 64, 64, 8, 7)), (100, (128, 128, 64, 4, 3))])
+@pytest.mark.parametrize(
+    ("sm", "config"),
+    [(80, (64, 128, 32, 4, 2)), (90, (128, 64, 64, 8, 7)), (100, (128, 128, 64, 4, 3))],
+)
 def test_a_real_triton_compile_and_its_cache(occplan, tmp_path, monkeypatch, sm, config):
     pytest.importorskip("triton")
     from triton_kernel import Config, compile_for
@@ -103,7 +149,12 @@ def test_a_real_triton_compile_and_its_cache(occplan, tmp_path, monkeypatch, sm,
     ours = package.matmul(arch=f"sm_{sm}", **Config(*config)._asdict())
     assert (ours.smem, ours.tmem_columns) == (metadata.shared, metadata.tmem_size or 0)
     (kernel,) = occplan.json("inspect cache")["kernels"]
-    assert (kernel["name"], kernel["smem"], kernel["static_smem"], kernel["barriers"]) == ("matmul", metadata.shared, 0, 1)
+    assert (kernel["name"], kernel["smem"], kernel["static_smem"], kernel["barriers"]) == (
+        "matmul",
+        metadata.shared,
+        0,
+        1,
+    )
     assert kernel["plan"]["threads"] == 32 * metadata.num_warps and kernel["regs"] > 32
 
 

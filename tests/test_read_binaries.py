@@ -6,15 +6,22 @@ import struct
 from pathlib import Path
 
 import pytest
+
 from support import DATA, codes, cuda_tool, output_of
 
 SOURCE = DATA / "kernels.cu"
-TARGETS = ["-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=[sm_90,compute_90]"]
+TARGETS = [
+    "-gencode=arch=compute_80,code=sm_80",
+    "-gencode=arch=compute_90,code=[sm_90,compute_90]",
+]
 KEYS = ("symbol", "arch", "regs", "static_smem", "barriers")
 
 
 def figures(occplan, path, keys=KEYS, flags=""):
-    return sorted(tuple(kernel[key] for key in keys) for kernel in occplan.json(f"inspect {flags}", path)["kernels"])
+    return sorted(
+        tuple(kernel[key] for key in keys)
+        for kernel in occplan.json(f"inspect {flags}", path)["kernels"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -43,14 +50,26 @@ def test_binaries_of_cuda_12(occplan):
     keys = KEYS[:4]
     stem = DATA / "binaries" / "cuda_12.0"
     assert figures(occplan, f"{stem}.fatbin", keys) == figures(occplan, f"{stem}.log", keys)
-    read = figures(occplan, f"{stem}.fatbin", ("arch", "barriers", "launch_bounds"), "--kernel bounded")
+    read = figures(
+        occplan, f"{stem}.fatbin", ("arch", "barriers", "launch_bounds"), "--kernel bounded"
+    )
     assert read == [("7.0", 6, 192), ("9.0", 6, 192)]
 
 
 def test_separate_compilation(occplan, tmp_path):
-    log = output_of(cuda_tool("nvcc"), "-arch=sm_90", "-rdc=true", "--resource-usage", SOURCE, "-o", tmp_path / "built")
+    log = output_of(
+        cuda_tool("nvcc"),
+        "-arch=sm_90",
+        "-rdc=true",
+        "--resource-usage",
+        SOURCE,
+        "-o",
+        tmp_path / "built",
+    )
     keys = ("symbol", "regs", "static_smem")
-    assert figures(occplan, "built", keys) == figures(occplan, occplan.write("log", log), keys, "--arch 9.0")
+    assert figures(occplan, "built", keys) == figures(
+        occplan, occplan.write("log", log), keys, "--arch 9.0"
+    )
     output_of(cuda_tool("nvcc"), "-arch=sm_90", "-dc", SOURCE, "-o", tmp_path / "unlinked.o")
     unlinked = occplan.json("inspect unlinked.o")["kernels"]
     assert len(unlinked) == 7 and all("not linked" in kernel["note"] for kernel in unlinked)
@@ -58,8 +77,14 @@ def test_separate_compilation(occplan, tmp_path):
 
 def test_bounds_cluster_and_stack(occplan, tmp_path):
     output_of(cuda_tool("nvcc"), "-arch=sm_90", "-cubin", SOURCE, "-o", tmp_path / "built")
-    read = {kernel["name"].split("(")[0]: kernel for kernel in occplan.json("inspect built")["kernels"]}
-    assert (read["bounded"]["launch_bounds"], read["paired"]["cluster"], read["calling"]["stack"]) == (192, [2, 1, 1], 160)
+    read = {
+        kernel["name"].split("(")[0]: kernel for kernel in occplan.json("inspect built")["kernels"]
+    }
+    assert (
+        read["bounded"]["launch_bounds"],
+        read["paired"]["cluster"],
+        read["calling"]["stack"],
+    ) == (192, [2, 1, 1], 160)
 
 
 def test_only_ptx(occplan, tmp_path):
@@ -88,9 +113,24 @@ def test_nvidias_libraries_agree_with_cuobjdump(occplan, name):
     toolkit = Path(cuda_tool("nvcc")).resolve().parent.parent
     library = next(toolkit.glob(f"lib*/lib{name}.so.*"), None) or pytest.skip(f"needs lib{name}")
     expected = []
-    for sm, dump in re.findall(r"arch = sm_(\d+)(.*?)(?=Fatbin|\Z)", output_of(cuda_tool("cuobjdump"), "-res-usage", library), re.S):
-        for symbol, regs, shared in re.findall(r"Function (\S+):\s+REG:(\d+) STACK:\d+ SHARED:(\d+).*CONSTANT\[0\]", dump):
-            expected.append((symbol, f"sm_{sm}", int(regs), int(shared) - (1024 if int(sm) >= 90 and int(shared) else 0)))
+    for sm, dump in re.findall(
+        r"arch = sm_(\d+)(.*?)(?=Fatbin|\Z)",
+        output_of(cuda_tool("cuobjdump"), "-res-usage", library),
+        re.S,
+    ):
+        for symbol, regs, shared in re.findall(
+            r"Function (\S+):\s+REG:(\d+) STACK:\d+ SHARED:(\d+).*CONSTANT\[0\]", dump
+        ):
+            expected.append(
+                (
+                    symbol,
+                    f"sm_{sm}",
+                    int(regs),
+                    int(shared) - (1024 if int(sm) >= 90 and int(shared) else 0),
+                )
+            )
     kernels = occplan.json("inspect", library, status=(0, 1))["kernels"]
     assert len(expected) > 1000
-    assert sorted((k["symbol"], k["target"], k["regs"], k["static_smem"]) for k in kernels) == sorted(expected)
+    assert sorted(
+        (k["symbol"], k["target"], k["regs"], k["static_smem"]) for k in kernels
+    ) == sorted(expected)

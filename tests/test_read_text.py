@@ -4,22 +4,33 @@ import re
 import textwrap
 
 import pytest
+
 from support import DATA
 
 LOG = (DATA / "logs/ptxas.log").read_text()
 ENTRY = "ptxas info    : Compiling entry function '_Z1kPf' for 'sm_80'\n"
 
 
-def figures(occplan, content, keys=("name", "arch", "regs", "static_smem", "barriers"), flags="", status=0):
-    kernels = occplan.json(f"inspect {flags}", occplan.write("input", content), status=status)["kernels"]
+def figures(
+    occplan, content, keys=("name", "arch", "regs", "static_smem", "barriers"), flags="", status=0
+):
+    kernels = occplan.json(f"inspect {flags}", occplan.write("input", content), status=status)[
+        "kernels"
+    ]
     return [tuple(kernel[key] for key in keys) for kernel in kernels]
 
 
 def test_a_real_log(occplan):
     read = figures(occplan, LOG)
     assert len(read) == 14
-    assert [(arch, smem, barriers) for name, arch, _, smem, barriers in read if name == "bounded(float*)"] == [("7.5", 16, 6), ("9.0", 16, 6)]
-    assert [regs for _, _, regs, _, _ in read] == list(map(int, re.findall(r"Used (\d+) registers", LOG)))
+    assert [
+        (arch, smem, barriers)
+        for name, arch, _, smem, barriers in read
+        if name == "bounded(float*)"
+    ] == [("7.5", 16, 6), ("9.0", 16, 6)]
+    assert [regs for _, _, regs, _, _ in read] == list(
+        map(int, re.findall(r"Used (\d+) registers", LOG))
+    )
 
 
 def prefixed(prefix):
@@ -27,7 +38,11 @@ def prefixed(prefix):
 
 
 def wrapped(width, prefix=""):
-    return "".join(f"{prefix}{line[at : at + width]}\n" for line in LOG.splitlines() for at in range(0, len(line), width))
+    return "".join(
+        f"{prefix}{line[at : at + width]}\n"
+        for line in LOG.splitlines()
+        for at in range(0, len(line), width)
+    )
 
 
 MANGLINGS = {
@@ -36,11 +51,27 @@ MANGLINGS = {
     "colour": LOG.replace("Used", "\033[1;32mUsed\033[0m"),
     "curly": re.sub("'(.*?)'", "\u2018\\1\u2019", LOG),
     "escaped": LOG.replace("\n", "\\n"),
-    "noise": LOG.replace("ptxas info    : Compiling", "[ 42%] Building 3 of 9\nwarning: x was never used\nptxas : info : Compiling"),
+    "noise": LOG.replace(
+        "ptxas info    : Compiling",
+        "[ 42%] Building 3 of 9\nwarning: x was never used\nptxas : info : Compiling",
+    ),
     "word wrap": "\n".join(textwrap.fill(line, 48) for line in LOG.splitlines()),
     **{f"cut at {width}": wrapped(width) for width in (23, 40, 57)},
     "cut and prefixed": wrapped(50, "1>  "),
-    **{p: prefixed(p) for p in ("1>  ", "> ", "// ", "#   ", "- ", "DEBUG ", "[rank0]:", "2026-01-02T03:04:05.678Z ", "I0102 03:04:05.678 99 jit.cc:12] ")},
+    **{
+        p: prefixed(p)
+        for p in (
+            "1>  ",
+            "> ",
+            "// ",
+            "#   ",
+            "- ",
+            "DEBUG ",
+            "[rank0]:",
+            "2026-01-02T03:04:05.678Z ",
+            "I0102 03:04:05.678 99 jit.cc:12] ",
+        )
+    },
 }
 
 
@@ -52,9 +83,15 @@ def test_a_log_as_it_gets_pasted(occplan, name):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("Used 12 registers, 8+0 bytes lmem, 1040+16 bytes smem, 4 bytes cmem[1]", (12, 1056, None)),
+        (
+            "Used 12 registers, 8+0 bytes lmem, 1040+16 bytes smem, 4 bytes cmem[1]",
+            (12, 1056, None),
+        ),
         ("Used 32 registers, 360 bytes cmem[0]", (32, 0, None)),
-        ("Used 32 registers, used 0 barriers, 16 bytes cumulative stack size, 1 bytes smem", (32, 1, 0)),
+        (
+            "Used 32 registers, used 0 barriers, 16 bytes cumulative stack size, 1 bytes smem",
+            (32, 1, 0),
+        ),
         ("Used 32 registers, used 1 barriers, 40...", (32, None, 1)),
         ("Used 32 registers...", (32, None, None)),
     ],
@@ -64,12 +101,19 @@ def test_each_generation_of_ptxas(occplan, line, expected):
 
 
 def test_a_log_that_was_cut_off_says_so(occplan):
-    assert "_Z1kPf" in occplan.json("inspect", occplan.write("log", LOG + ENTRY))["findings"][0]["message"]
+    assert (
+        "_Z1kPf"
+        in occplan.json("inspect", occplan.write("log", LOG + ENTRY))["findings"][0]["message"]
+    )
 
 
 def test_every_tool_gives_the_same_static_memory(occplan):
     def sizes(name):
-        return sorted(figures(occplan, (DATA / "logs" / name).read_text(), ("name", "static_smem"), "--arch 9.0"))
+        return sorted(
+            figures(
+                occplan, (DATA / "logs" / name).read_text(), ("name", "static_smem"), "--arch 9.0"
+            )
+        )
 
     assert sizes("cuobjdump.txt") == sizes("nvlink.log") == sizes("ptxas.log")
     assert ("void tiled<292>(float*)", 1168) in sizes("ptxas.log")
@@ -83,17 +127,29 @@ def test_every_tool_gives_the_same_static_memory(occplan):
     ],
 )
 def test_cuobjdump_forms(occplan, text):
-    assert figures(occplan, text, ("name", "regs", "static_smem")) == [("f<a::b, 2>(int)", 40, 1160)]
+    assert figures(occplan, text, ("name", "regs", "static_smem")) == [
+        ("f<a::b, 2>(int)", 40, 1160)
+    ]
 
 
 @pytest.mark.parametrize("name", ["ncu_details.txt", "ncu_details.csv", "ncu_raw.csv"])
 def test_limits_equal_the_profilers(occplan, name):
     (kernel,) = occplan.json("inspect", DATA / "profiles" / name)["kernels"]
-    assert (kernel["name"], kernel["regs"], kernel["static_smem"], kernel["smem"]) == ("tile(float *)", 16, 4000, 61440)
-    printed = dict(re.findall(r"Block Limit (\w+).*?(\d+)\n", (DATA / "profiles/ncu_details.txt").read_text()))
+    assert (kernel["name"], kernel["regs"], kernel["static_smem"], kernel["smem"]) == (
+        "tile(float *)",
+        16,
+        4000,
+        61440,
+    )
+    printed = dict(
+        re.findall(r"Block Limit (\w+).*?(\d+)\n", (DATA / "profiles/ncu_details.txt").read_text())
+    )
     plan = kernel["plan"]
     # The profiler caps the barrier limit at the block limit.
-    ours = [min(plan["limits"][key], 32) for key in ("barriers", "blocks", "registers", "shared_memory", "warps")]
+    ours = [
+        min(plan["limits"][key], 32)
+        for key in ("barriers", "blocks", "registers", "shared_memory", "warps")
+    ]
     assert ours == [int(printed[key]) for key in ("Barriers", "SM", "Registers", "Shared", "Warps")]
     assert (plan["carveout_bytes"], round(plan["waves"], 2)) == (200704, 1.01)
 
@@ -113,7 +169,9 @@ TABLE = "| launch__block_size | | 1,024 |\n| `launch__registers_per_thread` | re
 
 @pytest.mark.parametrize(("text", "name"), [(OLD_PROFILE, "k(float*, int)"), (TABLE, "(unnamed)")])
 def test_other_profile_forms(occplan, text, name):
-    assert figures(occplan, text, ("name", "threads", "regs", "smem")) == [(name, [1024, 1, 1], 32, 32768)]
+    assert figures(occplan, text, ("name", "threads", "regs", "smem")) == [
+        (name, [1024, 1, 1], 32, 32768)
+    ]
 
 
 def test_a_small_configuration_means_a_hint(occplan):
@@ -122,7 +180,9 @@ def test_a_small_configuration_means_a_hint(occplan):
 
 
 def test_errors(occplan):
-    notes = dict(figures(occplan, (DATA / "logs/errors.txt").read_text(), ("name", "note"), status=1))
+    notes = dict(
+        figures(occplan, (DATA / "logs/errors.txt").read_text(), ("name", "note"), status=1)
+    )
     assert "29696 (29%) over" in notes["(unnamed)"] and "8.6 (" in notes["(unnamed)"]
     assert "9.0 (h100" in notes["triton_mm"]
     assert "1024 B over" in notes["huge(float*)"] and "inner()" in notes["outer()"]
@@ -143,7 +203,11 @@ def test_error_forms(occplan, text, smem, columns):
 
 def test_device_query_is_a_gpu(occplan):
     text = (DATA / "logs/device_query.txt").read_text()
-    for content, blocks in ((text, 72), (text.encode("utf-16"), 72), (text.replace("(072)", "(028)"), 28)):
+    for content, blocks in (
+        (text, 72),
+        (text.encode("utf-16"), 72),
+        (text.replace("(072)", "(028)"), 28),
+    ):
         plan = occplan.json("--threads 256 --smem 61440 --gpu", occplan.write("query.txt", content))
         assert plan["concurrent_blocks"] == blocks
 
@@ -151,7 +215,10 @@ def test_device_query_is_a_gpu(occplan):
 def test_from_feeds_the_plan(occplan):
     assert occplan.json("--from", DATA / "profiles/ncu_raw.csv")["concurrent_blocks"] == 396
     log = occplan.write("log", LOG)
-    assert occplan.json("--gpu h100 --threads 64 --kernel tiled<12288> --from", log)["blocks_per_sm"] == 4
+    assert (
+        occplan.json("--gpu h100 --threads 64 --kernel tiled<12288> --from", log)["blocks_per_sm"]
+        == 4
+    )
     assert "--kernel" in occplan.error("--gpu h100 --from", log)
     assert "bounded" in occplan.error("--kernel nothing --from", log)
 
@@ -160,7 +227,10 @@ def test_filters_and_flags(occplan):
     assert len(figures(occplan, LOG, flags="--kernel *tiled<*")) == 4
     assert {arch for (arch,) in figures(occplan, LOG, ("arch",), "--gpu t4")} == {"7.5"}
     (kernel,) = occplan.json("inspect -", stdin=ENTRY + "Used 40 registers")["kernels"]
-    assert "plan" not in kernel and (kernel["best"]["threads"], kernel["best"]["occupancy"]) == (768, 0.75)
+    assert "plan" not in kernel and (kernel["best"]["threads"], kernel["best"]["occupancy"]) == (
+        768,
+        0.75,
+    )
 
 
 @pytest.mark.parametrize("threads", ["", "--threads 256"])
@@ -170,8 +240,15 @@ def test_the_build_gate(occplan, threads, baseline):
         occplan.write(f"{name}.log", f"{ENTRY}Used {regs} registers")
     occplan.run(f"inspect old.log {threads} --json --output old.json")
     occplan.run(f"inspect same.log {threads} --baseline {baseline} --min-occupancy 0.75")
-    assert "k(float*)" in occplan.json(f"inspect worse.log {threads} --baseline {baseline}", status=1)["gate_failures"][0]
-    assert "nothing could be compared" in occplan.error(f"inspect {threads} --baseline {baseline}", occplan.write("other", LOG))
+    assert (
+        "k(float*)"
+        in occplan.json(f"inspect worse.log {threads} --baseline {baseline}", status=1)[
+            "gate_failures"
+        ][0]
+    )
+    assert "nothing could be compared" in occplan.error(
+        f"inspect {threads} --baseline {baseline}", occplan.write("other", LOG)
+    )
 
 
 @pytest.mark.parametrize("content", ["", "hello", b"\0\1\2\3" * 9])

@@ -7,6 +7,7 @@ import re
 import shutil
 
 import pytest
+
 from support import DATA, output_of, synthetic_trace
 
 NASTY = "<script>alert(1)</script> | *x* [a](b) &amp; `"
@@ -37,7 +38,13 @@ def large_trace():
 
 def test_markdown_is_ready_for_a_bug_report(occplan):
     text = occplan.text("explain --format markdown --trace", DATA / "traces/green_context.json")
-    for part in ("### Resource limits do not", "NVIDIA H100", "CUDA 13.0", "--threads 256", "```\noccplan explain --trace"):
+    for part in (
+        "### Resource limits do not",
+        "NVIDIA H100",
+        "CUDA 13.0",
+        "--threads 256",
+        "```\noccplan explain --trace",
+    ):
         assert part in text
 
 
@@ -62,7 +69,9 @@ def test_a_users_text_stays_text(occplan):
     markdown = occplan.text("explain --format markdown --trace", path)
     assert r"&lt;script&gt;alert(1)&lt;/script&gt; \| \*x\* \[a\](b) &amp;amp; \`" in markdown
     assert occplan.json("explain --trace", path)["gpu"] == NASTY
-    log = occplan.write("log", "Compiling entry function 'a\x07b\u009bc' for 'sm_80'\nUsed 8 registers")
+    log = occplan.write(
+        "log", "Compiling entry function 'a\x07b\u009bc' for 'sm_80'\nUsed 8 registers"
+    )
     assert not re.search("[\x07\u009b]", occplan.text("inspect", log))
 
 
@@ -87,6 +96,15 @@ def test_a_large_trace_in_a_browser(occplan, tmp_path, width):
     text = occplan.text("explain --format html --trace", occplan.write("t.json", large_trace()))
     assert len(text) < 2_000_000
     page = occplan.write("page.html", text.replace("</body>", MEASURE + "</body>"))
-    flags = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-background-networking",
+        f"--user-data-dir={tmp_path}/profile",
+    ]
     shown = output_of(browser, *flags, f"--window-size={width},900", "--dump-dom", page.as_uri())
-    assert json.loads(re.search(r'\{"clipped.*?\}', shown)[0]) == {"clipped": 0, "scrolls": False, "drawn": 6}
+    assert json.loads(re.search(r'\{"clipped.*?\}', shown)[0]) == {
+        "clipped": 0,
+        "scrolls": False,
+        "drawn": 6,
+    }

@@ -1,6 +1,6 @@
 """Turns the JSON tables into C, so that the library needs no files and no parsing at run time.
 
-    python compile_tables.py architectures.json gpus.json matmul_model.json tables.c
+python compile_tables.py architectures.json gpus.json matmul_model.json tables.c
 """
 
 import json

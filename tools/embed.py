@@ -1,6 +1,6 @@
 """Turns a file into a C array, terminated so that a text can be used as a string.
 
-    python embed.py INPUT NAME OUTPUT.c
+python embed.py INPUT NAME OUTPUT.c
 """
 
 import sys

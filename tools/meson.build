@@ -64,6 +64,16 @@ occplan = executable(
   install: true,
 )
 
+if not wheel
+  install_man('../docs/occplan.1')
+  install_data(
+    'completion.bash',
+    rename: 'occplan',
+    install_dir: get_option('datadir') / 'bash-completion/completions',
+  )
+  install_data('../data/catalog.schema.json')
+endif
+
 shared_module(
   'trial_model',
   'matmul/trial_model.c',

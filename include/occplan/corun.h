@@ -23,6 +23,7 @@ OCCPLAN_API void occplan_corun_free(occplan_corun *corun);
 
 /* From two traces on one clock: how many blocks of the second ran at once beside the first, on the
  * typical one of the first kernel's least loaded SMs. */
-OCCPLAN_API uint32_t occplan_measured_corun(const occplan_trace *first, const occplan_trace *second);
+OCCPLAN_API uint32_t occplan_measured_corun(const occplan_trace *first,
+                                            const occplan_trace *second);
 
 #endif

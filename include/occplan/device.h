@@ -27,15 +27,13 @@ OCCPLAN_API const occplan_gpu *occplan_device_gpu(const occplan_device *device);
  * A launch that CUDA refuses is an answer: the trace has a launch_error. The trace's launch is the
  * one that was made: it has the kernel's real register count (any from 24 to 255 is met exactly),
  * and a grid that overfills the GPU in place of a missing one, or of one over 262144 blocks. */
-OCCPLAN_API occplan_status occplan_device_probe(occplan_device *device, const occplan_launch *launch,
-                                                occplan_trace **trace, occplan_error *error);
+OCCPLAN_API occplan_status occplan_device_probe(occplan_device *device,
+                                                const occplan_launch *launch, occplan_trace **trace,
+                                                occplan_error *error);
 
 /* Starts `second` in another stream while `first` holds the GPU; see occplan_measured_corun. */
-OCCPLAN_API occplan_status occplan_device_probe_pair(occplan_device *device,
-                                                     const occplan_launch *first,
-                                                     const occplan_launch *second,
-                                                     occplan_trace **first_trace,
-                                                     occplan_trace **second_trace,
-                                                     occplan_error *error);
+OCCPLAN_API occplan_status occplan_device_probe_pair(
+    occplan_device *device, const occplan_launch *first, const occplan_launch *second,
+    occplan_trace **first_trace, occplan_trace **second_trace, occplan_error *error);
 
 #endif

@@ -25,7 +25,8 @@ typedef enum occplan_batch_path {
     OCCPLAN_PATH_AVX512 = 3
 } occplan_batch_path;
 
-/* Arrays of `count` elements. They need no special alignment, and outputs may not overlap inputs. */
+/* Arrays of `count` elements. They need no special alignment, and outputs may not overlap inputs.
+ */
 typedef struct occplan_batch {
     uint32_t size;
     uint32_t path; /* occplan_batch_path */

@@ -34,8 +34,8 @@ typedef enum occplan_tpc_sharing {
 
 /* One compute capability. Sizes are in bytes; data/catalog.schema.json explains each field. */
 typedef struct occplan_arch {
-    const char *name;   /* "9.0" */
-    const char *family; /* "Hopper" */
+    const char *name;        /* "9.0" */
+    const char *family;      /* "Hopper" */
     const char *assumptions; /* for one newer than the tables, what was assumed; else NULL */
     uint32_t major, minor;
     uint32_t max_threads_per_block, max_threads_per_sm, max_blocks_per_sm;
@@ -45,9 +45,9 @@ typedef struct occplan_arch {
     uint32_t smem_reserved, smem_allocation_unit;
     uint32_t carveout_rule; /* occplan_carveout_rule */
     uint32_t carveout_count;
-    const uint32_t *carveouts; /* ascending; the last is smem_per_sm */
-    uint32_t barriers_per_sm;  /* 0: not counted */
-    uint32_t tmem_columns;     /* 0: no tensor memory */
+    const uint32_t *carveouts;                       /* ascending; the last is smem_per_sm */
+    uint32_t barriers_per_sm;                        /* 0: not counted */
+    uint32_t tmem_columns;                           /* 0: no tensor memory */
     uint32_t max_cluster_portable, max_cluster_size; /* 0: no clusters; 0: unknown */
     uint32_t cluster_blocks_per_sm;                  /* 0: unknown */
     uint32_t cooperative_launch;                     /* 0 or 1 */
@@ -72,13 +72,13 @@ typedef struct occplan_gpu_info {
     uint32_t clock_mhz;
     uint32_t memory_bandwidth_gbs;
     uint64_t l2_bytes;
-    const char *const *aliases; /* ends with NULL */
+    const char *const *aliases;     /* ends with NULL */
     const uint32_t *cluster_groups; /* how many SMs each group that can share a cluster has */
     uint32_t cluster_group_count;
     uint32_t mig_profile_count;
     const occplan_mig_profile *mig_profiles;
-    const int32_t *group_of_sm; /* `sms` entries when probed, else NULL */
-    const char *mig;            /* the profile in use, or NULL */
+    const int32_t *group_of_sm;        /* `sms` entries when probed, else NULL */
+    const char *mig;                   /* the profile in use, or NULL */
     int32_t rates[OCCPLAN_RATE_SLOTS]; /* the architecture's, with this product's exceptions */
 } occplan_gpu_info;
 

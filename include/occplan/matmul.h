@@ -37,7 +37,7 @@ typedef struct occplan_matmul {
     uint32_t m, n, k;    /* all 0: not given */
     uint32_t schedule;   /* CUTLASS 3: occplan_schedule */
     uint32_t no_c;       /* CUTLASS 3: 1 when the epilogue reads no C */
-    uint32_t unaligned;  /* Triton: 1 when pointers or strides are not known to be multiples of 16 */
+    uint32_t unaligned; /* Triton: 1 when pointers or strides are not known to be multiples of 16 */
 } occplan_matmul;
 
 #define OCCPLAN_MATMUL_INIT                                                                        \
@@ -60,7 +60,8 @@ typedef struct occplan_matmul_config {
 /* Sets one field of either struct from text, as the command line does: ("tile", "128x128x64"),
  * ("dtype", "bf16"), ("shape", "4096x4096x4096"), ("num_warps", "8"). */
 OCCPLAN_API occplan_status occplan_matmul_set(occplan_matmul *matmul, occplan_matmul_config *config,
-                                              const char *key, const char *value, occplan_error *error);
+                                              const char *key, const char *value,
+                                              occplan_error *error);
 
 /* "triton", "fp16" and so on; NULL for a value that has no name. */
 OCCPLAN_API const char *occplan_matmul_style_name(occplan_matmul_style style);
@@ -88,9 +89,9 @@ typedef struct occplan_matmul_plan {
     uint32_t tmem_columns;
     /* The rest needs a shape, and is 0 or NULL without one. */
     uint64_t blocks;
-    double tile_waste; /* the share of the work that falls outside the matrices */
-    double wave_waste; /* the share of the block slots that the last wave leaves idle */
-    double microseconds; /* an estimate; 0 when the GPU's clock or rates are unknown */
+    double tile_waste;            /* the share of the work that falls outside the matrices */
+    double wave_waste;            /* the share of the block slots that the last wave leaves idle */
+    double microseconds;          /* an estimate; 0 when the GPU's clock or rates are unknown */
     uint64_t tensor_instructions; /* as a profiler counts them; 0 without tensor cores */
     const char *tensor_instructions_sum; /* how that figure comes about */
     /* When it cannot launch: the nearest configs that can. */
@@ -121,8 +122,8 @@ OCCPLAN_API occplan_status occplan_rank_matmul(const occplan_gpu *gpu, const occ
                                                occplan_matmul_rank *ranks, occplan_error *error);
 
 /* The usual configs of a style. Writes at most `capacity`, and returns how many there are. */
-OCCPLAN_API size_t occplan_matmul_candidates(const occplan_matmul *matmul, occplan_matmul_config *configs,
-                                             size_t capacity);
+OCCPLAN_API size_t occplan_matmul_candidates(const occplan_matmul *matmul,
+                                             occplan_matmul_config *configs, size_t capacity);
 
 /* Why the times are a guess for this GPU, style or type; NULL for what the model was fitted on. */
 OCCPLAN_API const char *occplan_matmul_caveat(const occplan_gpu *gpu, const occplan_matmul *matmul);

@@ -6,7 +6,8 @@
 #include <occplan/gpu.h>
 #include <occplan/launch.h>
 
-/* Indexes of `limits`. Bit (1 << resource) of `limiters` is set for each that ties for the least. */
+/* Indexes of `limits`. Bit (1 << resource) of `limiters` is set for each that ties for the least.
+ */
 typedef enum occplan_resource {
     OCCPLAN_WARPS = 0,
     OCCPLAN_REGISTERS = 1,
@@ -37,7 +38,8 @@ typedef struct occplan_residency {
     uint32_t limiters;
     uint32_t max_threads_per_block;
     uint32_t carveout_bytes;
-    uint32_t upper_bound; /* 1 when concurrent_blocks is a ceiling: the cluster groups are unknown */
+    uint32_t
+        upper_bound; /* 1 when concurrent_blocks is a ceiling: the cluster groups are unknown */
     uint64_t warps_per_block;
     uint64_t regs_per_warp;  /* as allocated */
     uint64_t smem_per_block; /* as allocated, with the reserve */
@@ -92,8 +94,8 @@ typedef struct occplan_plan {
     const occplan_findings *findings;
     const occplan_gain *const *gains; /* the smallest change first */
     size_t gain_count;
-    int64_t headroom_regs; /* the most registers per thread that lose no block; -1 if none fits */
-    int64_t headroom_smem; /* the same for dynamic shared memory, in bytes */
+    int64_t headroom_regs;   /* the most registers per thread that lose no block; -1 if none fits */
+    int64_t headroom_smem;   /* the same for dynamic shared memory, in bytes */
     uint32_t threads_chosen; /* 1 when the block size was searched for */
 } occplan_plan;
 

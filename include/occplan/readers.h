@@ -35,9 +35,9 @@ OCCPLAN_API occplan_status occplan_kernels_load(const char *path, const char *ar
                                                 occplan_kernels **kernels, occplan_error *error);
 
 /* The same from memory. `origin` names the data in messages. */
-OCCPLAN_API occplan_status occplan_kernels_parse(const void *data, size_t length, const char *origin,
-                                                 const char *arch, occplan_kernels **kernels,
-                                                 occplan_error *error);
+OCCPLAN_API occplan_status occplan_kernels_parse(const void *data, size_t length,
+                                                 const char *origin, const char *arch,
+                                                 occplan_kernels **kernels, occplan_error *error);
 OCCPLAN_API void occplan_kernels_free(occplan_kernels *kernels);
 
 /* Each kernel in turn; NULL past the last. */
@@ -54,8 +54,9 @@ OCCPLAN_API const occplan_findings *occplan_kernels_findings(const occplan_kerne
 OCCPLAN_API void occplan_kernel_apply(const occplan_kernel *kernel, occplan_launch *launch);
 
 /* The GPU that the input names, or else its architecture. `*gpu` is NULL when it names neither. */
-OCCPLAN_API occplan_status occplan_kernel_gpu(const occplan_catalog *catalog, const occplan_kernel *kernel,
-                                              occplan_gpu **gpu, occplan_error *error);
+OCCPLAN_API occplan_status occplan_kernel_gpu(const occplan_catalog *catalog,
+                                              const occplan_kernel *kernel, occplan_gpu **gpu,
+                                              occplan_error *error);
 
 /* The C++ name, or a copy of a symbol that is not mangled. Free it with free(). */
 OCCPLAN_API char *occplan_demangle(const char *symbol);

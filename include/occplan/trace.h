@@ -17,13 +17,13 @@ typedef struct occplan_trace {
     uint32_t size;
     const occplan_gpu *gpu;
     const occplan_launch *launch;
-    const char *source;       /* "probe", "sweep", "tracer" or "synthetic" */
-    const char *kernel;       /* this and the next two may be NULL */
-    const char *driver;       /* the CUDA version of the driver, such as "13.0" */
-    const char *launch_error; /* why the launch was refused; there are no blocks then */
+    const char *source;                 /* "probe", "sweep", "tracer" or "synthetic" */
+    const char *kernel;                 /* this and the next two may be NULL */
+    const char *driver;                 /* the CUDA version of the driver, such as "13.0" */
+    const char *launch_error;           /* why the launch was refused; there are no blocks then */
     const occplan_block_record *blocks; /* in grid order, x fastest */
-    size_t block_count;        /* the whole grid, or its first OCCPLAN_TRACE_MOST_BLOCKS */
-    uint64_t hold_ns;          /* how long a probe's blocks were told to stay; else 0 */
+    size_t block_count;                 /* the whole grid, or its first OCCPLAN_TRACE_MOST_BLOCKS */
+    uint64_t hold_ns;                   /* how long a probe's blocks were told to stay; else 0 */
     uint64_t solo_ns;          /* how long one block takes with the GPU to itself; 0: unknown */
     int64_t api_blocks_per_sm; /* what the CUDA runtime predicted; -1: not asked */
     int64_t api_clusters;
@@ -56,8 +56,8 @@ typedef struct occplan_trace_summary {
     uint32_t predicted_blocks_per_sm, measured_blocks_per_sm;
     uint64_t predicted_concurrent_blocks, measured_concurrent_blocks;
     uint32_t sms_used;
-    uint32_t sm_id_count;        /* the GPU's SMs, or more if the ids have gaps */
-    const uint32_t *peak_by_sm;  /* the most blocks at once on each */
+    uint32_t sm_id_count;       /* the GPU's SMs, or more if the ids have gaps */
+    const uint32_t *peak_by_sm; /* the most blocks at once on each */
     uint64_t first_start_ns, last_end_ns;
     uint64_t median_block_ns;
     uint64_t timer_step_ns; /* the coarsest clock that could have given these times */

@@ -119,7 +119,8 @@ class Tracer
     // Waits for the device and writes the file, whole or not at all.
     bool save(const std::string &path)
     {
-        std::string text = "{\"format\": \"occplan-trace\", \"version\": 1, \"source\": \"tracer\",\n";
+        std::string text =
+            "{\"format\": \"occplan-trace\", \"version\": 1, \"source\": \"tracer\",\n";
         return error_.empty() && ok(cudaDeviceSynchronize()) && add_gpu(text) && add_launch(text) &&
                add_blocks(text) && write(path, text);
     }
@@ -148,7 +149,8 @@ class Tracer
 
     static std::string dims(dim3 d)
     {
-        return '"' + std::to_string(d.x) + 'x' + std::to_string(d.y) + 'x' + std::to_string(d.z) + '"';
+        return '"' + std::to_string(d.x) + 'x' + std::to_string(d.y) + 'x' + std::to_string(d.z) +
+               '"';
     }
 
     bool add_gpu(std::string &text)
@@ -164,14 +166,18 @@ class Tracer
         std::string capability = "\"compute_capability\": \"" + std::to_string(p.major) + '.' +
                                  std::to_string(p.minor) + '"';
         text += "\"driver\": \"" + std::to_string(driver / 1000) + '.' +
-                std::to_string(driver % 1000 / 10) + "\",\n\"gpu\": {\"architectures\": [{" + capability +
-                ", \"like\": \"nearest\"" + number("max_threads_per_sm", p.maxThreadsPerMultiProcessor) +
+                std::to_string(driver % 1000 / 10) + "\",\n\"gpu\": {\"architectures\": [{" +
+                capability + ", \"like\": \"nearest\"" +
+                number("max_threads_per_sm", p.maxThreadsPerMultiProcessor) +
                 number("max_blocks_per_sm", p.maxBlocksPerMultiProcessor) +
-                number("regs_per_sm", p.regsPerMultiprocessor) + number("regs_per_block", p.regsPerBlock) +
+                number("regs_per_sm", p.regsPerMultiprocessor) +
+                number("regs_per_block", p.regsPerBlock) +
                 number("smem_per_sm", p.sharedMemPerMultiprocessor) +
-                number("smem_per_block_optin", std::max(p.sharedMemPerBlockOptin, p.sharedMemPerBlock)) +
-                number("smem_reserved", p.reservedSharedMemPerBlock) + "}],\n  \"gpus\": [{\"name\": \"" +
-                name + "\", " + capability + number("sms", p.multiProcessorCount) + "}]},\n";
+                number("smem_per_block_optin",
+                       std::max(p.sharedMemPerBlockOptin, p.sharedMemPerBlock)) +
+                number("smem_reserved", p.reservedSharedMemPerBlock) +
+                "}],\n  \"gpus\": [{\"name\": \"" + name + "\", " + capability +
+                number("sms", p.multiProcessorCount) + "}]},\n";
         return true;
     }
 
@@ -180,14 +186,16 @@ class Tracer
         cudaFuncAttributes a;
         int api_blocks = 0;
         if (!ok(cudaFuncGetAttributes(&a, kernel_)) ||
-            !ok(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&api_blocks, kernel_,
-                                                              block_.x * block_.y * block_.z, smem_)))
+            !ok(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                &api_blocks, kernel_, block_.x * block_.y * block_.z, smem_)))
             return false;
         text += "\"launch\": {\"threads\": " + dims(block_) + ", \"grid\": " + dims(grid_) +
                 number("regs", a.numRegs) + number("smem", smem_) +
-                number("static_smem", a.sharedSizeBytes) + number("carveout", a.preferredShmemCarveout);
+                number("static_smem", a.sharedSizeBytes) +
+                number("carveout", a.preferredShmemCarveout);
         if (cluster_.x == 0)
-            cluster_ = dim3(a.requiredClusterWidth, a.requiredClusterHeight, a.requiredClusterDepth);
+            cluster_ =
+                dim3(a.requiredClusterWidth, a.requiredClusterHeight, a.requiredClusterDepth);
         if (cluster_.x != 0)
             text += ", \"cluster\": " + dims(cluster_);
         if (a.clusterSchedulingPolicyPreference == cudaClusterSchedulingPolicyLoadBalancing)

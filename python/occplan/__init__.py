@@ -16,6 +16,21 @@ from ._plan import RESOURCES, Batch, Launch, Plan, batch, corun, plan
 from ._record import Record
 
 __all__ = [
-    "RESOURCES", "Batch", "Gpu", "Launch", "MatmulConfig", "NoGpuError", "Plan", "Record", "__version__",
-    "batch", "corun", "gpus", "inspect", "matmul", "plan", "probe", "rank",
+    "RESOURCES",
+    "Batch",
+    "Gpu",
+    "Launch",
+    "MatmulConfig",
+    "NoGpuError",
+    "Plan",
+    "Record",
+    "__version__",
+    "batch",
+    "corun",
+    "gpus",
+    "inspect",
+    "matmul",
+    "plan",
+    "probe",
+    "rank",
 ]

@@ -50,7 +50,11 @@ def _remembered(
 
 
 def choose(
-    gpu: Gpu | GpuName | None, arch: str | float | None, device: int | None, sms: int | None, mig: str | None
+    gpu: Gpu | GpuName | None,
+    arch: str | float | None,
+    device: int | None,
+    sms: int | None,
+    mig: str | None,
 ) -> object:
     if gpu is None or isinstance(gpu, str):
         return _remembered(gpu, arch, device, sms, mig) or Gpu(gpu, arch, device, sms, mig).handle

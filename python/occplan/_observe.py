@@ -7,7 +7,9 @@ from ._plan import Launch
 from ._record import Record, parse
 
 
-def probe(*, device: int = 0, save_trace: str | os.PathLike[str] | None = None, **launch: Unpack[Launch]) -> Record:
+def probe(
+    *, device: int = 0, save_trace: str | os.PathLike[str] | None = None, **launch: Unpack[Launch]
+) -> Record:
     """Launches it on a live GPU, in a context of its own, and counts the blocks."""
     path = None if save_trace is None else os.fspath(save_trace)
     result: Record = parse(_core.probe(device, launch, path))

@@ -12,7 +12,15 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 #: Bit i of a batch's `limiters` stands for RESOURCES[i].
-RESOURCES = ("warps", "registers", "shared_memory", "blocks", "barriers", "cluster", "tensor_memory")
+RESOURCES = (
+    "warps",
+    "registers",
+    "shared_memory",
+    "blocks",
+    "barriers",
+    "cluster",
+    "tensor_memory",
+)
 
 Dims = int | str | Sequence[int]
 
@@ -37,7 +45,15 @@ class Launch(TypedDict, total=False):
 class Plan:
     """The plan keys as attributes. Those that take work are computed when first asked for."""
 
-    __slots__ = ("_limiters", "_question", "_record", "blocks_per_sm", "concurrent_blocks", "launchable", "occupancy")
+    __slots__ = (
+        "_limiters",
+        "_question",
+        "_record",
+        "blocks_per_sm",
+        "concurrent_blocks",
+        "launchable",
+        "occupancy",
+    )
 
     gpu: str
     api_blocks_per_sm: int
@@ -53,7 +69,13 @@ class Plan:
     def __init__(self, gpu: object, launch: Launch, target_blocks: int) -> None:
         self._question = gpu, launch, target_blocks
         self._record: Record | None = None
-        self.launchable, self.blocks_per_sm, self.concurrent_blocks, self.occupancy, self._limiters = _core.residency(gpu, launch)
+        (
+            self.launchable,
+            self.blocks_per_sm,
+            self.concurrent_blocks,
+            self.occupancy,
+            self._limiters,
+        ) = _core.residency(gpu, launch)
 
     @property
     def limiters(self) -> list[str]:
@@ -103,7 +125,9 @@ def corun(
     mig: str | None = None,
 ) -> Record:
     """Whether the second kernel can join the first on an SM."""
-    result: Record = parse(_core.corun(choose(gpu, arch, device, sms, mig), dict(first), dict(second)))
+    result: Record = parse(
+        _core.corun(choose(gpu, arch, device, sms, mig), dict(first), dict(second))
+    )
     return result
 
 
@@ -148,10 +172,18 @@ def batch(
     blocks, limiters = np.empty(size, np.uint32), np.empty(size, np.uint32)
     if _core.batch(handle, threads, regs, smem, barriers, carveout, blocks, limiters):
         return Batch(blocks, limiters)
-    given = {"threads": threads, "regs": regs, "smem": smem, "barriers": barriers, "carveout": carveout}
+    given = {
+        "threads": threads,
+        "regs": regs,
+        "smem": smem,
+        "barriers": barriers,
+        "carveout": carveout,
+    }
     arrays = {name: _as_int32(name, values) for name, values in given.items() if values is not None}
     shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
-    flat = [np.broadcast_to(arrays[name], shape).flatten() if name in arrays else None for name in given]
+    flat = [
+        np.broadcast_to(arrays[name], shape).flatten() if name in arrays else None for name in given
+    ]
     blocks, limiters = np.empty(shape, np.uint32), np.empty(shape, np.uint32)
     if not _core.batch(handle, *flat, blocks.reshape(-1), limiters.reshape(-1)):
         raise ValueError("threads: is needed")

@@ -1,6 +1,6 @@
 """Keeps Kernel Tuner from compiling configs that cannot launch, or that leave the GPU too empty.
 
-    tune_kernel(..., restrictions=occplan.kernel_tuner.restriction(tune_params, min_occupancy=0.25))
+tune_kernel(..., restrictions=occplan.kernel_tuner.restriction(tune_params, min_occupancy=0.25))
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -44,6 +44,10 @@ def restriction(
             static_smem=amount(static_smem),
             regs=amount(regs),
         )
-        return result.launchable and result.blocks_per_sm >= min_blocks and result.occupancy >= min_occupancy
+        return (
+            result.launchable
+            and result.blocks_per_sm >= min_blocks
+            and result.occupancy >= min_occupancy
+        )
 
     return is_worth_trying

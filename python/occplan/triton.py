@@ -1,6 +1,6 @@
 """Lets `triton.autotune` compile only the configs that can win.
 
-    @triton.autotune(configs, key=["M", "N", "K"], prune_configs_by=occplan.triton.prune_configs_by())
+@triton.autotune(configs, key=["M", "N", "K"], prune_configs_by=occplan.triton.prune_configs_by())
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,13 @@ from ._matmul import MatmulConfig, rank
 Names = str | Sequence[str]
 
 # From the narrowest: of two operand types, the one that needs less memory is the safe guess.
-_DTYPES = {"float8": "fp8", "int8": "int8", "bfloat16": "bf16", "float16": "fp16", "float32": "tf32"}
+_DTYPES = {
+    "float8": "fp8",
+    "int8": "int8",
+    "bfloat16": "bf16",
+    "float16": "fp16",
+    "float32": "tf32",
+}
 
 
 def _find(values: Mapping[str, Any], names: Names, keyword: str) -> int:
@@ -33,15 +39,25 @@ def _operands(arguments: Mapping[str, Any]) -> list[Any]:
 
 def _dtype_of(operands: Sequence[Any]) -> str | None:
     names = [str(operand.dtype).split(".")[-1].removeprefix("u") for operand in operands]
-    return next((ours for theirs, ours in _DTYPES.items() if any(n.startswith(theirs) for n in names)), None)
+    return next(
+        (ours for theirs, ours in _DTYPES.items() if any(n.startswith(theirs) for n in names)), None
+    )
 
 
 def _is_aligned(operands: Sequence[Any], shape: Sequence[int]) -> bool:
     def is_plain(operand: Any) -> bool:
         strides = sorted(operand.stride())
-        return bool(operand.data_ptr() % 16 == 0 and strides[:1] == [1] and all(s % 16 == 0 for s in strides[1:]))
+        return bool(
+            operand.data_ptr() % 16 == 0
+            and strides[:1] == [1]
+            and all(s % 16 == 0 for s in strides[1:])
+        )
 
-    return len(operands) == 2 and all(map(is_plain, operands)) and all(side % 16 == 0 for side in shape)
+    return (
+        len(operands) == 2
+        and all(map(is_plain, operands))
+        and all(side % 16 == 0 for side in shape)
+    )
 
 
 def prune_configs_by(
@@ -82,13 +98,26 @@ def prune_configs_by(
         operands = _operands(arguments)
         operand_type = dtype or _dtype_of(operands)
         if operand_type is None:
-            raise ValueError("occplan cannot tell the operands' type; pass it as prune_configs_by(dtype=...)")
-        shape = [max(_find(arguments, names, word), 1) for names, word in ((m, "m"), (n, "n"), (k, "k"))]
+            raise ValueError(
+                "occplan cannot tell the operands' type; pass it as prune_configs_by(dtype=...)"
+            )
+        shape = [
+            max(_find(arguments, names, word), 1) for names, word in ((m, "m"), (n, "n"), (k, "k"))
+        ]
         described = [describe(config, arguments) for config in configs]
         device = None if gpu or not operands else getattr(operands[0].device, "index", None)
 
         def ranked(unaligned: bool) -> list[Any]:
-            return list(rank(gpu, device=device, configs=described, shape=shape, dtype=operand_type, unaligned=unaligned).configs)
+            return list(
+                rank(
+                    gpu,
+                    device=device,
+                    configs=described,
+                    shape=shape,
+                    dtype=operand_type,
+                    unaligned=unaligned,
+                ).configs
+            )
 
         # Unaligned loads need less memory: what fits aligned is safe to pick, and what does not
         # is not yet impossible.

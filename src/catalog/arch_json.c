@@ -5,14 +5,20 @@
 
 #include <string.h>
 
-enum { MOST_CARVEOUTS = 16 };
+enum {
+    MOST_CARVEOUTS = 16
+};
 
 typedef struct {
     const char *key;
     size_t offset;
     uint32_t least, most;
     const char *const *words; /* for a field that holds an index into these */
-    enum { REQUIRED, OPTIONAL, BOOLEAN } kind;
+    enum {
+        REQUIRED,
+        OPTIONAL,
+        BOOLEAN
+    } kind;
 } arch_field;
 
 static const char *const carveout_rules[] = {"ignored", "api", "measured", NULL};
@@ -47,9 +53,9 @@ static const arch_field fields[] = {
     {AT(measured), 0, 1, NULL, BOOLEAN},
 };
 
-static const char *const rate_names[] = {"fp32",        "fp16",        "tensor_fp16_acc16",
-                                         "tensor_fp16_acc32", "tensor_tf32", "tensor_int8",
-                                         "tensor_fp8",  NULL};
+static const char *const rate_names[] = {
+    "fp32",        "fp16",        "tensor_fp16_acc16", "tensor_fp16_acc32",
+    "tensor_tf32", "tensor_int8", "tensor_fp8",        NULL};
 
 occplan_status occplan_rates_from_json(const json_t *object, int32_t *rates, occplan_error *error)
 {
@@ -62,7 +68,8 @@ occplan_status occplan_rates_from_json(const json_t *object, int32_t *rates, occ
         uint64_t rate = 0;
         if (!value)
             continue;
-        TRY_AT(occplan_json_integer(value, rate_names[i], 0, 1 << 20, &rate, error), error, "rates");
+        TRY_AT(occplan_json_integer(value, rate_names[i], 0, 1 << 20, &rate, error), error,
+               "rates");
         rates[i] = (int32_t)rate;
     }
     return OCCPLAN_OK;
@@ -119,7 +126,8 @@ static occplan_status read_carveouts(occplan_arch *arch, const json_t *list, GPt
     }
     for (; count < json_array_size(list); count++) {
         uint64_t kib = 0;
-        TRY(occplan_json_integer(json_array_get(list, count), "carveouts_kib", 0, 1024, &kib, error));
+        TRY(occplan_json_integer(json_array_get(list, count), "carveouts_kib", 0, 1024, &kib,
+                                 error));
         sizes[count] = (uint32_t)kib * 1024;
         if (count > 0 && sizes[count] <= sizes[count - 1])
             return BAD_INPUT(error, "carveouts_kib: the sizes must ascend");
@@ -221,8 +229,10 @@ static occplan_status start_new(const occplan_catalog *catalog, const json_t *ob
     }
     for (size_t i = 0; !name && i < G_N_ELEMENTS(fields); i++)
         if (fields[i].kind == REQUIRED && !json_object_get(object, fields[i].key))
-            return BAD_INPUT(error, "%s: is missing; give it, or \"like\": \"9.0\" to take what is "
-                                    "missing from a known architecture", fields[i].key);
+            return BAD_INPUT(error,
+                             "%s: is missing; give it, or \"like\": \"9.0\" to take what is "
+                             "missing from a known architecture",
+                             fields[i].key);
     arch->family = "unknown family";
     arch->major = sm / 10;
     arch->minor = sm % 10;
@@ -271,7 +281,7 @@ json_t *occplan_arch_to_json(const occplan_arch *arch)
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
         uint32_t value = *slot(arch, &fields[i]);
         json_object_set_new(object, fields[i].key,
-                            fields[i].words            ? json_string(fields[i].words[value])
+                            fields[i].words             ? json_string(fields[i].words[value])
                             : fields[i].kind == BOOLEAN ? json_boolean(value)
                                                         : json_integer(value));
     }

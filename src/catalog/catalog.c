@@ -118,7 +118,8 @@ static occplan_status unknown_gpu(const occplan_catalog *catalog, const char *na
     g_autofree char *near = occplan_near_names(without_brand(name), (const char **)ids->pdata);
     uint32_t major = 0;
     uint32_t minor = 0;
-    if (occplan_parse_arch_name(name, &major, &minor) && occplan_catalog_arch(catalog, major, minor))
+    if (occplan_parse_arch_name(name, &major, &minor) &&
+        occplan_catalog_arch(catalog, major, minor))
         return BAD_INPUT(error, "'%.60s' is an architecture, not a GPU; give it as arch", name);
     if (near)
         return BAD_INPUT(error, "unknown GPU '%.60s'; did you mean %s?", name, near);

@@ -8,7 +8,11 @@
 /* In a table's GPU entry: the architecture's rate applies. */
 #define OCCPLAN_RATE_INHERITED (-2)
 
-enum { OCCPLAN_CATALOG_VERSION = 1, OCCPLAN_CATALOG_FILE_LIMIT = 4 << 20, OCCPLAN_MOST_SMS = 4096 };
+enum {
+    OCCPLAN_CATALOG_VERSION = 1,
+    OCCPLAN_CATALOG_FILE_LIMIT = 4 << 20,
+    OCCPLAN_MOST_SMS = 4096
+};
 
 extern const occplan_arch occplan_builtin_archs[];
 extern const size_t occplan_builtin_arch_count;

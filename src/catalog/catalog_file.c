@@ -5,7 +5,9 @@
 #include "support/autoptr.h"
 #include "support/text.h"
 
-enum { MOST_ENTRIES = 1000 };
+enum {
+    MOST_ENTRIES = 1000
+};
 
 static occplan_catalog *catalog_over(const occplan_catalog *base)
 {
@@ -81,7 +83,8 @@ static occplan_status add_list(occplan_catalog *catalog, const json_t *root, con
 static occplan_status add_file(occplan_catalog *catalog, json_t *root, const void **last_arch,
                                const void **last_gpu, occplan_error *error)
 {
-    static const char *const keys[] = {"$schema", "format", "version", "architectures", "gpus", NULL};
+    static const char *const keys[] = {"$schema",       "format", "version",
+                                       "architectures", "gpus",   NULL};
     TRY(occplan_json_check_format(root, "occplan-catalog", OCCPLAN_CATALOG_VERSION, error));
     if (json_object_get(root, "name") || json_object_get(root, "compute_capability"))
         return BAD_INPUT(error, "put the entry in a list: {\"gpus\": [{...}]} or "
@@ -152,8 +155,9 @@ occplan_status occplan_gpu_load(const occplan_catalog *catalog, const char *path
 json_t *occplan_gpu_as_json(const occplan_gpu *gpu)
 {
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    json_t *root = json_pack("{s:s, s:i, s:[o]}", "format", "occplan-catalog", "version",
-                             OCCPLAN_CATALOG_VERSION, "architectures", occplan_arch_to_json(info->arch));
+    json_t *root =
+        json_pack("{s:s, s:i, s:[o]}", "format", "occplan-catalog", "version",
+                  OCCPLAN_CATALOG_VERSION, "architectures", occplan_arch_to_json(info->arch));
     if (info->sms)
         json_object_set_new(root, "gpus", json_pack("[o]", occplan_gpu_entry_to_json(info)));
     return root;

@@ -81,7 +81,8 @@ occplan_status occplan_gpu_limit_sms(occplan_gpu *gpu, uint32_t sms, occplan_err
     occplan_gpu_info *info = &gpu->info;
     uint32_t most = info->total_sms ? info->total_sms : OCCPLAN_MOST_SMS;
     if (sms == 0 || sms > most)
-        return BAD_INPUT(error, "%u is outside 1 to %u, the most SMs for %s", sms, most, info->name);
+        return BAD_INPUT(error, "%u is outside 1 to %u, the most SMs for %s", sms, most,
+                         info->name);
     if (sms != info->sms) {
         /* Which SMs are left is unknown, so their groups are too. */
         info->cluster_group_count = 0;
@@ -110,5 +111,6 @@ occplan_status occplan_gpu_use_mig(occplan_gpu *gpu, const char *profile, occpla
     if (known->len == 0)
         return BAD_INPUT(error, "no MIG profiles are known for %s; give the instance's SM count",
                          info->name);
-    return BAD_INPUT(error, "unknown MIG profile '%.40s'; %s has%s", profile, info->name, known->str);
+    return BAD_INPUT(error, "unknown MIG profile '%.40s'; %s has%s", profile, info->name,
+                     known->str);
 }

@@ -5,7 +5,10 @@
 
 #include <inttypes.h>
 
-enum { MOST_NAMES = 64, LONGEST_NAME = 200 };
+enum {
+    MOST_NAMES = 64,
+    LONGEST_NAME = 200
+};
 
 static occplan_status read_count(const json_t *object, const char *key, uint32_t least,
                                  uint32_t most, uint32_t *field, occplan_error *error)
@@ -87,7 +90,8 @@ static occplan_status read_mig(occplan_gpu_info *entry, json_t *object, GPtrArra
     for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
         occplan_mig_profile *profile = &profiles[entry->mig_profile_count++];
         profile->name = arena_text(arena, json_object_iter_key(at));
-        TRY_AT(read_count(object, profile->name, 1, entry->sms, &profile->sms, error), error, "mig");
+        TRY_AT(read_count(object, profile->name, 1, entry->sms, &profile->sms, error), error,
+               "mig");
     }
     return OCCPLAN_OK;
 }
@@ -133,9 +137,19 @@ occplan_status occplan_gpu_entry_from_json(const occplan_catalog *catalog, json_
                                            GPtrArray *arena, const occplan_gpu_info **entry,
                                            occplan_error *error)
 {
-    static const char *const keys[] = {
-        "name",     "id",  "aliases", "compute_capability", "sms", "clock_mhz", "memory_bandwidth_gbs",
-        "l2_bytes", "mig", "rates",   "cluster_groups",     "sources", NULL};
+    static const char *const keys[] = {"name",
+                                       "id",
+                                       "aliases",
+                                       "compute_capability",
+                                       "sms",
+                                       "clock_mhz",
+                                       "memory_bandwidth_gbs",
+                                       "l2_bytes",
+                                       "mig",
+                                       "rates",
+                                       "cluster_groups",
+                                       "sources",
+                                       NULL};
     TRY(occplan_json_check_keys(object, keys, error));
     occplan_gpu_info *read = ARENA_ARRAY(arena, occplan_gpu_info, 1);
     TRY(start_entry(catalog, object, arena, read, error));
@@ -170,7 +184,8 @@ static json_t *groups_to_json(const occplan_gpu_info *info)
         json_array_append_new(groups, info->group_of_sm ? json_array()
                                                         : json_integer(info->cluster_groups[i]));
     for (uint32_t sm = 0; info->group_of_sm && sm < info->sms; sm++)
-        json_array_append_new(json_array_get(groups, (size_t)info->group_of_sm[sm]), json_integer(sm));
+        json_array_append_new(json_array_get(groups, (size_t)info->group_of_sm[sm]),
+                              json_integer(sm));
     return groups;
 }
 

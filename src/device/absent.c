@@ -73,7 +73,8 @@ occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks,
 }
 
 occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
-                                       uint32_t second_sm, uint64_t *nanoseconds, occplan_error *error)
+                                       uint32_t second_sm, uint64_t *nanoseconds,
+                                       occplan_error *error)
 {
     return no_cuda(error);
 }

@@ -6,7 +6,8 @@
 
 typedef struct occplan_workload occplan_workload;
 
-/* `name` is idle, fp32, tensor, l2-read, l2-write or matmul. The matmul is checked against the CPU. */
+/* `name` is idle, fp32, tensor, l2-read, l2-write or matmul. The matmul is checked against the CPU.
+ */
 occplan_status occplan_workload_open(occplan_device *device, const char *name,
                                      const occplan_launch *launch, occplan_workload **workload,
                                      occplan_error *error);
@@ -25,10 +26,23 @@ occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks,
 /* How long the slower of two blocks takes on exactly these SMs; one block if they are the same.
  * 0 when no block reached one of them. */
 occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
-                                       uint32_t second_sm, uint64_t *nanoseconds, occplan_error *error);
+                                       uint32_t second_sm, uint64_t *nanoseconds,
+                                       occplan_error *error);
 
-typedef enum { PIPE_TENSOR, PIPE_FP32, PIPE_FP16, PIPE_WGMMA, PIPE_FP32_CHAIN, PIPE_COUNT } occplan_pipe;
-typedef enum { MIX_INTERLEAVED, MIX_BY_WARP, MIX_TWO_KERNELS, MIX_WAY_COUNT } occplan_mix_way;
+typedef enum {
+    PIPE_TENSOR,
+    PIPE_FP32,
+    PIPE_FP16,
+    PIPE_WGMMA,
+    PIPE_FP32_CHAIN,
+    PIPE_COUNT
+} occplan_pipe;
+typedef enum {
+    MIX_INTERLEAVED,
+    MIX_BY_WARP,
+    MIX_TWO_KERNELS,
+    MIX_WAY_COUNT
+} occplan_mix_way;
 
 typedef struct {
     occplan_pipe pipes[2];
@@ -38,7 +52,9 @@ typedef struct {
     double together_cycles[MIX_WAY_COUNT];
 } occplan_pipe_mix;
 
-enum { PIPE_MOST_MIXES = 32 };
+enum {
+    PIPE_MOST_MIXES = 32
+};
 
 typedef struct {
     double alone_rate[PIPE_COUNT]; /* multiply-adds per clock per SM */

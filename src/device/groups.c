@@ -9,8 +9,8 @@ static uint32_t leader(uint32_t *leaders, uint32_t sm)
 }
 
 /* False when an SM id is outside the count, as it can be under MPS. */
-static bool join_clusters(const occplan_trace *trace, uint32_t size, uint32_t sms, uint32_t *leaders,
-                          bool *seen)
+static bool join_clusters(const occplan_trace *trace, uint32_t size, uint32_t sms,
+                          uint32_t *leaders, bool *seen)
 {
     for (size_t i = 0; i < trace->block_count; i++) {
         uint32_t sm = trace->blocks[i].sm;

@@ -4,7 +4,8 @@
 static uint64_t dynamic_bytes(const occplan_launch *launch)
 {
     uint64_t threads = MIN(occplan_dim3_count(launch->threads), UINT32_MAX);
-    uint64_t bytes = MIN(launch->smem, INT32_MAX) + MIN(launch->smem_per_thread, INT32_MAX) * threads;
+    uint64_t bytes =
+        MIN(launch->smem, INT32_MAX) + MIN(launch->smem_per_thread, INT32_MAX) * threads;
     /* CUDA keeps only 32 bits, and a size that wrapped could fit. */
     return MIN(bytes, 1 << 30);
 }
@@ -54,11 +55,12 @@ static cudaLaunchConfig_t configuration(const occplan_launch *launch, cudaStream
         attributes[config.numAttrs++] =
             (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterDimension,
                                   .val.clusterDim = {cluster.x, cluster.y, cluster.z}};
-        attributes[config.numAttrs++] = (cudaLaunchAttribute){
-            .id = cudaLaunchAttributeClusterSchedulingPolicyPreference,
-            .val.clusterSchedulingPolicyPreference = launch->cluster_policy == OCCPLAN_CLUSTER_BALANCE
-                                                         ? cudaClusterSchedulingPolicyLoadBalancing
-                                                         : cudaClusterSchedulingPolicyDefault};
+        attributes[config.numAttrs++] =
+            (cudaLaunchAttribute){.id = cudaLaunchAttributeClusterSchedulingPolicyPreference,
+                                  .val.clusterSchedulingPolicyPreference =
+                                      launch->cluster_policy == OCCPLAN_CLUSTER_BALANCE
+                                          ? cudaClusterSchedulingPolicyLoadBalancing
+                                          : cudaClusterSchedulingPolicyDefault};
     }
     if (launch->cooperative)
         attributes[config.numAttrs++] =
@@ -78,8 +80,8 @@ void occplan_ask_runtime(const void *kernel, const occplan_launch *launch, occpl
 {
     int count = 0;
     int threads = (int)MIN(occplan_dim3_count(launch->threads), INT32_MAX);
-    if (forgetting(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&count, kernel, threads,
-                                                                 dynamic_bytes(launch))) == cudaSuccess)
+    if (forgetting(cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+            &count, kernel, threads, dynamic_bytes(launch))) == cudaSuccess)
         draft->api_blocks_per_sm = count;
     cudaLaunchAttribute attributes[3];
     cudaLaunchConfig_t config = configuration(launch, NULL, attributes);
@@ -101,7 +103,8 @@ occplan_status occplan_fetch_records(occplan_device *device, size_t stream, size
 {
     TRY(occplan_device_wait(device, error));
     g_autofree occplan_block_record *copy = g_new(occplan_block_record, count);
-    CUDA_TRY(cudaMemcpy(copy, device->records[stream], count * sizeof *copy, cudaMemcpyDeviceToHost));
+    CUDA_TRY(
+        cudaMemcpy(copy, device->records[stream], count * sizeof *copy, cudaMemcpyDeviceToHost));
     *records = g_steal_pointer(&copy);
     return OCCPLAN_OK;
 }

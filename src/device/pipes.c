@@ -8,7 +8,11 @@
 extern const unsigned char occplan_pipes_fatbin[];
 
 /* About a millisecond, so that the gap between two launches is lost in it. */
-enum { ROUNDS = 2048, REPEATS = 3, WARPS = PIPES_THREADS / 32 };
+enum {
+    ROUNDS = 2048,
+    REPEATS = 3,
+    WARPS = PIPES_THREADS / 32
+};
 G_STATIC_ASSERT(sizeof(pipes_record) == sizeof(occplan_block_record));
 
 static const char *const unit_names[PIPE_COUNT] = {"Tensor", "Fp32", "Fp16", "Wgmma", "Chain"};
@@ -24,10 +28,12 @@ typedef struct {
     uint32_t tensor_fmas;
 } bench;
 
-static occplan_status start_job(const bench *b, const job *work, size_t stream, occplan_error *error)
+static occplan_status start_job(const bench *b, const job *work, size_t stream,
+                                occplan_error *error)
 {
     const void *kernel = NULL;
-    TRY(occplan_device_kernel(b->device, "pipes", occplan_pipes_fatbin, work->name, &kernel, NULL, error));
+    TRY(occplan_device_kernel(b->device, "pipes", occplan_pipes_fatbin, work->name, &kernel, NULL,
+                              error));
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
     launch.threads.x = work->threads;
     launch.grid.x = b->sms;
@@ -38,8 +44,9 @@ static occplan_status start_job(const bench *b, const job *work, size_t stream, 
                               (float *)(b->device->records[stream] + DEVICE_MOST_BLOCKS - 1),
                               work->first_rounds, work->second_rounds};
     void *arguments[] = {&values};
-    return occplan_cuda_status(occplan_launch_kernel(kernel, &launch, b->device->streams[stream], arguments),
-                               work->name, error);
+    return occplan_cuda_status(
+        occplan_launch_kernel(kernel, &launch, b->device->streams[stream], arguments), work->name,
+        error);
 }
 
 typedef struct {
@@ -48,7 +55,8 @@ typedef struct {
 } sm_span;
 
 /* The median time over the SMs that got exactly one block of each job. */
-static occplan_status run_jobs(bench *b, const job *jobs, size_t count, double *cycles, occplan_error *error)
+static occplan_status run_jobs(bench *b, const job *jobs, size_t count, double *cycles,
+                               occplan_error *error)
 {
     for (size_t i = 0; i < count; i++)
         TRY(start_job(b, &jobs[i], i, error));
@@ -60,7 +68,8 @@ static occplan_status run_jobs(bench *b, const job *jobs, size_t count, double *
         expected_warps += jobs[i].threads / 32;
         g_autofree occplan_block_record *records = NULL;
         TRY(occplan_fetch_records(b->device, i, warps, &records, error));
-        for (const pipes_record *r = (pipes_record *)records; r < (pipes_record *)records + warps; r++) {
+        for (const pipes_record *r = (pipes_record *)records; r < (pipes_record *)records + warps;
+             r++) {
             sm_span *span = &spans[r->sm % ids];
             span->first = span->warps++ ? MIN(span->first, r->start_cycle) : r->start_cycle;
             span->last = MAX(span->last, r->end_cycle);
@@ -73,13 +82,15 @@ static occplan_status run_jobs(bench *b, const job *jobs, size_t count, double *
         if (spans[sm].warps == expected_warps)
             lengths[even++] = (double)(spans[sm].last - spans[sm].first);
     if (even == 0)
-        return FAIL(error, OCCPLAN_GPU_ERROR, "%s was not spread evenly; is the GPU shared?", jobs->name);
+        return FAIL(error, OCCPLAN_GPU_ERROR, "%s was not spread evenly; is the GPU shared?",
+                    jobs->name);
     *cycles = occplan_median(lengths, even);
     return OCCPLAN_OK;
 }
 
 /* The fastest run: the first also loads the code, and other work only ever adds time. */
-static occplan_status time_jobs(bench *b, const job *jobs, size_t count, double *cycles, occplan_error *error)
+static occplan_status time_jobs(bench *b, const job *jobs, size_t count, double *cycles,
+                                occplan_error *error)
 {
     for (int i = 0; i < REPEATS; i++) {
         double once = 0;
@@ -99,7 +110,8 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
         g_snprintf(alone[i].name, sizeof alone[i].name, "alone_%s", names[i]);
         TRY(time_jobs(b, &alone[i], 1, &mix->alone_cycles[i], error));
         const uint32_t fmas[PIPE_COUNT] = {b->tensor_fmas, 32, 64, 16 * 64 * 16, 32};
-        mix->fmas[i] = (double)ROUNDS * PIPES_GROUPS * WARPS * mix->instructions[i] * fmas[mix->pipes[i]];
+        mix->fmas[i] =
+            (double)ROUNDS * PIPES_GROUPS * WARPS * mix->instructions[i] * fmas[mix->pipes[i]];
     }
     job interleaved = {"", PIPES_THREADS, ROUNDS, 0};
     g_snprintf(interleaved.name, sizeof interleaved.name, "interleaved_%s_%u_%s_%u", names[0],
@@ -111,9 +123,16 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
     return time_jobs(b, alone, 2, &mix->together_cycles[MIX_TWO_KERNELS], error);
 }
 
-static occplan_status measure(occplan_device *device, occplan_pipe_results *results, occplan_error *error)
+static occplan_status measure(occplan_device *device, occplan_pipe_results *results,
+                              occplan_error *error)
 {
-    enum { Tensor = PIPE_TENSOR, Fp32 = PIPE_FP32, Fp16 = PIPE_FP16, Wgmma = PIPE_WGMMA, Chain = PIPE_FP32_CHAIN };
+    enum {
+        Tensor = PIPE_TENSOR,
+        Fp32 = PIPE_FP32,
+        Fp16 = PIPE_FP16,
+        Wgmma = PIPE_WGMMA,
+        Chain = PIPE_FP32_CHAIN
+    };
 #define MIX(first, firsts, second, seconds)                                                        \
     {.pipes = {(occplan_pipe)first, (occplan_pipe)second}, .instructions = {firsts, seconds}},
     static const occplan_pipe_mix mixes[] = {PIPES_MIXES(MIX)};
@@ -121,7 +140,8 @@ static occplan_status measure(occplan_device *device, occplan_pipe_results *resu
 
     const occplan_gpu_info *info = occplan_gpu_describe(device->gpu);
     if (info->arch->major * 10 + info->arch->minor < 75)
-        return FAIL(error, OCCPLAN_NO_GPU, "the kernels need compute capability 7.5, not %s", info->arch->name);
+        return FAIL(error, OCCPLAN_NO_GPU, "the kernels need compute capability 7.5, not %s",
+                    info->arch->name);
     bench b = {device, info->sms, 0};
     *results = (occplan_pipe_results){0};
     for (size_t m = 0; m < G_N_ELEMENTS(mixes); m++) {

@@ -119,11 +119,12 @@ static void start(const occplan_device *device, probe *p, uint64_t capacity)
     uint64_t never = 0;
     void *arguments[] = {(void *)&device->records[p->stream], &capacity, &p->draft.hold_ns, &never};
     if (p->kernel)
-        note_refusal(p, occplan_launch_kernel(p->kernel, &p->launch, device->streams[p->stream], arguments));
+        note_refusal(
+            p, occplan_launch_kernel(p->kernel, &p->launch, device->streams[p->stream], arguments));
 }
 
-static occplan_status run(occplan_device *device, probe *probes, size_t count, occplan_trace **traces,
-                          occplan_error *error)
+static occplan_status run(occplan_device *device, probe *probes, size_t count,
+                          occplan_trace **traces, occplan_error *error)
 {
     /* A first launch loads code and may resize the stack, which waits for every stream. */
     for (size_t i = 0; i < count; i++) {

@@ -6,7 +6,10 @@
 extern const unsigned char occplan_probe_ptx[];
 
 /* More values than any thread has registers for, so the compiler uses all that it may. */
-enum { LIVE_VALUES = 264, LEAST_EXACT_REGS = 24 };
+enum {
+    LIVE_VALUES = 264,
+    LEAST_EXACT_REGS = 24
+};
 
 static char *ballast(const occplan_launch *launch)
 {
@@ -17,11 +20,14 @@ static char *ballast(const occplan_launch *launch)
     if (launch->static_smem)
         g_string_append(code, "    mov.u32 %r5, fixed;\n    add.u32 %r5, %r5, %r4;\n"
                               "    st.volatile.shared.u8 [%r5], %r4;\n");
-    int live = launch->regs < LEAST_EXACT_REGS ? 0 : MIN(LIVE_VALUES, (int)MIN(launch->regs, 255) + 16);
+    int live =
+        launch->regs < LEAST_EXACT_REGS ? 0 : MIN(LIVE_VALUES, (int)MIN(launch->regs, 255) + 16);
     for (int i = 0; i < live; i++)
-        g_string_append_printf(code, "    ld.volatile.global.u32 %%live%d, [%%never+%d];\n", i, 128 * i);
+        g_string_append_printf(code, "    ld.volatile.global.u32 %%live%d, [%%never+%d];\n", i,
+                               128 * i);
     for (int i = 0; i < live; i++)
-        g_string_append_printf(code, "    st.volatile.global.u32 [%%never+%d], %%live%d;\n", 128 * i, i);
+        g_string_append_printf(code, "    st.volatile.global.u32 [%%never+%d], %%live%d;\n",
+                               128 * i, i);
     return g_string_free(code, FALSE);
 }
 
@@ -34,8 +40,9 @@ static void fill_in(GString *source, const char *name, char *text)
 char *occplan_probe_source(const occplan_arch *arch, const occplan_launch *launch)
 {
     GString *source = g_string_new((const char *)occplan_probe_ptx);
-    fill_in(source, "@TARGET@",
-            g_strdup(arch->major >= 9 ? ".version 7.8\n.target sm_90" : ".version 6.0\n.target sm_50"));
+    fill_in(
+        source, "@TARGET@",
+        g_strdup(arch->major >= 9 ? ".version 7.8\n.target sm_90" : ".version 6.0\n.target sm_50"));
     GString *limits = g_string_new(NULL);
     if (launch->regs >= LEAST_EXACT_REGS)
         g_string_append_printf(limits, ".maxnreg %u\n", launch->regs);

@@ -50,10 +50,10 @@ static json_t *arch_entry(const struct cudaDeviceProp *p, const char *capability
                      p->maxThreadsPerBlock, "max_threads_per_sm", p->maxThreadsPerMultiProcessor,
                      "max_blocks_per_sm", p->maxBlocksPerMultiProcessor, "regs_per_sm",
                      p->regsPerMultiprocessor, "regs_per_block", p->regsPerBlock, "smem_per_sm",
-                     (int)p->sharedMemPerMultiprocessor, "smem_per_block", (int)p->sharedMemPerBlock,
-                     "smem_per_block_optin", (int)MAX(p->sharedMemPerBlockOptin, p->sharedMemPerBlock),
-                     "smem_reserved", (int)p->reservedSharedMemPerBlock, "cooperative_launch",
-                     p->cooperativeLaunch);
+                     (int)p->sharedMemPerMultiprocessor, "smem_per_block",
+                     (int)p->sharedMemPerBlock, "smem_per_block_optin",
+                     (int)MAX(p->sharedMemPerBlockOptin, p->sharedMemPerBlock), "smem_reserved",
+                     (int)p->reservedSharedMemPerBlock, "cooperative_launch", p->cooperativeLaunch);
 }
 
 occplan_status occplan_describe_device(const occplan_catalog *catalog, uint32_t index,
@@ -63,12 +63,13 @@ occplan_status occplan_describe_device(const occplan_catalog *catalog, uint32_t 
     struct cudaDeviceProp p;
     CUDA_TRY(cudaGetDeviceProperties(&p, (int)index));
     g_autofree char *capability = g_strdup_printf("%d.%d", p.major, p.minor);
-    double bytes_per_second = 2e3 * attribute(cudaDevAttrMemoryClockRate, index) * p.memoryBusWidth / 8;
-    json_t *entry = json_pack("{s:o, s:s, s:i, s:i, s:i, s:i}", "name", occplan_json_string(p.name),
-                              "compute_capability", capability, "sms", p.multiProcessorCount,
-                              "clock_mhz", attribute(cudaDevAttrClockRate, index) / 1000,
-                              "memory_bandwidth_gbs", (int)(bytes_per_second / 1e9), "l2_bytes",
-                              p.l2CacheSize);
+    double bytes_per_second =
+        2e3 * attribute(cudaDevAttrMemoryClockRate, index) * p.memoryBusWidth / 8;
+    json_t *entry =
+        json_pack("{s:o, s:s, s:i, s:i, s:i, s:i}", "name", occplan_json_string(p.name),
+                  "compute_capability", capability, "sms", p.multiProcessorCount, "clock_mhz",
+                  attribute(cudaDevAttrClockRate, index) / 1000, "memory_bandwidth_gbs",
+                  (int)(bytes_per_second / 1e9), "l2_bytes", p.l2CacheSize);
     if (groups)
         json_object_set_new(entry, "cluster_groups", json_loads(groups, 0, NULL));
     g_autoptr(json_t) root =

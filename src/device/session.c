@@ -3,7 +3,10 @@
 
 #include <string.h>
 
-enum { MOST_LIBRARIES = 256, WAIT_SECONDS = 20 };
+enum {
+    MOST_LIBRARIES = 256,
+    WAIT_SECONDS = 20
+};
 
 static occplan_status driver_status(const occplan_device *device, CUresult result, const char *what,
                                     occplan_error *error)
@@ -53,7 +56,8 @@ occplan_status occplan_device_enter(occplan_device *device, occplan_error *error
 {
     if (!device)
         return BAD_INPUT(error, "the device is NULL");
-    return driver_status(device, device->driver.push_context(device->context), "use the context", error);
+    return driver_status(device, device->driver.push_context(device->context), "use the context",
+                         error);
 }
 
 occplan_status occplan_device_leave(occplan_device *device, occplan_status status)
@@ -161,7 +165,8 @@ occplan_status occplan_device_kernel(occplan_device *device, const char *key, co
         device->driver.unload_library(library);
     if (result == CUDA_ERROR_INVALID_PTX && refusal) {
         *kernel = NULL;
-        *refusal = g_strdup_printf("the compiler refused the kernel: %.*s", (int)strcspn(log, "\n"), log);
+        *refusal =
+            g_strdup_printf("the compiler refused the kernel: %.*s", (int)strcspn(log, "\n"), log);
         return OCCPLAN_OK;
     }
     return driver_status(device, result, "load the kernel", error);

@@ -9,7 +9,9 @@
 #include <cuda_runtime_api.h>
 #include <occplan/device.h>
 
-enum { DEVICE_MOST_BLOCKS = 1 << 18 };
+enum {
+    DEVICE_MOST_BLOCKS = 1 << 18
+};
 
 /* What the runtime has no call for. Looked up at run time, so that nothing links to the driver. */
 typedef struct {

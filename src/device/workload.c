@@ -37,14 +37,15 @@ static occplan_status run_once(occplan_workload *w, uint32_t blocks, occplan_blo
     void *arguments[] = {&w->arguments};
     CUDA_TRY(cudaMemsetAsync(w->claims, 0, 2 * sizeof *w->claims, w->device->streams[0]));
     TRY(occplan_clear_records(w->device, 0, blocks, error));
-    TRY(occplan_cuda_status(occplan_launch_kernel(w->kernel, &launch, w->device->streams[0], arguments),
-                            "the launch", error));
+    TRY(occplan_cuda_status(
+        occplan_launch_kernel(w->kernel, &launch, w->device->streams[0], arguments), "the launch",
+        error));
     return occplan_fetch_records(w->device, 0, blocks, records, error);
 }
 
 /* Random fp16 values of either sign, from 1/8 to 2, and the same as floats. */
-static occplan_status upload_operand(GRand *random, size_t count, float **values, const void **on_device,
-                                     occplan_error *error)
+static occplan_status upload_operand(GRand *random, size_t count, float **values,
+                                     const void **on_device, occplan_error *error)
 {
     g_autofree uint16_t *halves = g_new(uint16_t, count);
     *values = g_new(float, count);
@@ -52,10 +53,12 @@ static occplan_status upload_operand(GRand *random, size_t count, float **values
         uint32_t bits = g_rand_int(random);
         uint32_t exponent = 12 + (bits >> 16) % 4;
         halves[i] = (uint16_t)((bits & 0x83ff) | exponent << 10);
-        (*values)[i] = (bits & 0x8000 ? -1.0F : 1.0F) * (float)((1024 + (bits & 0x3ff)) << exponent) * 0x1p-25F;
+        (*values)[i] = (bits & 0x8000 ? -1.0F : 1.0F) *
+                       (float)((1024 + (bits & 0x3ff)) << exponent) * 0x1p-25F;
     }
     CUDA_TRY(cudaMalloc((void **)on_device, count * sizeof *halves));
-    CUDA_TRY(cudaMemcpy((void *)*on_device, halves, count * sizeof *halves, cudaMemcpyHostToDevice));
+    CUDA_TRY(
+        cudaMemcpy((void *)*on_device, halves, count * sizeof *halves, cudaMemcpyHostToDevice));
     return OCCPLAN_OK;
 }
 
@@ -92,7 +95,8 @@ static occplan_status check_matmul(occplan_workload *w, occplan_error *error)
     g_autofree occplan_block_record *records = NULL;
     TRY(run_once(w, MATMUL_TILES_DOWN * MATMUL_TILES_ACROSS, &records, error));
     g_autofree float *c = g_new(float, (size_t)ROWS *COLUMNS);
-    CUDA_TRY(cudaMemcpy(c, w->arguments.memory, sizeof *c * ROWS * COLUMNS, cudaMemcpyDeviceToHost));
+    CUDA_TRY(
+        cudaMemcpy(c, w->arguments.memory, sizeof *c * ROWS * COLUMNS, cudaMemcpyDeviceToHost));
     w->error = relative_error(a, b, c);
     if (!(w->error < 1e-4))
         return FAIL(error, OCCPLAN_GPU_ERROR, "the matmul differs from the CPU's by %g", w->error);
@@ -103,7 +107,8 @@ static occplan_status prepare(occplan_workload *w, occplan_error *error)
 {
     const occplan_arch *arch = occplan_gpu_describe(w->device->gpu)->arch;
     if (arch->major * 10 + arch->minor < 75)
-        return FAIL(error, OCCPLAN_NO_GPU, "the workloads need compute capability 7.5, not %s", arch->name);
+        return FAIL(error, OCCPLAN_NO_GPU, "the workloads need compute capability 7.5, not %s",
+                    arch->name);
     bool is_matmul = strcmp(w->name, "matmul") == 0;
     occplan_launch *launch = &w->launch;
     uint64_t threads = occplan_dim3_count(launch->threads);
@@ -116,11 +121,13 @@ static occplan_status prepare(occplan_workload *w, occplan_error *error)
         return BAD_INPUT(error, "the matmul workload needs --threads %d and --smem %d or more",
                          MATMUL_THREADS, MATMUL_SMEM);
     g_autofree char *symbol = g_strdelimit(g_strconcat("workload_", w->name, NULL), "-", '_');
-    TRY(occplan_device_kernel(w->device, "workloads", occplan_workloads_fatbin, symbol, &w->kernel, NULL, error));
+    TRY(occplan_device_kernel(w->device, "workloads", occplan_workloads_fatbin, symbol, &w->kernel,
+                              NULL, error));
     struct cudaFuncAttributes attributes;
     CUDA_TRY(cudaFuncGetAttributes(&attributes, w->kernel));
     launch->regs = (uint32_t)attributes.numRegs;
-    TRY(occplan_cuda_status(occplan_configure_kernel(w->kernel, launch), "cudaFuncSetAttribute", error));
+    TRY(occplan_cuda_status(occplan_configure_kernel(w->kernel, launch), "cudaFuncSetAttribute",
+                            error));
     CUDA_TRY(cudaMalloc(&w->arguments.memory, MEMORY_BYTES));
     CUDA_TRY(cudaMalloc((void **)&w->claims, 2 * sizeof *w->claims));
     w->arguments.records = w->device->records[0];
@@ -133,7 +140,8 @@ occplan_status occplan_workload_open(occplan_device *device, const char *name,
 {
     TRY(occplan_device_enter(device, error));
     occplan_workload *w = g_new(occplan_workload, 1);
-    *w = (occplan_workload){.device = device, .name = g_strdup(name), .launch = *launch, .error = -1};
+    *w = (occplan_workload){
+        .device = device, .name = g_strdup(name), .launch = *launch, .error = -1};
     occplan_status status = occplan_device_leave(device, prepare(w, error));
     if (status == OCCPLAN_OK)
         *workload = w;
@@ -206,7 +214,8 @@ occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks,
     if (blocks == 0 || blocks > DEVICE_MOST_BLOCKS)
         return BAD_INPUT(error, "grid: a workload runs 1 to %d blocks", DEVICE_MOST_BLOCKS);
     TRY(occplan_device_enter(workload->device, error));
-    return occplan_device_leave(workload->device, run_repeatedly(workload, blocks, solo_ns, trace, error));
+    return occplan_device_leave(workload->device,
+                                run_repeatedly(workload, blocks, solo_ns, trace, error));
 }
 
 static occplan_status run_on(occplan_workload *w, uint64_t *nanoseconds, occplan_error *error)
@@ -233,7 +242,8 @@ static occplan_status run_on(occplan_workload *w, uint64_t *nanoseconds, occplan
 }
 
 occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
-                                       uint32_t second_sm, uint64_t *nanoseconds, occplan_error *error)
+                                       uint32_t second_sm, uint64_t *nanoseconds,
+                                       occplan_error *error)
 {
     workload->arguments.chosen_sms[0] = first_sm;
     workload->arguments.chosen_sms[1] = second_sm;

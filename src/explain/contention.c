@@ -97,9 +97,13 @@ static group gather(const company *all, size_t count, sorter sort, double thresh
             g.on_chip += block->on_chip;
         }
     double members = (double)MAX(g.count, 1);
-    return (group){g.count, occplan_median(durations, g.count), occplan_quantile(durations, g.count, 0.25),
-                   occplan_quantile(durations, g.count, 0.75), g.on_sm / members,
-                   g.on_neighbour / members, g.on_chip / members};
+    return (group){g.count,
+                   occplan_median(durations, g.count),
+                   occplan_quantile(durations, g.count, 0.25),
+                   occplan_quantile(durations, g.count, 0.75),
+                   g.on_sm / members,
+                   g.on_neighbour / members,
+                   g.on_chip / members};
 }
 
 /* The first wave has the same chip around it, so what differs there is the SM or the TPC. */
@@ -123,13 +127,16 @@ static int by_chip(const company *block, double most)
 /* Blocks of unequal work differ too, but then the two groups overlap. */
 static double slowdown(group lonely, group crowded)
 {
-    return lonely.count && crowded.count && crowded.low > lonely.high ? crowded.median / lonely.median : 1;
+    return lonely.count && crowded.count && crowded.low > lonely.high
+               ? crowded.median / lonely.median
+               : 1;
 }
 
 static const char *comparison(const inquiry *q, group lonely, group crowded, const char *where)
 {
-    return TEXT(q, "Of the blocks that started together, the %zu that shared %s took %.1f us, and the "
-                   "other %zu took %.1f us (%.1f times).",
+    return TEXT(q,
+                "Of the blocks that started together, the %zu that shared %s took %.1f us, and the "
+                "other %zu took %.1f us (%.1f times).",
                 crowded.count, where, crowded.median / 1e3, lonely.count, lonely.median / 1e3,
                 crowded.median / lonely.median);
 }
@@ -142,7 +149,8 @@ static double compare_across_chip(inquiry *q, const company *all, bool tpc_clear
         most = MAX(most, all[i].on_chip);
     group crowded = gather(all, count, by_chip, most, 1);
     double solo = (double)q->solo_ns;
-    group lonely = solo > 0 ? (group){1, solo, solo, solo, 1, 0, 1} : gather(all, count, by_chip, most, -1);
+    group lonely =
+        solo > 0 ? (group){1, solo, solo, solo, 1, 0, 1} : gather(all, count, by_chip, most, -1);
     /* Blocks that take turns on one SM are no news. */
     double factor = slowdown(lonely, crowded) / MAX(1, crowded.on_sm / MAX(lonely.on_sm, 1));
     if (factor < NOTABLE_SLOWDOWN) {
@@ -153,18 +161,24 @@ static double compare_across_chip(inquiry *q, const company *all, bool tpc_clear
                      crowded.on_sm > 1.5 ? ", which sharing an SM accounts for" : "");
         return 1;
     }
-    const char *evidence = TEXT(q, "Among %.0f others a block took %.1f us, against %.1f us %s (%.1f times).",
-                                crowded.on_chip - 1, crowded.median / 1e3, lonely.median / 1e3,
-                                solo > 0 ? "alone" : "on a nearly empty GPU", crowded.median / lonely.median);
+    const char *evidence =
+        TEXT(q, "Among %.0f others a block took %.1f us, against %.1f us %s (%.1f times).",
+             crowded.on_chip - 1, crowded.median / 1e3, lonely.median / 1e3,
+             solo > 0 ? "alone" : "on a nearly empty GPU", crowded.median / lonely.median);
     bool could_be_tpc = !tpc_cleared && crowded.on_neighbour > 0.5 && lonely.on_neighbour < 0.5 &&
                         q->gpu->arch->tpc_sharing != OCCPLAN_TPC_INDEPENDENT;
-    const char *ambiguous = TEXT(q, "%s Every slow block also shared its TPC; a trace of %u blocks "
-                                    "would tell the two apart.", evidence, q->gpu->sms * 3 / 4);
+    const char *ambiguous = TEXT(q,
+                                 "%s Every slow block also shared its TPC; a trace of %u blocks "
+                                 "would tell the two apart.",
+                                 evidence, q->gpu->sms * 3 / 4);
     bool tpc_first = could_be_tpc && q->gpu->arch->tpc_sharing == OCCPLAN_TPC_CONTENDS;
     if (tpc_first)
         occplan_blame_tpc(q, OCCPLAN_LIKELY, ambiguous);
     /* The few last blocks of a grid may simply have less to do. */
-    occplan_blame_chip(q, tpc_first ? OCCPLAN_POSSIBLE : could_be_tpc || solo == 0 ? OCCPLAN_LIKELY : OCCPLAN_MEASURED,
+    occplan_blame_chip(q,
+                       tpc_first                   ? OCCPLAN_POSSIBLE
+                       : could_be_tpc || solo == 0 ? OCCPLAN_LIKELY
+                                                   : OCCPLAN_MEASURED,
                        could_be_tpc ? ambiguous : evidence);
     if (could_be_tpc && !tpc_first)
         occplan_blame_tpc(q, OCCPLAN_POSSIBLE, ambiguous);
@@ -196,6 +210,7 @@ double occplan_find_contention(inquiry *q)
     }
     bool tpc_cleared = lonely.count && crowded.count;
     if (tpc_cleared)
-        RULE_OUT(q, "tpc_contention", OCCPLAN_MEASURED, "%s", comparison(q, lonely, crowded, "a TPC"));
+        RULE_OUT(q, "tpc_contention", OCCPLAN_MEASURED, "%s",
+                 comparison(q, lonely, crowded, "a TPC"));
     return 1 - 1 / compare_across_chip(q, all, tpc_cleared);
 }

@@ -19,13 +19,14 @@ static void explain_refusal(inquiry *q, bool was_refused)
     for (size_t i = 0; (finding = occplan_findings_at(q->result->plan->findings, i)); i++)
         occplan_findings_copy(q->causes, finding);
     q->result->limits_explain_it = was_refused;
-    q->result->verdict = was_refused ? "Resource limits explain it: this launch cannot run."
-                                     : "The launch as given cannot run at all, so it is not the one "
-                                       "that was seen: check its figures and the GPU.";
+    q->result->verdict = was_refused
+                             ? "Resource limits explain it: this launch cannot run."
+                             : "The launch as given cannot run at all, so it is not the one "
+                               "that was seen: check its figures and the GPU.";
 }
 
-static occplan_status check_observation(const occplan_gpu_info *gpu, const occplan_observation *seen,
-                                        occplan_error *error)
+static occplan_status check_observation(const occplan_gpu_info *gpu,
+                                        const occplan_observation *seen, occplan_error *error)
 {
     bool whole_gpu = seen->blocks || seen->timings || seen->trace;
     if (!whole_gpu && !seen->blocks_per_sm)
@@ -44,8 +45,8 @@ occplan_status occplan_explain(const occplan_gpu *gpu, const occplan_launch *lau
     if (!gpu || !explanation)
         return BAD_INPUT(error, "the GPU or the output is NULL");
     occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
-    TRY(occplan_read_sized(&seen, sizeof seen, SIZE_THROUGH(occplan_observation, solo_ns), observation,
-                           "occplan_observation", error));
+    TRY(occplan_read_sized(&seen, sizeof seen, SIZE_THROUGH(occplan_observation, solo_ns),
+                           observation, "occplan_observation", error));
     TRY(check_observation(&gpu->info, &seen, error));
     occplan_launch checked;
     TRY(occplan_read_sized_launch(launch, &checked, error));

@@ -21,14 +21,19 @@ static void suspect_tpc(inquiry *q)
 {
     static const char *const known[] = {
         [OCCPLAN_TPC_UNKNOWN] = "Whether TPC neighbours contend on this chip is unknown.",
-        [OCCPLAN_TPC_CONTENDS] = "On V100, two SMs of a TPC were published to write only 1.09 times as "
-                                 "fast as one; we know of no such measurement on Turing.",
-        [OCCPLAN_TPC_INDEPENDENT] = "But on this architecture a TPC neighbour was found to cost next "
-                                    "to nothing."};
+        [OCCPLAN_TPC_CONTENDS] =
+            "On V100, two SMs of a TPC were published to write only 1.09 times as "
+            "fast as one; we know of no such measurement on Turing.",
+        [OCCPLAN_TPC_INDEPENDENT] =
+            "But on this architecture a TPC neighbour was found to cost next "
+            "to nothing."};
     const occplan_arch *arch = q->gpu->arch;
-    occplan_blame_tpc(q, arch->tpc_sharing == OCCPLAN_TPC_CONTENDS ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
-                      TEXT(q, "%u is the TPC count, and blocks fill one SM of every TPC before any "
-                              "second SM. %s", q->gpu->sms / arch->sms_per_tpc, known[arch->tpc_sharing]));
+    occplan_blame_tpc(q,
+                      arch->tpc_sharing == OCCPLAN_TPC_CONTENDS ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
+                      TEXT(q,
+                           "%u is the TPC count, and blocks fill one SM of every TPC before any "
+                           "second SM. %s",
+                           q->gpu->sms / arch->sms_per_tpc, known[arch->tpc_sharing]));
 }
 
 static void suspect_fewer_sms(inquiry *q, uint64_t blocks)
@@ -54,10 +59,13 @@ static void suspect_clusters(inquiry *q, uint64_t blocks)
     uint64_t size = dim_count(q->launch->cluster);
     if (q->planned->upper_bound && size > 1 && blocks % size == 0 &&
         blocks * 2 > q->planned->concurrent_blocks) {
-        occplan_finding *finding = CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
-                                         "A cluster must fit inside one group of SMs, and the groups leave some over.");
-        finding->evidence = TEXT(q, "%" PRIu64 " is a whole number of clusters, and the plan was only "
-                                    "an upper bound.", blocks);
+        occplan_finding *finding =
+            CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
+                  "A cluster must fit inside one group of SMs, and the groups leave some over.");
+        finding->evidence = TEXT(q,
+                                 "%" PRIu64 " is a whole number of clusters, and the plan was only "
+                                 "an upper bound.",
+                                 blocks);
         finding->experiment = "Run `occplan capture` on the GPU, and pass its file as --gpu.";
         finding->fix = "Try clusters of 2, or the load-balancing policy.";
     }
@@ -73,8 +81,10 @@ static void suspect_clusters(inquiry *q, uint64_t blocks)
         return;
     occplan_finding *finding = CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
                                      "The kernel is launched in clusters of %s.", sizes->str);
-    finding->evidence = TEXT(q, "No cluster was given, and with this GPU's groups of SMs that gives "
-                                "exactly %" PRIu64 ".", blocks);
+    finding->evidence = TEXT(q,
+                             "No cluster was given, and with this GPU's groups of SMs that gives "
+                             "exactly %" PRIu64 ".",
+                             blocks);
     finding->experiment = "Look for __cluster_dims__ or cudaLaunchAttributeClusterDimension.";
     finding->fix = "Try clusters of 2, the load-balancing policy, or no clusters.";
 }
@@ -85,9 +95,11 @@ static void suspect_tail(inquiry *q, uint64_t blocks)
     uint64_t capacity = q->planned->concurrent_blocks;
     if (grid <= capacity || grid % capacity != blocks)
         return;
-    occplan_finding *finding = CAUSE(q, "wave_tail", OCCPLAN_LIKELY, "What was seen is the last wave.");
-    finding->evidence = TEXT(q, "%" PRIu64 " blocks in waves of %" PRIu64 " leave exactly %" PRIu64 ".",
-                             grid, capacity, blocks);
+    occplan_finding *finding =
+        CAUSE(q, "wave_tail", OCCPLAN_LIKELY, "What was seen is the last wave.");
+    finding->evidence =
+        TEXT(q, "%" PRIu64 " blocks in waves of %" PRIu64 " leave exactly %" PRIu64 ".", grid,
+             capacity, blocks);
     finding->experiment = "Record the kernel with <occplan/tracer.cuh> and look at the timeline.";
     finding->fix = TEXT(q, "Make the grid a multiple of %" PRIu64 ".", capacity);
 }
@@ -102,8 +114,10 @@ static void suspect_shortfall(inquiry *q, uint64_t blocks, uint32_t per_sm)
         suspect_clusters(q, blocks);
         if (blocks == q->gpu->sms)
             occplan_blame_sm(q, OCCPLAN_LIKELY,
-                             TEXT(q, "%u is the SM count, and every SM gets a block before any gets a "
-                                     "second; a step in time there is not a limit on residency.", q->gpu->sms));
+                             TEXT(q,
+                                  "%u is the SM count, and every SM gets a block before any gets a "
+                                  "second; a step in time there is not a limit on residency.",
+                                  q->gpu->sms));
         bool contends = q->gpu->arch->tpc_sharing == OCCPLAN_TPC_CONTENDS;
         if (matches_tpcs(q, blocks) && contends)
             suspect_tpc(q);
@@ -116,21 +130,25 @@ static void suspect_shortfall(inquiry *q, uint64_t blocks, uint32_t per_sm)
         return;
     occplan_give_up(q, "No resource, share of the GPU or grouping of its SMs gives this number.");
     occplan_blame_other_kernel(q, OCCPLAN_POSSIBLE, "None: it could give any number.");
-    occplan_blame_chip(q, OCCPLAN_POSSIBLE, "None: if the count comes from timings, bandwidth can run "
-                                            "out at any number.");
+    occplan_blame_chip(q, OCCPLAN_POSSIBLE,
+                       "None: if the count comes from timings, bandwidth can run "
+                       "out at any number.");
 }
 
 static void confirm(inquiry *q, const char *seen)
 {
     q->result->limits_explain_it = 1;
-    q->result->verdict = TEXT(q, "Resource limits explain it: %s, and %s.", occplan_what_fits(q), seen);
+    q->result->verdict =
+        TEXT(q, "Resource limits explain it: %s, and %s.", occplan_what_fits(q), seen);
     occplan_name_known_limits(q);
     if (has_cause(q))
         return;
-    occplan_finding *finding = CAUSE(q, "as_expected", OCCPLAN_CERTAIN, "That is what the launch should give.");
+    occplan_finding *finding =
+        CAUSE(q, "as_expected", OCCPLAN_CERTAIN, "That is what the launch should give.");
     const occplan_plan *plan = q->result->plan;
     if (plan->gain_count)
-        finding->fix = TEXT(q, "For %u per SM, %s.", plan->gains[0]->blocks_per_sm, plan->gains[0]->message);
+        finding->fix =
+            TEXT(q, "For %u per SM, %s.", plan->gains[0]->blocks_per_sm, plan->gains[0]->message);
 }
 
 void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)
@@ -145,17 +163,20 @@ void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)
     uint64_t grid = dim_count(q->launch->grid);
     if (observed == expected) {
         confirm(q, seen);
-    } else if (grid && observed < expected && observed == (blocks ? grid : divide_up(grid, MAX(sms, 1)))) {
+    } else if (grid && observed < expected &&
+               observed == (blocks ? grid : divide_up(grid, MAX(sms, 1)))) {
         q->result->limits_explain_it = 1;
         q->result->verdict = TEXT(q, "The grid explains it: %s, but only %" PRIu64 " are launched.",
                                   occplan_what_fits(q), grid);
         CAUSE(q, "as_expected", OCCPLAN_CERTAIN, "The whole grid runs at once.")->fix =
             "Launch more, smaller blocks to use the rest of the GPU.";
     } else {
-        q->result->verdict = TEXT(q, "Resource limits do not explain it: %s, but %s.", occplan_what_fits(q), seen);
+        q->result->verdict =
+            TEXT(q, "Resource limits do not explain it: %s, but %s.", occplan_what_fits(q), seen);
         if (observed > expected)
             occplan_suspect_surplus(q, blocks ? (uint32_t)divide_up(blocks, sms) : per_sm);
         else
-            suspect_shortfall(q, blocks, blocks ? (uint32_t)(blocks % sms ? 0 : blocks / sms) : per_sm);
+            suspect_shortfall(q, blocks,
+                              blocks ? (uint32_t)(blocks % sms ? 0 : blocks / sms) : per_sm);
     }
 }

@@ -33,8 +33,11 @@ static bool suspect_ramp(inquiry *q, const occplan_timings *timings, size_t coun
     if (rise < NOTABLE_RISE + 2 * timings->noise)
         return false;
     occplan_blame_chip(q, OCCPLAN_LIKELY,
-                       TEXT(q, "Up to %" PRIu64 " blocks, which all fit, the time climbs to %.1f times "
-                               "its start without a step.", timings->points[count - 1].blocks, rise));
+                       TEXT(q,
+                            "Up to %" PRIu64
+                            " blocks, which all fit, the time climbs to %.1f times "
+                            "its start without a step.",
+                            timings->points[count - 1].blocks, rise));
     return true;
 }
 
@@ -46,14 +49,16 @@ static void explain_no_step(inquiry *q, const occplan_timings *timings)
     bool climbs = suspect_ramp(q, timings, timings->count);
     q->result->limits_explain_it = !climbs && last <= q->planned->concurrent_blocks;
     q->result->verdict = TEXT(q, "%s: %s, and the time has no step up to %" PRIu64 " blocks.",
-                              q->result->limits_explain_it ? "Nothing is amiss" : "Resource limits do not explain it",
+                              q->result->limits_explain_it ? "Nothing is amiss"
+                                                           : "Resource limits do not explain it",
                               occplan_what_fits(q), last);
     if (q->result->limits_explain_it)
         CAUSE(q, "as_expected", OCCPLAN_MEASURED, "The time is flat while all the blocks fit.");
     else if (!climbs)
-        occplan_give_up(q, step_was_due ? "A step was due but does not show. Launch overhead or noise "
-                                          "can hide it: give each block more work."
-                                        : "Every count measured is over one wave. Measure from 1 block up.");
+        occplan_give_up(q, step_was_due
+                               ? "A step was due but does not show. Launch overhead or noise "
+                                 "can hide it: give each block more work."
+                               : "Every count measured is over one wave. Measure from 1 block up.");
 }
 
 void occplan_explain_timings(inquiry *q, const occplan_timings *timings)
@@ -73,14 +78,16 @@ void occplan_explain_timings(inquiry *q, const occplan_timings *timings)
     bool climbs = suspect_ramp(q, timings, step + 1);
     if (climbs && edge == capacity) {
         q->result->observed_blocks = edge;
-        q->result->verdict = TEXT(q, "Resource limits explain the step but not the climb before it: %s.",
-                                  occplan_what_fits(q));
+        q->result->verdict =
+            TEXT(q, "Resource limits explain the step but not the climb before it: %s.",
+                 occplan_what_fits(q));
     } else {
         occplan_explain_count(q, edge, 0);
     }
     size_t next = timings->step_count > 1 ? timings->steps[1] + 1 : timings->count;
     double factor = occplan_median_time(points, step + 1, MIN(next, step + 6)) /
                     occplan_median_time(points, step - MIN(step, 4), step + 1);
-    q->result->verdict = TEXT(q, "%s The time steps up %.1f times from %" PRIu64 " to %" PRIu64 " blocks.",
-                              q->result->verdict, factor, points[step].blocks, points[step + 1].blocks);
+    q->result->verdict =
+        TEXT(q, "%s The time steps up %.1f times from %" PRIu64 " to %" PRIu64 " blocks.",
+             q->result->verdict, factor, points[step].blocks, points[step + 1].blocks);
 }

@@ -5,7 +5,10 @@
 #include "trace/trace.h"
 
 /* Blocks this brief end about as fast as the GPU can start them, so they never fill it. */
-enum { BRIEF_BLOCK_NS = 5000, LEAST_TICKS_PER_BLOCK = 4 };
+enum {
+    BRIEF_BLOCK_NS = 5000,
+    LEAST_TICKS_PER_BLOCK = 4
+};
 
 typedef struct {
     uint32_t typical; /* the median peak of the SMs in use */
@@ -18,8 +21,9 @@ static sm_loads measure_sms(const occplan_trace *trace, const occplan_trace_summ
     g_autofree double *peaks = g_new(double, seen->sm_id_count);
     g_autofree bool *prompt = g_new0(bool, seen->sm_id_count);
     for (size_t i = 0; i < trace->block_count; i++)
-        prompt[trace->blocks[i].sm] |= trace->blocks[i].start_ns - seen->first_start_ns <=
-                                       MAX(seen->median_block_ns / 2, BRIEF_BLOCK_NS) + seen->timer_step_ns;
+        prompt[trace->blocks[i].sm] |=
+            trace->blocks[i].start_ns - seen->first_start_ns <=
+            MAX(seen->median_block_ns / 2, BRIEF_BLOCK_NS) + seen->timer_step_ns;
     sm_loads loads = {0};
     size_t used = 0;
     for (size_t sm = 0; sm < seen->sm_id_count; sm++)
@@ -41,10 +45,12 @@ static bool is_too_coarse(const occplan_trace_summary *seen)
 
 static void blame_brevity(inquiry *q, const occplan_trace_summary *seen)
 {
-    occplan_finding *finding = CAUSE(q, "short_blocks", OCCPLAN_LIKELY,
-                                     "The blocks end about as fast as the GPU starts them, so it never fills.");
-    finding->evidence = TEXT(q, "The median block lasts %" PRIu64 " ns, on a timer that ticks every %" PRIu64 " ns.",
-                             seen->median_block_ns, seen->timer_step_ns);
+    occplan_finding *finding =
+        CAUSE(q, "short_blocks", OCCPLAN_LIKELY,
+              "The blocks end about as fast as the GPU starts them, so it never fills.");
+    finding->evidence = TEXT(
+        q, "The median block lasts %" PRIu64 " ns, on a timer that ticks every %" PRIu64 " ns.",
+        seen->median_block_ns, seen->timer_step_ns);
     finding->experiment = "Trace again with ten times the work in each block.";
     finding->fix = "Use fewer blocks, each looping over more of the data.";
 }
@@ -58,19 +64,22 @@ static void explain_shortfall(inquiry *q, const occplan_trace_summary *seen, sm_
     const char *queue = TEXT(q, "%" PRIu64 " block%s started late", seen->late_blocks,
                              occplan_plural(seen->late_blocks));
     if (planned->upper_bound && size > 1 && full_sms && 4 * seen->sms_used > 3 * q->gpu->sms) {
-        occplan_finding *finding = CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
-                                         "A cluster must fit inside one group of SMs, and the groups leave some over.");
+        occplan_finding *finding =
+            CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
+                  "A cluster must fit inside one group of SMs, and the groups leave some over.");
         finding->evidence = TEXT(q, "%s while the SMs in use were full.", queue);
         finding->experiment = "Run again without the cluster attribute.";
         finding->fix = "Try clusters of 2, or the load-balancing policy.";
         return;
     }
     /* Clusters leave a few SMs out by themselves. */
-    if (seen->sms_used * (uint64_t)planned->blocks_per_sm < MIN(planned->concurrent_blocks, q->trace->block_count) &&
+    if (seen->sms_used * (uint64_t)planned->blocks_per_sm <
+            MIN(planned->concurrent_blocks, q->trace->block_count) &&
         (full_sms || seen->median_block_ns >= BRIEF_BLOCK_NS))
         occplan_blame_fewer_sms(q, OCCPLAN_MEASURED, seen->sms_used,
-                                TEXT(q, "%s, while %u SMs never ran one. A kernel that outlasted this "
-                                        "one on those SMs would look the same.",
+                                TEXT(q,
+                                     "%s, while %u SMs never ran one. A kernel that outlasted this "
+                                     "one on those SMs would look the same.",
                                      queue, q->gpu->sms - seen->sms_used));
     if (!full_sms && even && seen->measured_blocks_per_sm == loads.typical)
         occplan_suspect_resources(q, loads.typical);
@@ -78,8 +87,9 @@ static void explain_shortfall(inquiry *q, const occplan_trace_summary *seen, sm_
         blame_brevity(q, seen);
     else if (!full_sms || !has_cause(q))
         occplan_blame_other_kernel(q, has_cause(q) && even ? OCCPLAN_POSSIBLE : OCCPLAN_LIKELY,
-                                   TEXT(q, "%s, and %u of %u SMs peaked at %u, of the %u that fit.", queue,
-                                        loads.at_typical, seen->sms_used, loads.typical, planned->blocks_per_sm));
+                                   TEXT(q, "%s, and %u of %u SMs peaked at %u, of the %u that fit.",
+                                        queue, loads.at_typical, seen->sms_used, loads.typical,
+                                        planned->blocks_per_sm));
     occplan_findings_rank(q->causes);
 }
 
@@ -98,12 +108,13 @@ static double tail_loss(const occplan_trace *trace, const occplan_trace_summary 
 
 static void note_tail(inquiry *q, const occplan_trace_summary *seen, double loss)
 {
-    occplan_finding *finding =
-        occplan_note_wave_tail(dim_count(q->launch->grid), seen->measured_concurrent_blocks, q->causes);
+    occplan_finding *finding = occplan_note_wave_tail(dim_count(q->launch->grid),
+                                                      seen->measured_concurrent_blocks, q->causes);
     if (!finding)
         return;
     finding->confidence = OCCPLAN_MEASURED;
-    finding->evidence = TEXT(q, "Slots stood empty for %.0f%% of the run after the last block had started.", 100 * loss);
+    finding->evidence = TEXT(
+        q, "Slots stood empty for %.0f%% of the run after the last block had started.", 100 * loss);
     finding->experiment = "Run again with the grid cut to whole waves.";
 }
 
@@ -115,8 +126,10 @@ static void explain_durations(inquiry *q, const occplan_trace_summary *seen)
     double contention = 0;
     if (is_too_coarse(seen))
         RULE_OUT(q, "coarse_timer", OCCPLAN_CERTAIN,
-                 "Block times were not compared: the timer ticks every %" PRIu64 " ns, and the median "
-                 "block lasts %" PRIu64 " ns.", seen->timer_step_ns, seen->median_block_ns);
+                 "Block times were not compared: the timer ticks every %" PRIu64
+                 " ns, and the median "
+                 "block lasts %" PRIu64 " ns.",
+                 seen->timer_step_ns, seen->median_block_ns);
     else
         contention = occplan_find_contention(&aside);
     double tail = tail_loss(q->trace, seen);
@@ -134,26 +147,31 @@ static void explain_full_gpu(inquiry *q, const occplan_trace_summary *seen, sm_l
     if (seen->late_blocks)
         occplan_name_known_limits(q);
     else
-        RULE_OUT(q, "fewer_sms", OCCPLAN_MEASURED, "Nothing queued: every block started before any ended.");
+        RULE_OUT(q, "fewer_sms", OCCPLAN_MEASURED,
+                 "Nothing queued: every block started before any ended.");
     /* Clusters reach the small groups of SMs late by themselves. */
     if (loads.late * 10 > seen->sms_used && !q->launch->cluster.x)
-        occplan_blame_other_kernel(q, OCCPLAN_LIKELY,
-                                   TEXT(q, "%u of %u SMs got their first block late.", loads.late, seen->sms_used));
+        occplan_blame_other_kernel(
+            q, OCCPLAN_LIKELY,
+            TEXT(q, "%u of %u SMs got their first block late.", loads.late, seen->sms_used));
 }
 
 void occplan_explain_trace(inquiry *q)
 {
     const occplan_trace_summary *seen = occplan_trace_summarize(q->trace);
     if (q->trace->launch_error) {
-        q->result->verdict = "Resource limits do not explain it: the launch should run, but was refused.";
+        q->result->verdict =
+            "Resource limits do not explain it: the launch should run, but was refused.";
         occplan_give_up(q, TEXT(q, "CUDA said: %s", q->trace->launch_error));
         return;
     }
     uint64_t observed = q->result->observed_blocks = seen->measured_concurrent_blocks;
     uint64_t expected = MIN(q->planned->concurrent_blocks, q->trace->block_count);
     sm_loads loads = measure_sms(q->trace, seen);
-    /* Blocks come and go, so the peak may miss a full GPU by a few; then nearly every SM is full. */
-    bool nearly_full = observed * 100 >= expected * 90 && loads.typical == q->planned->blocks_per_sm &&
+    /* Blocks come and go, so the peak may miss a full GPU by a few; then nearly every SM is full.
+     */
+    bool nearly_full = observed * 100 >= expected * 90 &&
+                       loads.typical == q->planned->blocks_per_sm &&
                        loads.at_typical >= q->gpu->sms && !q->launch->cluster.x;
     bool surplus = seen->measured_blocks_per_sm > q->planned->blocks_per_sm;
     bool as_planned = !surplus && (observed >= expected || nearly_full);
@@ -169,7 +187,8 @@ void occplan_explain_trace(inquiry *q)
         explain_durations(q, seen);
 
     const occplan_finding *first = occplan_findings_at(q->causes, 0);
-    bool slowed = first && (g_str_has_suffix(first->code, "_contention") || g_str_equal(first->code, "other_kernel"));
+    bool slowed = first && (g_str_has_suffix(first->code, "_contention") ||
+                            g_str_equal(first->code, "other_kernel"));
     q->result->limits_explain_it = as_planned && !slowed;
     q->result->verdict = TEXT(q, "%s: %s, %s the trace shows %" PRIu64 " at once%s.",
                               !first                         ? "Nothing is amiss"
@@ -179,6 +198,6 @@ void occplan_explain_trace(inquiry *q)
                               as_planned && slowed ? ", but they are slowed" : "");
     if (!first)
         CAUSE(q, "as_expected", OCCPLAN_MEASURED, "The blocks ran as planned.")->evidence =
-            TEXT(q, "%zu blocks ran on %u SMs, and the median one took %.1f us.", q->trace->block_count,
-                 seen->sms_used, (double)seen->median_block_ns / 1e3);
+            TEXT(q, "%zu blocks ran on %u SMs, and the median one took %.1f us.",
+                 q->trace->block_count, seen->sms_used, (double)seen->median_block_ns / 1e3);
 }

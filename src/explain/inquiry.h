@@ -47,7 +47,8 @@ void occplan_name_known_limits(inquiry *q);
 
 /* Causes that several lines of inquiry arrive at, with their experiment and fix filled in. */
 occplan_finding *occplan_blame_tpc(inquiry *q, occplan_confidence confidence, const char *evidence);
-occplan_finding *occplan_blame_chip(inquiry *q, occplan_confidence confidence, const char *evidence);
+occplan_finding *occplan_blame_chip(inquiry *q, occplan_confidence confidence,
+                                    const char *evidence);
 occplan_finding *occplan_blame_sm(inquiry *q, occplan_confidence confidence, const char *evidence);
 occplan_finding *occplan_blame_fewer_sms(inquiry *q, occplan_confidence confidence, uint64_t sms,
                                          const char *evidence);

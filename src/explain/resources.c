@@ -6,7 +6,8 @@ typedef struct {
     uint32_t fewest_blocks;
 } span;
 
-static span values_giving(const inquiry *q, occplan_knob knob, int64_t from, int64_t to, uint32_t per_sm)
+static span values_giving(const inquiry *q, occplan_knob knob, int64_t from, int64_t to,
+                          uint32_t per_sm)
 {
     span found = {-1, -1, q->planned->blocks_per_sm};
     for (int64_t value = from; value <= to; value++) {
@@ -32,11 +33,12 @@ static void suspect_registers(inquiry *q, uint32_t per_sm)
 {
     span s = values_giving(q, KNOB_REGS, 1, q->gpu->arch->max_regs_per_thread, per_sm);
     if (s.most < 0) {
-        RULE_OUT(q, "registers", OCCPLAN_CERTAIN, "Registers cannot be the cause: %s.",
-                 s.fewest_blocks == q->planned->blocks_per_sm
-                     ? TEXT(q, "the answer is the same for every count that can launch, up to %" PRId64,
-                            q->result->plan->headroom_regs)
-                     : "no count per thread gives this number");
+        RULE_OUT(
+            q, "registers", OCCPLAN_CERTAIN, "Registers cannot be the cause: %s.",
+            s.fewest_blocks == q->planned->blocks_per_sm
+                ? TEXT(q, "the answer is the same for every count that can launch, up to %" PRId64,
+                       q->result->plan->headroom_regs)
+                : "no count per thread gives this number");
     } else if (q->launch->regs) {
         RULE_OUT(q, "registers", OCCPLAN_CERTAIN,
                  "Registers are not the cause: it would take %s per thread, and the kernel has %u.",
@@ -44,11 +46,13 @@ static void suspect_registers(inquiry *q, uint32_t per_sm)
     } else {
         occplan_finding *finding = CAUSE(q, "registers", OCCPLAN_LIKELY,
                                          "The kernel uses %s registers per thread.", range(q, s));
-        finding->evidence = TEXT(q, "No count was given, and those give exactly %u per SM.", per_sm);
+        finding->evidence =
+            TEXT(q, "No count was given, and those give exactly %u per SM.", per_sm);
         finding->experiment = "Compile with -Xptxas -v, or run `occplan inspect` on the binary.";
-        finding->fix = TEXT(q, "Keep to %" PRId64 " registers with __launch_bounds__(%" PRIu64 ", %u).",
-                            q->result->plan->headroom_regs, dim_count(q->launch->threads),
-                            q->planned->blocks_per_sm);
+        finding->fix =
+            TEXT(q, "Keep to %" PRId64 " registers with __launch_bounds__(%" PRIu64 ", %u).",
+                 q->result->plan->headroom_regs, dim_count(q->launch->threads),
+                 q->planned->blocks_per_sm);
     }
 }
 
@@ -63,13 +67,13 @@ static void suspect_barriers(inquiry *q, uint32_t per_sm)
     /* Barriers are the one thing that the runtime counts and a trace cannot record. */
     bool confirmed = q->trace && q->trace->api_blocks_per_sm == per_sm;
     occplan_finding *finding = CAUSE(q, "barriers",
-                                     confirmed                  ? OCCPLAN_MEASURED
+                                     confirmed                 ? OCCPLAN_MEASURED
                                      : s.most == MOST_BARRIERS ? OCCPLAN_LIKELY
-                                                                : OCCPLAN_POSSIBLE,
+                                                               : OCCPLAN_POSSIBLE,
                                      "The kernel uses %s barriers.", range(q, s));
-    finding->evidence = TEXT(q, "An SM has %u, so that gives exactly %u per SM%s.",
-                             q->gpu->arch->barriers_per_sm, per_sm,
-                             confirmed ? ", as the CUDA runtime also said of this kernel" : "");
+    finding->evidence =
+        TEXT(q, "An SM has %u, so that gives exactly %u per SM%s.", q->gpu->arch->barriers_per_sm,
+             per_sm, confirmed ? ", as the CUDA runtime also said of this kernel" : "");
     finding->experiment = "Compile with -Xptxas -v and read \"used N barriers\".";
     finding->fix = barrier_fix;
 }
@@ -125,21 +129,25 @@ void occplan_suspect_surplus(inquiry *q, uint32_t per_sm)
             occplan_finding *finding =
                 CAUSE(q, "carveout", q->gpu->arch->measured ? OCCPLAN_POSSIBLE : OCCPLAN_LIKELY,
                       "The driver chose a larger carve-out than the hint asks for.");
-            finding->evidence = "The hint is only a preference, and this many blocks fit without it.";
+            finding->evidence =
+                "The hint is only a preference, and this many blocks fit without it.";
             finding->experiment = TEXT(q, "`occplan probe %s`", q->flags);
         }
     }
     /* Warps give back their slot and registers one by one; the rest goes with the block. */
-    uint32_t held_to_the_end = MIN(MIN(planned->limits[OCCPLAN_SHARED_MEMORY], planned->limits[OCCPLAN_BLOCKS]),
-                                   MIN(planned->limits[OCCPLAN_BARRIERS], planned->limits[OCCPLAN_CLUSTER]));
+    uint32_t held_to_the_end =
+        MIN(MIN(planned->limits[OCCPLAN_SHARED_MEMORY], planned->limits[OCCPLAN_BLOCKS]),
+            MIN(planned->limits[OCCPLAN_BARRIERS], planned->limits[OCCPLAN_CLUSTER]));
     if (planned->warps_per_block > 1 && per_sm <= held_to_the_end) {
-        occplan_finding *finding =
-            CAUSE(q, "early_exit", OCCPLAN_LIKELY,
-                  "Some warps of each block exit early, which frees their slots and registers for more blocks.");
-        finding->evidence = TEXT(q, "%u per SM is more than whole blocks allow (%u), but within the "
-                                    "%u that the other limits do.",
+        occplan_finding *finding = CAUSE(q, "early_exit", OCCPLAN_LIKELY,
+                                         "Some warps of each block exit early, which frees their "
+                                         "slots and registers for more blocks.");
+        finding->evidence = TEXT(q,
+                                 "%u per SM is more than whole blocks allow (%u), but within the "
+                                 "%u that the other limits do.",
                                  per_sm, planned->blocks_per_sm, held_to_the_end);
-        finding->experiment = "Add __syncthreads() at the end of the kernel; the count should drop to the plan's.";
+        finding->experiment =
+            "Add __syncthreads() at the end of the kernel; the count should drop to the plan's.";
         finding->fix = "None is needed, but a smaller block would not start the idle warps at all.";
     }
     occplan_findings_rank(q->causes);
@@ -157,10 +165,11 @@ void occplan_name_known_limits(inquiry *q)
     occplan_launch one_barrier = occplan_turn_knob(q->launch, KNOB_BARRIERS, 1);
     uint32_t possible = occplan_residency_of(q->gpu, &one_barrier).blocks_per_sm;
     if (possible > planned->blocks_per_sm) {
-        finding = CAUSE(q, "barriers", OCCPLAN_CERTAIN,
-                        "With %u barriers a block, the SM's %u allow %u block%s, against %u with one.",
-                        q->launch->barriers, q->gpu->arch->barriers_per_sm, planned->blocks_per_sm,
-                        occplan_plural(planned->blocks_per_sm), possible);
+        finding =
+            CAUSE(q, "barriers", OCCPLAN_CERTAIN,
+                  "With %u barriers a block, the SM's %u allow %u block%s, against %u with one.",
+                  q->launch->barriers, q->gpu->arch->barriers_per_sm, planned->blocks_per_sm,
+                  occplan_plural(planned->blocks_per_sm), possible);
         finding->experiment = "Run again with __syncthreads() as the only barrier.";
         finding->fix = barrier_fix;
     }

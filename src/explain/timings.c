@@ -6,7 +6,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_POINTS = 3, WIDEST_WINDOW = 8 };
+enum {
+    LEAST_POINTS = 3,
+    WIDEST_WINDOW = 8
+};
 
 /* A smaller rise is never called a step, however clean the data. */
 static const double LEAST_STEP = 0.12;
@@ -33,7 +36,8 @@ static size_t merge_repeats(occplan_timing *points, size_t count)
     for (size_t from = 0, to = 0; from < count; from = to) {
         while (to < count && points[to].blocks == points[from].blocks)
             to++;
-        points[kept++] = (occplan_timing){points[from].blocks, occplan_median_time(points, from, to)};
+        points[kept++] =
+            (occplan_timing){points[from].blocks, occplan_median_time(points, from, to)};
     }
     return kept;
 }
@@ -137,7 +141,8 @@ occplan_status occplan_timings_new(const occplan_timing *points, size_t count,
     for (size_t i = 0; i < count; i++)
         if (points[i].blocks == 0 || points[i].blocks > INT32_MAX || !(points[i].time > 0) ||
             !isfinite(points[i].time))
-            return BAD_INPUT(error, "points[%zu]: needs 1 to %d blocks and a time above 0", i, INT32_MAX);
+            return BAD_INPUT(error, "points[%zu]: needs 1 to %d blocks and a time above 0", i,
+                             INT32_MAX);
     g_autofree occplan_timing *merged = g_memdup2(points, count * sizeof *points);
     count = count ? merge_repeats(merged, count) : 0;
     if (count < LEAST_POINTS)

@@ -3,10 +3,12 @@
 
 #include "support/number.h"
 
-static const char *const columns[] = {"blocks",  "num_blocks", "grid",    "time",         "time_s",
-                                      "time_ms", "time_us",    "time_ns", "microseconds", "milliseconds",
-                                      "seconds", "ms",         "us",      NULL};
-enum { FIRST_TIME_COLUMN = 3 };
+static const char *const columns[] = {
+    "blocks",  "num_blocks",   "grid",         "time",    "time_s", "time_ms", "time_us",
+    "time_ns", "microseconds", "milliseconds", "seconds", "ms",     "us",      NULL};
+enum {
+    FIRST_TIME_COLUMN = 3
+};
 
 static int first_present(const occplan_csv *csv, size_t from, size_t to)
 {
@@ -20,14 +22,16 @@ static occplan_status read_point(const occplan_csv *csv, const occplan_csv_row *
                                  int time, occplan_timing *point, occplan_error *error)
 {
     TRY(occplan_csv_check_width(csv, row, error));
-    TRY_AT(occplan_parse_count(row->fields[blocks], 1, INT32_MAX, &point->blocks, error), error, "blocks");
+    TRY_AT(occplan_parse_count(row->fields[blocks], 1, INT32_MAX, &point->blocks, error), error,
+           "blocks");
     TRY_AT(occplan_csv_real(csv, row->fields[time], &point->time, error), error, "time");
     if (point->time <= 0)
         return BAD_INPUT(error, "time: '%.40s' is not above 0", row->fields[time]);
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_timings_load(const char *path, occplan_timings **timings, occplan_error *error)
+occplan_status occplan_timings_load(const char *path, occplan_timings **timings,
+                                    occplan_error *error)
 {
     g_autoptr(occplan_csv) csv = NULL;
     TRY(occplan_csv_open(path, columns, &csv, error));
@@ -43,7 +47,8 @@ occplan_status occplan_timings_load(const char *path, occplan_timings **timings,
         if (row.count == 0)
             break;
         occplan_timing point;
-        TRY_AT(read_point(csv, &row, blocks, time, &point, error), error, "%s: line %zu", path, row.line);
+        TRY_AT(read_point(csv, &row, blocks, time, &point, error), error, "%s: line %zu", path,
+               row.line);
         g_array_append_val(points, point);
     }
     TRY_AT(occplan_timings_new((occplan_timing *)(void *)points->data, points->len, timings, error),

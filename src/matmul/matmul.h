@@ -6,7 +6,10 @@
 
 #include <occplan/matmul.h>
 
-enum { MATMUL_LONGEST_SIDE = 1 << 16, MATMUL_MOST_SMALL = 4096 };
+enum {
+    MATMUL_LONGEST_SIDE = 1 << 16,
+    MATMUL_MOST_SMALL = 4096
+};
 
 /* A checked problem with its defaults filled in, on one GPU. */
 typedef struct {
@@ -18,7 +21,12 @@ typedef struct {
     const char *refusal; /* why no config can do it; else NULL */
 } matmul_problem;
 
-typedef enum { UNIT_CORES, UNIT_MMA, UNIT_WGMMA, UNIT_TCGEN05 } matmul_unit;
+typedef enum {
+    UNIT_CORES,
+    UNIT_MMA,
+    UNIT_WGMMA,
+    UNIT_TCGEN05
+} matmul_unit;
 
 typedef struct {
     occplan_matmul_config config; /* with the defaults filled in */
@@ -35,40 +43,49 @@ typedef struct {
     occplan_spill_risk spill_risk;
 } matmul_kernel;
 
-occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul *given, matmul_problem *problem,
-                                   occplan_error *error);
-occplan_status occplan_check_matmul_config(const occplan_matmul_config *config, occplan_error *error);
+occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul *given,
+                                   matmul_problem *problem, occplan_error *error);
+occplan_status occplan_check_matmul_config(const occplan_matmul_config *config,
+                                           occplan_error *error);
 
 /* `config` has been checked. */
-void occplan_derive_kernel(const matmul_problem *problem, const occplan_matmul_config *config, matmul_kernel *kernel);
+void occplan_derive_kernel(const matmul_problem *problem, const occplan_matmul_config *config,
+                           matmul_kernel *kernel);
 void occplan_derive_triton(const matmul_problem *problem, matmul_kernel *kernel);
 
 /* Shares the tile among the warps so that each one's part is as square as can be. */
 void occplan_spread_warps(matmul_kernel *kernel);
 
 /* From the registers that the sums take, and those that the compiler would like in all. */
-void occplan_estimate_registers(const matmul_problem *problem, matmul_kernel *kernel, double sums, double wanted);
+void occplan_estimate_registers(const matmul_problem *problem, matmul_kernel *kernel, double sums,
+                                double wanted);
 
 /* Without a grid. */
 occplan_launch occplan_matmul_launch(const matmul_kernel *kernel);
 
-static inline uint64_t operand_bytes(const matmul_problem *problem, const occplan_matmul_config *config)
+static inline uint64_t operand_bytes(const matmul_problem *problem,
+                                     const occplan_matmul_config *config)
 {
     return (uint64_t)(config->block_m + config->block_n) * config->block_k * problem->in_bytes;
 }
 
 /* Tiles down and across, in whole clusters. */
-static inline uint64_t tiles_down(const matmul_problem *problem, const occplan_matmul_config *config)
+static inline uint64_t tiles_down(const matmul_problem *problem,
+                                  const occplan_matmul_config *config)
 {
-    return divide_up(problem->matmul.m, (uint64_t)config->block_m * config->cluster_m) * config->cluster_m;
+    return divide_up(problem->matmul.m, (uint64_t)config->block_m * config->cluster_m) *
+           config->cluster_m;
 }
 
-static inline uint64_t tiles_across(const matmul_problem *problem, const occplan_matmul_config *config)
+static inline uint64_t tiles_across(const matmul_problem *problem,
+                                    const occplan_matmul_config *config)
 {
-    return divide_up(problem->matmul.n, (uint64_t)config->block_n * config->cluster_n) * config->cluster_n;
+    return divide_up(problem->matmul.n, (uint64_t)config->block_n * config->cluster_n) *
+           config->cluster_n;
 }
 
-static inline uint64_t steps_per_block(const matmul_problem *problem, const occplan_matmul_config *config)
+static inline uint64_t steps_per_block(const matmul_problem *problem,
+                                       const occplan_matmul_config *config)
 {
     return divide_up(problem->matmul.k, (uint64_t)config->block_k * config->split_k);
 }
@@ -81,7 +98,8 @@ typedef struct {
     const char *why_counts;
 } matmul_instruction;
 
-matmul_instruction occplan_matmul_instruction(const matmul_problem *problem, const matmul_kernel *kernel);
+matmul_instruction occplan_matmul_instruction(const matmul_problem *problem,
+                                              const matmul_kernel *kernel);
 
 /* Why this GPU, style and types cannot go together; else NULL. */
 const char *occplan_matmul_type_refusal(const matmul_problem *problem);

@@ -25,9 +25,12 @@ static void note_bank_conflicts(whole_plan *whole)
     if (ways <= 1)
         return;
     occplan_findings_add(whole->findings, "bank_conflicts", OCCPLAN_LIKELY,
-                         "Rows are %u B apart in shared memory, so they start in the same banks: a skew of %u B leaves %u-way bank conflicts.",
+                         "Rows are %u B apart in shared memory, so they start in the same banks: a "
+                         "skew of %u B leaves %u-way bank conflicts.",
                          pitch, config->skew, ways)
-        ->fix = occplan_findings_text(whole->findings, "Use --skew %u, which makes the distance an odd multiple of 16 B.", row / 16 % 2 ? 0 : 16);
+        ->fix = occplan_findings_text(
+        whole->findings, "Use --skew %u, which makes the distance an odd multiple of 16 B.",
+        row / 16 % 2 ? 0 : 16);
 }
 
 static void note_estimates(whole_plan *whole, const occplan_matmul_config *given)
@@ -35,20 +38,31 @@ static void note_estimates(whole_plan *whole, const occplan_matmul_config *given
     const matmul_kernel *kernel = &whole->kernel;
     uint32_t style = whole->problem.matmul.style;
     if (kernel->spill_risk)
-        occplan_findings_add(whole->findings, "spills", kernel->spill_risk == OCCPLAN_SPILL_LIKELY ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
-                             "Each thread holds so much of the tile that registers spill to local memory.")
+        occplan_findings_add(
+            whole->findings, "spills",
+            kernel->spill_risk == OCCPLAN_SPILL_LIKELY ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
+            "Each thread holds so much of the tile that registers spill to local memory.")
             ->fix = "Use more warps, or a smaller tile.";
-    if (style == OCCPLAN_STYLE_TRITON && kernel->unit == UNIT_CORES && whole->problem.matmul.dtype != OCCPLAN_FP32)
-        occplan_findings_add(whole->findings, "no_tensor_cores", OCCPLAN_CERTAIN, "Below compute capability 8.0, Triton 3.6 multiplies without tensor cores.");
-    if ((given->skew && style != OCCPLAN_STYLE_WMMA) || (given->num_warps && given->num_warps != kernel->config.num_warps))
-        occplan_findings_add(whole->findings, "ignored_setting", OCCPLAN_CERTAIN, "This style chooses its own %s.",
-                             given->skew && style != OCCPLAN_STYLE_WMMA ? "layout, so the skew is ignored" : "warps: 12");
+    if (style == OCCPLAN_STYLE_TRITON && kernel->unit == UNIT_CORES &&
+        whole->problem.matmul.dtype != OCCPLAN_FP32)
+        occplan_findings_add(
+            whole->findings, "no_tensor_cores", OCCPLAN_CERTAIN,
+            "Below compute capability 8.0, Triton 3.6 multiplies without tensor cores.");
+    if ((given->skew && style != OCCPLAN_STYLE_WMMA) ||
+        (given->num_warps && given->num_warps != kernel->config.num_warps))
+        occplan_findings_add(
+            whole->findings, "ignored_setting", OCCPLAN_CERTAIN, "This style chooses its own %s.",
+            given->skew && style != OCCPLAN_STYLE_WMMA ? "layout, so the skew is ignored"
+                                                       : "warps: 12");
     if (kernel->smem_estimated)
         occplan_findings_add(whole->findings, "smem_estimated", OCCPLAN_POSSIBLE,
-                             "The shared memory is an estimate for this chip, type or tile; give the real figure as --smem.");
+                             "The shared memory is an estimate for this chip, type or tile; give "
+                             "the real figure as --smem.");
     if (!given->regs)
-        occplan_findings_add(whole->findings, "registers_estimated", OCCPLAN_POSSIBLE,
-                             "The %u registers per thread are an estimate; give the real count as --regs.", kernel->regs);
+        occplan_findings_add(
+            whole->findings, "registers_estimated", OCCPLAN_POSSIBLE,
+            "The %u registers per thread are an estimate; give the real count as --regs.",
+            kernel->regs);
 }
 
 static void count_work(whole_plan *whole)
@@ -60,20 +74,30 @@ static void count_work(whole_plan *whole)
     uint64_t m = tiles_down(problem, config) * round_up(config->block_m, instruction.m);
     uint64_t n = tiles_across(problem, config) * round_up(config->block_n, instruction.n);
     uint64_t k = steps_per_block(problem, config) * config->split_k * config->block_k;
-    out->tile_waste = 1 - (double)problem->matmul.m * problem->matmul.n * problem->matmul.k / ((double)m * (double)n * (double)k);
+    out->tile_waste = 1 - (double)problem->matmul.m * problem->matmul.n * problem->matmul.k /
+                              ((double)m * (double)n * (double)k);
     if (instruction.name && !problem->refusal && !whole->kernel.refusal) {
-        out->tensor_instructions = capped_product(capped_product(m / instruction.m, n / instruction.n), k / instruction.k * instruction.counts);
+        out->tensor_instructions =
+            capped_product(capped_product(m / instruction.m, n / instruction.n),
+                           k / instruction.k * instruction.counts);
         out->tensor_instructions_sum = occplan_findings_text(
-            whole->findings, "%" PRIu64 " x %" PRIu64 " x %" PRIu64 " multiply-adds%s / (%u x %u x %u in one %s)%s%s", m, n, k,
-            out->tile_waste > 0 ? " with padding" : "", instruction.m, instruction.n, instruction.k, instruction.name,
-            instruction.counts > 1 ? occplan_findings_text(whole->findings, " x %u", instruction.counts) : "", instruction.why_counts);
+            whole->findings,
+            "%" PRIu64 " x %" PRIu64 " x %" PRIu64
+            " multiply-adds%s / (%u x %u x %u in one %s)%s%s",
+            m, n, k, out->tile_waste > 0 ? " with padding" : "", instruction.m, instruction.n,
+            instruction.k, instruction.name,
+            instruction.counts > 1
+                ? occplan_findings_text(whole->findings, " x %u", instruction.counts)
+                : "",
+            instruction.why_counts);
     }
     uint64_t capacity = whole->plan->residency->concurrent_blocks;
     if (!out->launchable || !capacity)
         return;
     out->wave_waste = 1 - (double)out->blocks / (double)round_up(out->blocks, capacity);
     matmul_clock clock = occplan_matmul_clock(problem, &occplan_matmul_constants);
-    out->microseconds = clock.guessed ? 0 : occplan_matmul_microseconds(&clock, &whole->kernel, (double)capacity);
+    out->microseconds =
+        clock.guessed ? 0 : occplan_matmul_microseconds(&clock, &whole->kernel, (double)capacity);
     const char *caveat = occplan_matmul_caveat(problem->gpu, &problem->matmul);
     if (caveat && !clock.guessed)
         occplan_findings_add(whole->findings, "unmeasured", OCCPLAN_POSSIBLE, "%s", caveat);
@@ -83,14 +107,27 @@ static void fill_in(whole_plan *whole, const occplan_matmul_config *given, uint6
 {
     const matmul_kernel *kernel = &whole->kernel;
     const char *refusal = whole->problem.refusal ? whole->problem.refusal : kernel->refusal;
-    whole->public = (occplan_matmul_plan){
-        .matmul = &whole->problem.matmul, .config = &kernel->config, .plan = whole->plan, .findings = whole->findings,
-        .launchable = !refusal && whole->plan->residency->launchable, .threads = whole->plan->launch->threads.x, .regs = kernel->regs,
-        .spill_risk = kernel->spill_risk, .smem = kernel->smem, .smem_operands = kernel->smem_operands,
-        .smem_epilogue = kernel->smem_epilogue, .smem_barriers = kernel->smem_barriers, .smem_is_shared = kernel->smem_is_shared,
-        .smem_estimated = kernel->smem_estimated, .tmem_columns = kernel->tmem_columns, .blocks = blocks};
+    whole->public =
+        (occplan_matmul_plan){.matmul = &whole->problem.matmul,
+                              .config = &kernel->config,
+                              .plan = whole->plan,
+                              .findings = whole->findings,
+                              .launchable = !refusal && whole->plan->residency->launchable,
+                              .threads = whole->plan->launch->threads.x,
+                              .regs = kernel->regs,
+                              .spill_risk = kernel->spill_risk,
+                              .smem = kernel->smem,
+                              .smem_operands = kernel->smem_operands,
+                              .smem_epilogue = kernel->smem_epilogue,
+                              .smem_barriers = kernel->smem_barriers,
+                              .smem_is_shared = kernel->smem_is_shared,
+                              .smem_estimated = kernel->smem_estimated,
+                              .tmem_columns = kernel->tmem_columns,
+                              .blocks = blocks};
     if (refusal)
-        occplan_findings_add(whole->findings, whole->problem.refusal ? "unsupported_type" : "unsupported_shape", OCCPLAN_CERTAIN, "%s", refusal);
+        occplan_findings_add(whole->findings,
+                             whole->problem.refusal ? "unsupported_type" : "unsupported_shape",
+                             OCCPLAN_CERTAIN, "%s", refusal);
     if (!refusal && whole->problem.matmul.style == OCCPLAN_STYLE_WMMA)
         note_bank_conflicts(whole);
     if (!refusal)
@@ -104,8 +141,9 @@ static void fill_in(whole_plan *whole, const occplan_matmul_config *given, uint6
     whole->public.alternative_count = whole->alternatives->len;
 }
 
-occplan_status occplan_plan_matmul(const occplan_gpu *gpu, const occplan_matmul *matmul, const occplan_matmul_config *config,
-                                   occplan_matmul_plan **plan, occplan_error *error)
+occplan_status occplan_plan_matmul(const occplan_gpu *gpu, const occplan_matmul *matmul,
+                                   const occplan_matmul_config *config, occplan_matmul_plan **plan,
+                                   occplan_error *error)
 {
     if (!plan)
         return BAD_INPUT(error, "the output is NULL");
@@ -114,7 +152,9 @@ occplan_status occplan_plan_matmul(const occplan_gpu *gpu, const occplan_matmul 
     TRY(occplan_check_matmul_config(config, error));
     occplan_derive_kernel(&whole->problem, config, &whole->kernel);
     const occplan_matmul_config *full = &whole->kernel.config;
-    uint64_t blocks = capped_product(capped_product(tiles_down(&whole->problem, full), tiles_across(&whole->problem, full)), full->split_k);
+    uint64_t blocks = capped_product(
+        capped_product(tiles_down(&whole->problem, full), tiles_across(&whole->problem, full)),
+        full->split_k);
     occplan_launch launch = occplan_matmul_launch(&whole->kernel);
     launch.grid.x = (uint32_t)MIN(blocks, UINT32_MAX);
     TRY(occplan_plan_launch(gpu, &launch, &whole->plan, error));

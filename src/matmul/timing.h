@@ -29,11 +29,12 @@ typedef struct {
 matmul_clock occplan_matmul_clock(const matmul_problem *problem, const matmul_constants *constants);
 
 /* `capacity` is how many blocks run at once. */
-double occplan_matmul_microseconds(const matmul_clock *clock, const matmul_kernel *kernel, double capacity);
+double occplan_matmul_microseconds(const matmul_clock *clock, const matmul_kernel *kernel,
+                                   double capacity);
 
 /* occplan_rank_matmul with other constants, for the tool that fits them. */
-occplan_status occplan_rank_with(const matmul_constants *constants, const occplan_gpu *gpu, const occplan_matmul *matmul,
-                                 const occplan_matmul_config *configs, size_t count, occplan_matmul_rank *ranks,
-                                 occplan_error *error);
+occplan_status occplan_rank_with(const matmul_constants *constants, const occplan_gpu *gpu,
+                                 const occplan_matmul *matmul, const occplan_matmul_config *configs,
+                                 size_t count, occplan_matmul_rank *ranks, occplan_error *error);
 
 #endif

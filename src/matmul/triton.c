@@ -2,7 +2,12 @@
  * from its output; docs/matmul.md gives how often they hold. */
 #include "matmul/matmul.h"
 
-enum { CHECKED_LEAST_SIDE = 16, CHECKED_MOST_SIDE = 256, MOST_ELEMENTS = 1 << 20, LANE_BITS = 5 };
+enum {
+    CHECKED_LEAST_SIDE = 16,
+    CHECKED_MOST_SIDE = 256,
+    MOST_ELEMENTS = 1 << 20,
+    LANE_BITS = 5
+};
 
 static uint32_t bits_of(uint64_t power_of_two)
 {
@@ -27,7 +32,8 @@ static void choose_unit(const matmul_problem *problem, matmul_kernel *kernel)
         kernel->unit = UNIT_CORES;
     else if (tall && problem->sm == 90)
         kernel->unit = UNIT_WGMMA;
-    else if (tall && problem->arch->tmem_columns && config->num_warps <= 8 && problem->matmul.dtype != OCCPLAN_INT8)
+    else if (tall && problem->arch->tmem_columns && config->num_warps <= 8 &&
+             problem->matmul.dtype != OCCPLAN_INT8)
         kernel->unit = UNIT_TCGEN05;
     if (kernel->unit == UNIT_WGMMA) {
         kernel->warps_m = MIN(config->num_warps, config->block_m / 16);
@@ -66,19 +72,24 @@ static uint64_t epilogue_bytes(const matmul_problem *problem, const matmul_kerne
     uint64_t thread_bits = thread_bits_of_sums(kernel) | bit_run(MIN(widest, per_thread), threads);
     uint32_t common = (uint32_t)__builtin_popcountll(bit_run(0, all) & ~thread_bits);
     /* Where matrix loads or stores do the work, an access is one word wide. */
-    bool by_matrix = kernel->unit == UNIT_TCGEN05 ? per_thread > 4
-                                                  : problem->sm >= 90 || kernel->warps_n == 1 || (config->block_n >= 256 && kernel->warps_n <= 4);
+    bool by_matrix = kernel->unit == UNIT_TCGEN05
+                         ? per_thread > 4
+                         : problem->sm >= 90 || kernel->warps_n == 1 ||
+                               (config->block_n >= 256 && kernel->warps_n <= 4);
     uint32_t widening = by_matrix ? widest - 2 : widest;
     return (uint64_t)problem->out_bytes << all >> (MAX(common, widening) - widening);
 }
 
-static uint64_t buffered(const matmul_problem *problem, const matmul_kernel *kernel, uint64_t bytes, bool staged_once)
+static uint64_t buffered(const matmul_problem *problem, const matmul_kernel *kernel, uint64_t bytes,
+                         bool staged_once)
 {
     const occplan_matmul_config *config = &kernel->config;
     /* An asynchronous copy moves at least 4 aligned bytes for each thread. */
-    if (staged_once || problem->matmul.unaligned || bytes < (uint64_t)config->num_warps * WARP_SIZE * 4)
+    if (staged_once || problem->matmul.unaligned ||
+        bytes < (uint64_t)config->num_warps * WARP_SIZE * 4)
         return bytes * (kernel->unit == UNIT_TCGEN05 && config->num_stages > 1 ? 2 : 1);
-    return bytes * (kernel->unit >= UNIT_WGMMA ? config->num_stages : MAX(config->num_stages - 1, 1));
+    return bytes *
+           (kernel->unit >= UNIT_WGMMA ? config->num_stages : MAX(config->num_stages - 1, 1));
 }
 
 static void size_memory(const matmul_problem *problem, matmul_kernel *kernel)
@@ -87,27 +98,35 @@ static void size_memory(const matmul_problem *problem, matmul_kernel *kernel)
     uint64_t a = (uint64_t)config->block_m * config->block_k * problem->in_bytes;
     uint64_t b = (uint64_t)config->block_n * config->block_k * problem->in_bytes;
     /* A row-major B of bytes is transposed on its way in. */
-    bool transposed = problem->in_bytes == 1 && (kernel->unit == UNIT_WGMMA || (config->block_n == 16 && problem->sm >= 89 && b > (uint64_t)config->num_warps * 128));
-    bool widened = problem->matmul.dtype == OCCPLAN_FP8 && kernel->unit == UNIT_MMA && problem->sm >= 90 && problem->sm < 120;
-    bool usual_sides = MIN(config->block_m, config->block_n) >= CHECKED_LEAST_SIDE && MAX(config->block_m, config->block_n) <= CHECKED_MOST_SIDE;
-    kernel->smem_operands = buffered(problem, kernel, a, false) + buffered(problem, kernel, b, transposed);
+    bool transposed = problem->in_bytes == 1 &&
+                      (kernel->unit == UNIT_WGMMA || (config->block_n == 16 && problem->sm >= 89 &&
+                                                      b > (uint64_t)config->num_warps * 128));
+    bool widened = problem->matmul.dtype == OCCPLAN_FP8 && kernel->unit == UNIT_MMA &&
+                   problem->sm >= 90 && problem->sm < 120;
+    bool usual_sides = MIN(config->block_m, config->block_n) >= CHECKED_LEAST_SIDE &&
+                       MAX(config->block_m, config->block_n) <= CHECKED_MOST_SIDE;
+    kernel->smem_operands =
+        buffered(problem, kernel, a, false) + buffered(problem, kernel, b, transposed);
     if (problem->sm < 80) /* widened to fp32, one operand at a time */
         kernel->smem_operands = MAX(a, b) * 4 / problem->in_bytes;
     else if (widened && config->num_stages == 1)
         kernel->smem_operands = MAX(a, b);
     if (kernel->unit == UNIT_TCGEN05) {
         kernel->smem_barriers = config->num_stages > 1 ? 16 : 8;
-        kernel->tmem_columns = MAX(config->block_n * MAX(config->block_m / 128, 1), LEAST_TMEM_COLUMNS);
+        kernel->tmem_columns =
+            MAX(config->block_n * MAX(config->block_m / 128, 1), LEAST_TMEM_COLUMNS);
     }
     if (kernel->unit != UNIT_CORES && usual_sides)
         kernel->smem_epilogue = epilogue_bytes(problem, kernel);
-    bool checked = kernel->unit != UNIT_CORES && usual_sides && problem->in_bytes == 2 && problem->sm <= 121 &&
-                   config->cluster_m * config->cluster_n == 1;
-    kernel->smem_estimated = !checked || problem->out_bytes != 2 || problem->sum_bytes != 4 || problem->matmul.unaligned;
+    bool checked = kernel->unit != UNIT_CORES && usual_sides && problem->in_bytes == 2 &&
+                   problem->sm <= 121 && config->cluster_m * config->cluster_n == 1;
+    kernel->smem_estimated =
+        !checked || problem->out_bytes != 2 || problem->sum_bytes != 4 || problem->matmul.unaligned;
     /* Another epilogue may need no scratch, and blocks of a cluster share one tile. */
     if (checked)
         kernel->certain_smem = kernel->smem_operands;
-    else if (kernel->unit != UNIT_CORES && config->num_stages > 1 && config->cluster_m * config->cluster_n == 1)
+    else if (kernel->unit != UNIT_CORES && config->num_stages > 1 &&
+             config->cluster_m * config->cluster_n == 1)
         kernel->certain_smem = buffered(problem, kernel, a, false);
 }
 
@@ -118,7 +137,8 @@ void occplan_derive_triton(const matmul_problem *problem, matmul_kernel *kernel)
     config->num_stages = config->num_stages ? config->num_stages : 3;
     kernel->buffers = problem->sm < 80 || problem->matmul.unaligned ? 1 : config->num_stages;
     kernel->smem_estimated = true;
-    if (!is_power_of_two(config->block_m) || !is_power_of_two(config->block_n) || !is_power_of_two(config->block_k) || !is_power_of_two(config->num_warps))
+    if (!is_power_of_two(config->block_m) || !is_power_of_two(config->block_n) ||
+        !is_power_of_two(config->block_k) || !is_power_of_two(config->num_warps))
         kernel->refusal = "Triton needs powers of two for the tile's sides and for the warps.";
     else if (config->block_k < (problem->in_bytes == 1 ? 32 : 16))
         kernel->refusal = "tl.dot needs a K of at least 16, or 32 for 8-bit types.";
@@ -134,6 +154,9 @@ void occplan_derive_triton(const matmul_problem *problem, matmul_kernel *kernel)
     double threads = config->num_warps * WARP_SIZE;
     double sums = (double)config->block_m * config->block_n * problem->sum_bytes / 4 / threads;
     double loads = (double)operand_bytes(problem, config) / 16 / threads;
-    double wanted = kernel->unit >= UNIT_WGMMA ? 15 + 1.3 * sums + 1.9 * loads + config->block_k / 8.0 : 32 + 1.6 * sums + 2.8 * loads;
-    occplan_estimate_registers(problem, kernel, kernel->unit == UNIT_TCGEN05 ? sums / 2 : sums, wanted);
+    double wanted = kernel->unit >= UNIT_WGMMA
+                        ? 15 + 1.3 * sums + 1.9 * loads + config->block_k / 8.0
+                        : 32 + 1.6 * sums + 2.8 * loads;
+    occplan_estimate_registers(problem, kernel, kernel->unit == UNIT_TCGEN05 ? sums / 2 : sums,
+                               wanted);
 }

@@ -24,7 +24,8 @@ static uint32_t register_room(const occplan_arch *arch, const kernel *first, uin
     uint32_t count = arch->reg_partitions;
     for (uint32_t p = 0; p < count; p++) {
         uint64_t here = taken_warps / count + (p < taken_warps % count);
-        uint64_t fit = room(arch->regs_per_sm / count, here * first->alone.regs_per_warp, second->alone.regs_per_warp);
+        uint64_t fit = room(arch->regs_per_sm / count, here * first->alone.regs_per_warp,
+                            second->alone.regs_per_warp);
         warps = MIN(warps, fit * count + (p + count - taken_warps % count) % count);
     }
     return (uint32_t)(warps / second->alone.warps_per_block);
@@ -34,7 +35,8 @@ static uint32_t register_room(const occplan_arch *arch, const kernel *first, uin
 static bool accepts_carveout(const occplan_arch *arch, const kernel *guest, uint32_t bytes)
 {
     bool hinted = guest->launch->carveout != OCCPLAN_NO_CARVEOUT;
-    return bytes >= occplan_least_carveout(arch, &guest->alone) && (!hinted || bytes <= guest->alone.carveout_bytes);
+    return bytes >= occplan_least_carveout(arch, &guest->alone) &&
+           (!hinted || bytes <= guest->alone.carveout_bytes);
 }
 
 static void count_room(const occplan_arch *arch, const kernel *first, const kernel *second,
@@ -44,8 +46,9 @@ static void count_room(const occplan_arch *arch, const kernel *first, const kern
     uint32_t *limits = out->limits;
     for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
         limits[i] = OCCPLAN_UNLIMITED;
-    limits[OCCPLAN_WARPS] = room(arch->max_threads_per_sm / WARP_SIZE,
-                                 resident * first->alone.warps_per_block, second->alone.warps_per_block);
+    limits[OCCPLAN_WARPS] =
+        room(arch->max_threads_per_sm / WARP_SIZE, resident * first->alone.warps_per_block,
+             second->alone.warps_per_block);
     limits[OCCPLAN_REGISTERS] = register_room(arch, first, out->first_blocks_per_sm, second);
     /* An SM's carve-out changes only while it is empty. */
     limits[OCCPLAN_SHARED_MEMORY] =
@@ -55,11 +58,11 @@ static void count_room(const occplan_arch *arch, const kernel *first, const kern
                    second->alone.smem_per_block);
     limits[OCCPLAN_BLOCKS] = room(arch->max_blocks_per_sm, resident, 1);
     if (arch->barriers_per_sm)
-        limits[OCCPLAN_BARRIERS] =
-            room(arch->barriers_per_sm, resident * first->launch->barriers, second->launch->barriers);
+        limits[OCCPLAN_BARRIERS] = room(arch->barriers_per_sm, resident * first->launch->barriers,
+                                        second->launch->barriers);
     limits[OCCPLAN_CLUSTER] = second->alone.limits[OCCPLAN_CLUSTER];
-    limits[OCCPLAN_TENSOR_MEMORY] =
-        room(arch->tmem_columns, resident * first->alone.tmem_per_block, second->alone.tmem_per_block);
+    limits[OCCPLAN_TENSOR_MEMORY] = room(arch->tmem_columns, resident * first->alone.tmem_per_block,
+                                         second->alone.tmem_per_block);
 }
 
 occplan_corun occplan_corun_of(const occplan_gpu_info *gpu, const occplan_launch *first,

@@ -29,7 +29,8 @@ static bool is_blocked_by(const occplan_corun *result, occplan_resource resource
 
 /* The nearest smaller value, in either kernel, that clears this resource. A smaller block can move
  * the carve-out either way, so each value is tried. */
-static const char *find_fix(const pair *p, occplan_resource resource, occplan_knob knob, int64_t step)
+static const char *find_fix(const pair *p, occplan_resource resource, occplan_knob knob,
+                            int64_t step)
 {
     g_autoptr(GString) fix = g_string_new(NULL);
     for (size_t which = 0; which < 2; which++) {
@@ -63,14 +64,18 @@ static bool note_carveout(const pair *p)
     if (is_blocked_by(&both, OCCPLAN_SHARED_MEMORY))
         return false;
     const occplan_corun *result = p->result;
-    occplan_finding *finding = occplan_findings_add(
-        p->findings, "carveout", sureness(p),
-        "The second kernel waits although its bytes would fit: the first sets the SM's carve-out to "
-        "%u KiB, which cannot change while it runs, and the second %s.",
-        result->first_carveout_bytes / 1024,
-        result->second_carveout_bytes > result->first_carveout_bytes || (p->launches[1].carveout >= 0 && result->second_carveout_bytes < result->first_carveout_bytes)
-            ? occplan_findings_text(p->findings, "asks for %u KiB", result->second_carveout_bytes / 1024)
-            : "finds too little of it free");
+    occplan_finding *finding =
+        occplan_findings_add(p->findings, "carveout", sureness(p),
+                             "The second kernel waits although its bytes would fit: the first sets "
+                             "the SM's carve-out to "
+                             "%u KiB, which cannot change while it runs, and the second %s.",
+                             result->first_carveout_bytes / 1024,
+                             result->second_carveout_bytes > result->first_carveout_bytes ||
+                                     (p->launches[1].carveout >= 0 &&
+                                      result->second_carveout_bytes < result->first_carveout_bytes)
+                                 ? occplan_findings_text(p->findings, "asks for %u KiB",
+                                                         result->second_carveout_bytes / 1024)
+                                 : "finds too little of it free");
     if (!is_blocked_by(&first_hinted, OCCPLAN_SHARED_MEMORY))
         finding->fix = "Give the first kernel carveout=100: cudaFuncSetAttribute(first, "
                        "cudaFuncAttributePreferredSharedMemoryCarveout, 100).";
@@ -98,12 +103,14 @@ static void note_blockers(const pair *p)
     uint32_t resident = p->result->first_blocks_per_sm;
     for (size_t i = 0; i < G_N_ELEMENTS(remedies); i++) {
         occplan_resource resource = remedies[i].resource;
-        if (!is_blocked_by(p->result, resource) || (resource == OCCPLAN_SHARED_MEMORY && note_carveout(p)))
+        if (!is_blocked_by(p->result, resource) ||
+            (resource == OCCPLAN_SHARED_MEMORY && note_carveout(p)))
             continue;
         occplan_finding *finding = occplan_findings_add(
             p->findings, remedies[i].code, OCCPLAN_CERTAIN,
             "Beside %u block%s of the first kernel, an SM lacks the %s for a block of the second.",
-            resident, occplan_plural(resident), occplan_limiter_phrase(RESOURCE_BIT(resource), p->findings));
+            resident, occplan_plural(resident),
+            occplan_limiter_phrase(RESOURCE_BIT(resource), p->findings));
         finding->fix = remedies[i].step ? find_fix(p, resource, remedies[i].knob, remedies[i].step)
                                         : "Launch fewer blocks of the first kernel.";
     }
@@ -115,18 +122,21 @@ static void note_grid(const pair *p)
     uint64_t grid = dim_count(p->launches[0].grid);
     uint64_t capacity = occplan_residency_of(p->gpu, &p->launches[0]).concurrent_blocks;
     if (result->free_sms)
-        occplan_findings_add(p->findings, "small_grid", OCCPLAN_CERTAIN,
-                             "The first kernel leaves %u SM%s empty, where the second runs in any case.",
-                             result->free_sms, occplan_plural(result->free_sms));
+        occplan_findings_add(
+            p->findings, "small_grid", OCCPLAN_CERTAIN,
+            "The first kernel leaves %u SM%s empty, where the second runs in any case.",
+            result->free_sms, occplan_plural(result->free_sms));
     if (capacity && grid > capacity)
-        occplan_findings_add(p->findings, "first_kernel_queues", OCCPLAN_LIKELY,
-                             "The first kernel has more blocks than run at once (%" PRIu64
-                             "). At equal stream priority they go first, so the two meet only in its "
-                             "last wave.",
-                             capacity);
+        occplan_findings_add(
+            p->findings, "first_kernel_queues", OCCPLAN_LIKELY,
+            "The first kernel has more blocks than run at once (%" PRIu64
+            "). At equal stream priority they go first, so the two meet only in its "
+            "last wave.",
+            capacity);
     if (grid && !p->gpu->sms)
-        occplan_findings_add(p->findings, "grid_size", OCCPLAN_POSSIBLE,
-                             "Without an SM count, one block of the first kernel per SM is assumed.");
+        occplan_findings_add(
+            p->findings, "grid_size", OCCPLAN_POSSIBLE,
+            "Without an SM count, one block of the first kernel per SM is assumed.");
 }
 
 static void note_pair(const pair *p)
@@ -137,28 +147,33 @@ static void note_pair(const pair *p)
                              "The %s leave%s room for %u block%s of the second kernel.",
                              occplan_limiter_phrase(result->limiters, p->findings),
                              result->limiters == RESOURCE_BIT(OCCPLAN_SHARED_MEMORY) ? "s" : "",
-                             result->second_blocks_per_sm, occplan_plural(result->second_blocks_per_sm));
+                             result->second_blocks_per_sm,
+                             occplan_plural(result->second_blocks_per_sm));
     else
         note_blockers(p);
     note_grid(p);
     if (!p->launches[0].regs || !p->launches[1].regs)
-        occplan_findings_add(p->findings, "registers_assumed", OCCPLAN_POSSIBLE,
-                             "A register count is missing, so registers are assumed not to limit. They "
-                             "also decide which carve-out a kernel picks.");
+        occplan_findings_add(
+            p->findings, "registers_assumed", OCCPLAN_POSSIBLE,
+            "A register count is missing, so registers are assumed not to limit. They "
+            "also decide which carve-out a kernel picks.");
     if (!p->gpu->arch->measured || p->launches[0].cluster.x || p->launches[1].cluster.x)
-        occplan_findings_add(p->findings, "unmeasured", OCCPLAN_POSSIBLE,
-                             "This is unmeasured: the rule was checked on Hopper, without clusters.")
+        occplan_findings_add(
+            p->findings, "unmeasured", OCCPLAN_POSSIBLE,
+            "This is unmeasured: the rule was checked on Hopper, without clusters.")
             ->experiment = "Add --probe on this GPU.";
 }
 
-static occplan_status note_refusal(const pair *p, const occplan_gpu *gpu, size_t which, occplan_error *error)
+static occplan_status note_refusal(const pair *p, const occplan_gpu *gpu, size_t which,
+                                   occplan_error *error)
 {
     g_autoptr(occplan_plan) plan = NULL;
     TRY(occplan_plan_launch(gpu, &p->launches[which], &plan, error));
     if (plan->residency->launchable)
         return OCCPLAN_OK;
     occplan_finding reason = *occplan_findings_at(plan->findings, 0);
-    reason.message = occplan_findings_text(p->findings, "The %s kernel cannot launch. %s", ordinals[which], reason.message);
+    reason.message = occplan_findings_text(p->findings, "The %s kernel cannot launch. %s",
+                                           ordinals[which], reason.message);
     occplan_findings_copy(p->findings, &reason);
     return OCCPLAN_OK;
 }

@@ -5,7 +5,9 @@ static occplan_fit_entry lesser(occplan_fit_entry entry, uint32_t blocks, occpla
 {
     if (blocks > entry.blocks)
         return entry;
-    return (occplan_fit_entry){(uint8_t)blocks, (uint8_t)((blocks == entry.blocks ? entry.limiters : 0) | RESOURCE_BIT(resource))};
+    return (occplan_fit_entry){
+        (uint8_t)blocks,
+        (uint8_t)((blocks == entry.blocks ? entry.limiters : 0) | RESOURCE_BIT(resource))};
 }
 
 static void fill_row(occplan_fit_entry *row, const occplan_arch *arch, uint32_t regs)
@@ -15,10 +17,12 @@ static void fill_row(occplan_fit_entry *row, const occplan_arch *arch, uint32_t 
     uint32_t per_block = valid ? occplan_warps_per_block(arch, regs) : 0;
     for (uint32_t warps = 0; warps <= MOST_WARPS_PER_BLOCK + 1; warps++) {
         bool exists = warps && warps <= MOST_WARPS_PER_BLOCK;
-        row[warps] = (occplan_fit_entry){(uint8_t)arch->max_blocks_per_sm, RESOURCE_BIT(OCCPLAN_BLOCKS)};
+        row[warps] =
+            (occplan_fit_entry){(uint8_t)arch->max_blocks_per_sm, RESOURCE_BIT(OCCPLAN_BLOCKS)};
         row[warps] = lesser(row[warps], occplan_blocks_by_warps(arch, warps), OCCPLAN_WARPS);
         if (regs)
-            row[warps] = lesser(row[warps], exists && warps <= per_block ? per_sm / warps : 0, OCCPLAN_REGISTERS);
+            row[warps] = lesser(row[warps], exists && warps <= per_block ? per_sm / warps : 0,
+                                OCCPLAN_REGISTERS);
     }
 }
 
@@ -26,11 +30,13 @@ void occplan_fit_tables_init(occplan_fit_tables *tables, const occplan_arch *arc
 {
     for (uint32_t count = 0; count <= MOST_BARRIERS; count++)
         tables->blocks_by_barriers[count] =
-            count && arch->barriers_per_sm ? (uint8_t)MIN(arch->barriers_per_sm / count, PLENTY) : PLENTY;
+            count && arch->barriers_per_sm ? (uint8_t)MIN(arch->barriers_per_sm / count, PLENTY)
+                                           : PLENTY;
     tables->blocks_by_barriers[MOST_BARRIERS + 1] = 0;
     /* Counts that are allocated alike share a row, which keeps the table in the cache. */
     for (uint32_t regs = 0, rows = 0, last = UINT32_MAX; regs <= MOST_REGS + 1; regs++) {
-        uint32_t allocated = regs <= arch->max_regs_per_thread ? occplan_regs_per_warp(arch, regs) : UINT32_MAX;
+        uint32_t allocated =
+            regs <= arch->max_regs_per_thread ? occplan_regs_per_warp(arch, regs) : UINT32_MAX;
         if (allocated != last)
             fill_row(tables->by_regs_and_warps + (size_t)FIT_ROW * rows++, arch, regs);
         tables->row_by_regs[regs] = (uint16_t)(FIT_ROW * (rows - 1));
@@ -50,7 +56,8 @@ static inline uint32_t mask_if(bool condition)
     return 0U - condition;
 }
 
-static inline uint32_t hinted_bytes(const occplan_gpu *gpu, uint32_t own, uint32_t block, uint32_t percent)
+static inline uint32_t hinted_bytes(const occplan_gpu *gpu, uint32_t own, uint32_t block,
+                                    uint32_t percent)
 {
     const occplan_arch *arch = &gpu->arch;
     uint32_t wanted = gpu->tables.wanted_by_hint[MIN(percent, 100)];
@@ -68,7 +75,8 @@ static inline uint32_t smem_limit(const occplan_gpu *gpu, uint64_t smem, int32_t
 {
     const occplan_arch *arch = &gpu->arch;
     uint32_t valid = mask_if(smem <= arch->smem_per_block_optin);
-    uint32_t own = (((uint32_t)smem & valid) + arch->smem_allocation_unit - 1) & -arch->smem_allocation_unit;
+    uint32_t own =
+        (((uint32_t)smem & valid) + arch->smem_allocation_unit - 1) & -arch->smem_allocation_unit;
     uint32_t block = own + arch->smem_reserved;
     uint32_t bytes = arch->smem_per_sm;
     if (carveout != OCCPLAN_NO_CARVEOUT) {
@@ -78,12 +86,14 @@ static inline uint32_t smem_limit(const occplan_gpu *gpu, uint64_t smem, int32_t
     return (block ? bytes / block : PLENTY) & valid;
 }
 
-static inline occplan_fit fit(const occplan_gpu *gpu, uint32_t threads, uint32_t regs, uint64_t smem,
-                              uint32_t barriers, int32_t carveout)
+static inline occplan_fit fit(const occplan_gpu *gpu, uint32_t threads, uint32_t regs,
+                              uint64_t smem, uint32_t barriers, int32_t carveout)
 {
     const occplan_fit_tables *tables = &gpu->tables;
-    uint32_t warps = (MIN(threads, WARP_SIZE * (MOST_WARPS_PER_BLOCK + 1)) + WARP_SIZE - 1) / WARP_SIZE;
-    occplan_fit_entry entry = tables->by_regs_and_warps[tables->row_by_regs[MIN(regs, MOST_REGS + 1)] + warps];
+    uint32_t warps =
+        (MIN(threads, WARP_SIZE * (MOST_WARPS_PER_BLOCK + 1)) + WARP_SIZE - 1) / WARP_SIZE;
+    occplan_fit_entry entry =
+        tables->by_regs_and_warps[tables->row_by_regs[MIN(regs, MOST_REGS + 1)] + warps];
     uint32_t by_barriers = tables->blocks_by_barriers[MIN(barriers, MOST_BARRIERS + 1)];
     uint32_t by_smem = smem_limit(gpu, smem, carveout);
     uint32_t blocks = MIN(entry.blocks, by_barriers);

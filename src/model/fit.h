@@ -5,11 +5,16 @@
 
 #include <occplan/fit.h>
 
-enum { FIT_CHUNK = 1024, FIT_WIDEST_VECTOR = 64 };
+enum {
+    FIT_CHUNK = 1024,
+    FIT_WIDEST_VECTOR = 64
+};
 
 static inline uint32_t occplan_blocks_by_warps(const occplan_arch *arch, uint32_t warps)
 {
-    return warps && warps * WARP_SIZE <= arch->max_threads_per_block ? arch->max_threads_per_sm / WARP_SIZE / warps : 0;
+    return warps && warps * WARP_SIZE <= arch->max_threads_per_block
+               ? arch->max_threads_per_sm / WARP_SIZE / warps
+               : 0;
 }
 
 /* A path answers as many leading launches as suit it and returns their number. Every array is

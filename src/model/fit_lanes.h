@@ -9,7 +9,9 @@
 #define WORDS(value) V(set1_epi16)((short)(value))
 #define ZERO BITS(setzero)()
 
-enum { LAUNCHES = sizeof(vector) };
+enum {
+    LAUNCHES = sizeof(vector)
+};
 
 INLINE vector load(const void *array, size_t index)
 {
@@ -111,10 +113,13 @@ INLINE vector smem_units(const occplan_lane_tables *tables, vector bytes)
                          V(set1_epi32)(tables->unit_bits));
 }
 
-INLINE void read_smem(const occplan_lane_tables *tables, const uint32_t *smem, const int32_t *carveout, progress *p)
+INLINE void read_smem(const occplan_lane_tables *tables, const uint32_t *smem,
+                      const int32_t *carveout, progress *p)
 {
-    vector low = V(packs_epi32)(smem_units(tables, load(smem, 0)), smem_units(tables, load(smem, 1)));
-    vector high = V(packs_epi32)(smem_units(tables, load(smem, 2)), smem_units(tables, load(smem, 3)));
+    vector low =
+        V(packs_epi32)(smem_units(tables, load(smem, 0)), smem_units(tables, load(smem, 1)));
+    vector high =
+        V(packs_epi32)(smem_units(tables, load(smem, 2)), smem_units(tables, load(smem, 3)));
     vector hint = V(packs_epi16)(load_words(carveout, 0), load_words(carveout, 1));
     vector most = WORDS(tables->most_own_units);
     p->own[0] = low;
@@ -124,19 +129,23 @@ INLINE void read_smem(const occplan_lane_tables *tables, const uint32_t *smem, c
                          V(subs_epu8)(V(add_epi8)(hint, BYTES(1)), BYTES(101)));
 }
 
-INLINE vector needed_pages(const occplan_lane_tables *tables, vector own, vector percent, bool measured)
+INLINE vector needed_pages(const occplan_lane_tables *tables, vector own, vector percent,
+                           bool measured)
 {
     /* percent * units / 100 in two parts, each of which fits a word */
     vector whole = V(mullo_epi16)(percent, WORDS(tables->sm_hundreds));
     vector rest = V(mullo_epi16)(percent, WORDS(tables->sm_rest));
     vector units = V(add_epi16)(own, WORDS(tables->reserved_units));
     if (measured) {
-        vector count = divide_words(V(add_epi16)(whole, hundredth(rest)), V(max_epu16)(own, WORDS(1)));
-        count = words_where_equal(own, ZERO, WORDS(tables->most_blocks), V(max_epu16)(count, WORDS(1)));
+        vector count =
+            divide_words(V(add_epi16)(whole, hundredth(rest)), V(max_epu16)(own, WORDS(1)));
+        count =
+            words_where_equal(own, ZERO, WORDS(tables->most_blocks), V(max_epu16)(count, WORDS(1)));
         units = V(mullo_epi16)(units, count);
     }
     units = V(max_epu16)(units, V(add_epi16)(whole, hundredth(V(add_epi16)(rest, WORDS(99)))));
-    return V(mulhi_epu16)(V(add_epi16)(units, WORDS(tables->page_units - 1)), WORDS(tables->page_reciprocal));
+    return V(mulhi_epu16)(V(add_epi16)(units, WORDS(tables->page_units - 1)),
+                          WORDS(tables->page_reciprocal));
 }
 
 /* Each row of the table holds its difference from the row before. */
@@ -153,14 +162,17 @@ INLINE vector carveout_pages(const occplan_lane_tables *tables, vector pages)
 
 INLINE vector smem_limit(const occplan_lane_tables *tables, const progress *p, bool hinted)
 {
-    vector pages = hinted ? carveout_pages(tables, V(packus_epi16)(p->needed[0], p->needed[1])) : BYTES(tables->sm_pages);
+    vector pages = hinted ? carveout_pages(tables, V(packus_epi16)(p->needed[0], p->needed[1]))
+                          : BYTES(tables->sm_pages);
     vector low = V(mullo_epi16)(V(unpacklo_epi8)(pages, ZERO), WORDS(tables->page_units));
     vector high = V(mullo_epi16)(V(unpackhi_epi8)(pages, ZERO), WORDS(tables->page_units));
     vector reserve = WORDS(tables->reserved_units);
-    vector blocks = V(packus_epi16)(divide_words(low, V(max_epu16)(V(add_epi16)(p->own[0], reserve), WORDS(1))),
-                                    divide_words(high, V(max_epu16)(V(add_epi16)(p->own[1], reserve), WORDS(1))));
+    vector blocks = V(packus_epi16)(
+        divide_words(low, V(max_epu16)(V(add_epi16)(p->own[0], reserve), WORDS(1))),
+        divide_words(high, V(max_epu16)(V(add_epi16)(p->own[1], reserve), WORDS(1))));
     if (!tables->reserved_units) /* then a block may take nothing */
-        blocks = BITS(or)(blocks, bytes_where_equal(V(packs_epi16)(p->own[0], p->own[1]), ZERO, BYTES(PLENTY)));
+        blocks = BITS(or)(
+            blocks, bytes_where_equal(V(packs_epi16)(p->own[0], p->own[1]), ZERO, BYTES(PLENTY)));
     return bytes_where_equal(p->faults, ZERO, blocks);
 }
 
@@ -169,13 +181,16 @@ INLINE vector limiter(vector limit, vector blocks, occplan_resource resource)
     return bytes_where_equal(limit, blocks, BYTES(RESOURCE_BIT(resource)));
 }
 
-INLINE void write_results(const occplan_lane_tables *tables, const progress *p, const occplan_batch *batch, size_t at)
+INLINE void write_results(const occplan_lane_tables *tables, const progress *p,
+                          const occplan_batch *batch, size_t at)
 {
     vector by_barriers = barrier_limit(tables, batch->barriers + at);
     vector by_slots = BYTES(tables->most_blocks);
-    vector blocks = V(min_epu8)(V(min_epu8)(p->by_warps, p->by_regs), V(min_epu8)(p->by_smem, by_slots));
+    vector blocks =
+        V(min_epu8)(V(min_epu8)(p->by_warps, p->by_regs), V(min_epu8)(p->by_smem, by_slots));
     blocks = V(min_epu8)(blocks, by_barriers);
-    vector limiters = BITS(or)(limiter(p->by_warps, blocks, OCCPLAN_WARPS), limiter(p->by_regs, blocks, OCCPLAN_REGISTERS));
+    vector limiters = BITS(or)(limiter(p->by_warps, blocks, OCCPLAN_WARPS),
+                               limiter(p->by_regs, blocks, OCCPLAN_REGISTERS));
     limiters = BITS(or)(limiters, limiter(by_slots, blocks, OCCPLAN_BLOCKS));
     limiters = BITS(or)(limiters, limiter(by_barriers, blocks, OCCPLAN_BARRIERS));
     limiters = BITS(or)(limiters, limiter(p->by_smem, blocks, OCCPLAN_SHARED_MEMORY));
@@ -197,10 +212,13 @@ TARGET size_t FIT_PATH(const occplan_gpu *gpu, const occplan_batch *given)
         read_smem(&tables, batch.smem + i * LAUNCHES, batch.carveout + i * LAUNCHES, &steps[i]);
         least = V(min_epu8)(least, steps[i].percent);
     }
-    bool hinted = gpu->arch.carveout_rule != OCCPLAN_CARVEOUT_IGNORED && !are_equal(least, everything);
+    bool hinted =
+        gpu->arch.carveout_rule != OCCPLAN_CARVEOUT_IGNORED && !are_equal(least, everything);
     for (progress *p = steps; hinted && p < steps + count; p++) {
-        p->needed[0] = needed_pages(&tables, p->own[0], V(unpacklo_epi8)(p->percent, ZERO), measured);
-        p->needed[1] = needed_pages(&tables, p->own[1], V(unpackhi_epi8)(p->percent, ZERO), measured);
+        p->needed[0] =
+            needed_pages(&tables, p->own[0], V(unpacklo_epi8)(p->percent, ZERO), measured);
+        p->needed[1] =
+            needed_pages(&tables, p->own[1], V(unpackhi_epi8)(p->percent, ZERO), measured);
     }
     for (progress *p = steps; p < steps + count; p++)
         p->by_smem = smem_limit(&tables, p, hinted);

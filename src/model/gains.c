@@ -7,10 +7,18 @@
 #include <string.h>
 
 /* ptxas does not go below this, whatever the cap. */
-enum { LEAST_USEFUL_REGS = 16, KNOB_COUNT = KNOB_CLUSTER + 1 };
+enum {
+    LEAST_USEFUL_REGS = 16,
+    KNOB_COUNT = KNOB_CLUSTER + 1
+};
 
 /* Which knob to turn where a resource has two. */
-typedef enum { USUAL_KNOBS, THREADS_FIRST, CARVEOUT_FIRST, STRATEGY_COUNT } smem_strategy;
+typedef enum {
+    USUAL_KNOBS,
+    THREADS_FIRST,
+    CARVEOUT_FIRST,
+    STRATEGY_COUNT
+} smem_strategy;
 
 static bool lower(const occplan_gpu_info *gpu, occplan_launch *launch, occplan_knob knob,
                   occplan_resource resource, uint32_t target)
@@ -37,8 +45,8 @@ static bool raise_carveout(const occplan_gpu_info *gpu, occplan_launch *launch, 
     return false;
 }
 
-static bool relieve_smem(const occplan_gpu_info *gpu, occplan_launch *launch, smem_strategy strategy,
-                         uint32_t target)
+static bool relieve_smem(const occplan_gpu_info *gpu, occplan_launch *launch,
+                         smem_strategy strategy, uint32_t target)
 {
     if (strategy == CARVEOUT_FIRST && raise_carveout(gpu, launch, target))
         return true;
@@ -93,7 +101,8 @@ static void describe_change(GString *text, occplan_knob knob, int64_t from, int6
     else if (knob == KNOB_CLUSTER && to == 0)
         g_string_append(text, "launch without clusters");
     else
-        g_string_append_printf(text, "go from %" PRId64 " to %" PRId64 " %s", from, to, units[knob]);
+        g_string_append_printf(text, "go from %" PRId64 " to %" PRId64 " %s", from, to,
+                               units[knob]);
 }
 
 static occplan_gain *gain_between(const occplan_launch *before, const occplan_launch *after,
@@ -132,7 +141,8 @@ static double effort(const occplan_gain *gain)
 
 static int by_effort(gconstpointer a, gconstpointer b)
 {
-    double difference = effort(*(const occplan_gain *const *)a) - effort(*(const occplan_gain *const *)b);
+    double difference =
+        effort(*(const occplan_gain *const *)a) - effort(*(const occplan_gain *const *)b);
     return (difference > 0) - (difference < 0);
 }
 

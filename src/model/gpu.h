@@ -18,7 +18,9 @@ typedef struct {
     uint8_t blocks, limiters;
 } occplan_fit_entry;
 
-enum { FIT_ROW = MOST_WARPS_PER_BLOCK + 2 };
+enum {
+    FIT_ROW = MOST_WARPS_PER_BLOCK + 2
+};
 
 /* The last entry for warps, registers and barriers stands for every value that is out of range. */
 typedef struct {
@@ -29,7 +31,9 @@ typedef struct {
     occplan_fit_entry by_regs_and_warps[(MOST_REGS + 2) * FIT_ROW]; /* and by block slots */
 } occplan_fit_tables;
 
-enum { LANE_MOST_PAGES = 63 };
+enum {
+    LANE_MOST_PAGES = 63
+};
 
 /* The same for the vector paths. Shared memory is in allocation units and in pages of 4 KiB. */
 typedef struct {

@@ -1,7 +1,10 @@
 /* The byte-wide tables of fit_lanes.h. */
 #include "model/fit.h"
 
-enum { PAGE_BYTES = 4096, REGISTER_STEP = 8 };
+enum {
+    PAGE_BYTES = 4096,
+    REGISTER_STEP = 8
+};
 
 /* Every real chip passes. A user's own architecture that does not gets the portable path. */
 static bool suits_lanes(const occplan_arch *arch)
@@ -32,7 +35,8 @@ void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *ar
         lanes->blocks_by_warps[i] = (uint8_t)occplan_blocks_by_warps(arch, i + 1);
         lanes->reciprocal_low[i] = (uint8_t)reciprocal;
         lanes->reciprocal_high[i] = (uint8_t)(reciprocal >> 8);
-        lanes->warps_per_sm[i] = per_block ? (uint8_t)MIN(occplan_warps_per_sm(arch, regs), PLENTY) : 0;
+        lanes->warps_per_sm[i] =
+            per_block ? (uint8_t)MIN(occplan_warps_per_sm(arch, regs), PLENTY) : 0;
         lanes->last_warp_of_block[i] = (uint8_t)(MAX(per_block, 1) - 1);
     }
     for (uint32_t count = 0; count <= MOST_BARRIERS; count++)

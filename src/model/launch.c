@@ -7,26 +7,46 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef enum { DIMS, SIZE, COUNT, PERCENT, POLICY, FLAG } field_kind;
+typedef enum {
+    DIMS,
+    SIZE,
+    COUNT,
+    PERCENT,
+    POLICY,
+    FLAG
+} field_kind;
 
-#define FIELD(name, kind) {#name, offsetof(occplan_launch, name), kind}
+#define FIELD(name, kind)                                                                          \
+    {                                                                                              \
+#name, offsetof(occplan_launch, name), kind                                                \
+    }
 static const struct field {
     const char *key;
     size_t offset;
     field_kind kind;
 } fields[] = {
-    FIELD(threads, DIMS),       FIELD(regs, COUNT),           FIELD(smem, SIZE),
-    FIELD(static_smem, SIZE),   FIELD(smem_per_thread, SIZE), FIELD(barriers, COUNT),
-    FIELD(carveout, PERCENT),   FIELD(grid, DIMS),            FIELD(cluster, DIMS),
-    FIELD(cluster_policy, POLICY), FIELD(cooperative, FLAG),  FIELD(tmem_columns, COUNT),
-    FIELD(launch_bounds, COUNT), FIELD(no_opt_in, FLAG),
+    FIELD(threads, DIMS),
+    FIELD(regs, COUNT),
+    FIELD(smem, SIZE),
+    FIELD(static_smem, SIZE),
+    FIELD(smem_per_thread, SIZE),
+    FIELD(barriers, COUNT),
+    FIELD(carveout, PERCENT),
+    FIELD(grid, DIMS),
+    FIELD(cluster, DIMS),
+    FIELD(cluster_policy, POLICY),
+    FIELD(cooperative, FLAG),
+    FIELD(tmem_columns, COUNT),
+    FIELD(launch_bounds, COUNT),
+    FIELD(no_opt_in, FLAG),
 };
 
 static const occplan_launch defaults = OCCPLAN_LAUNCH_INIT;
 
 static void fill_in(occplan_dim3 *dim)
 {
-    *dim = dim->x ? (occplan_dim3){dim->x, MAX(dim->y, 1), MAX(dim->z, 1)} : (occplan_dim3){0, 0, 0};
+    *dim =
+        dim->x ? (occplan_dim3){dim->x, MAX(dim->y, 1), MAX(dim->z, 1)} : (occplan_dim3){0, 0, 0};
 }
 
 uint64_t occplan_dim3_count(occplan_dim3 dim)
@@ -119,7 +139,8 @@ static occplan_status parse_percent(const char *text, int32_t *percent, occplan_
     uint64_t value = 0;
     if (length + 1 == sizeof digits ||
         occplan_parse_count(digits, negative, negative ? 1 : 100, &value, NULL) != OCCPLAN_OK)
-        return BAD_INPUT(error, "'%.40s' is not a percentage from 0 to 100, or -1 for no hint", text);
+        return BAD_INPUT(error, "'%.40s' is not a percentage from 0 to 100, or -1 for no hint",
+                         text);
     *percent = negative ? OCCPLAN_NO_CARVEOUT : (int32_t)value;
     return OCCPLAN_OK;
 }

@@ -5,7 +5,8 @@
 
 #include <occplan/launch.h>
 
-/* The caller's launch as this version's struct: checked, and with each given dimension at least 1. */
+/* The caller's launch as this version's struct: checked, and with each given dimension at least 1.
+ */
 occplan_status occplan_read_launch(const occplan_launch *given, occplan_launch *launch,
                                    occplan_error *error);
 

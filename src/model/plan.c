@@ -60,9 +60,9 @@ occplan_status occplan_plan_launch(const occplan_gpu *gpu, const occplan_launch 
         .findings = whole->findings,
         .gains = (const occplan_gain *const *)whole->gains->pdata,
         .gain_count = whole->gains->len,
-        .headroom_regs =
-            blocks ? occplan_largest_keeping(info, &checked, KNOB_REGS, MOST_REGS, ALL_RESOURCES, blocks)
-                   : -1,
+        .headroom_regs = blocks ? occplan_largest_keeping(info, &checked, KNOB_REGS, MOST_REGS,
+                                                          ALL_RESOURCES, blocks)
+                                : -1,
         .headroom_smem = blocks ? occplan_smem_headroom(info, &checked, blocks) : -1,
         .threads_chosen = choose_threads,
     };

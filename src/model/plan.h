@@ -2,8 +2,8 @@
 #ifndef OCCPLAN_MODEL_PLAN_H
 #define OCCPLAN_MODEL_PLAN_H
 
-#include "support/findings.h"
 #include "model/search.h"
+#include "support/findings.h"
 
 /* Appends occplan_gain pointers to `gains`; they live in `arena`. */
 void occplan_find_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
@@ -18,14 +18,16 @@ void occplan_note_remarks(const occplan_gpu_info *gpu, const occplan_plan *plan,
                           occplan_findings *findings);
 
 /* Remarks that explanations make too. Each returns its finding, or NULL when it does not apply. */
-occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu, const occplan_launch *launch,
+occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu,
+                                           const occplan_launch *launch,
                                            const occplan_residency *residency,
                                            occplan_findings *findings);
 occplan_finding *occplan_note_carveout_loss(const occplan_gpu_info *gpu,
                                             const occplan_launch *launch,
                                             const occplan_residency *residency,
                                             occplan_findings *findings);
-occplan_finding *occplan_note_wave_tail(uint64_t grid, uint64_t capacity, occplan_findings *findings);
+occplan_finding *occplan_note_wave_tail(uint64_t grid, uint64_t capacity,
+                                        occplan_findings *findings);
 
 /* "shared memory", "warps and registers". It lives as long as `findings`. */
 const char *occplan_limiter_phrase(uint32_t limiters, occplan_findings *findings);

@@ -24,7 +24,8 @@ typedef struct {
 static void refuse(const refusal *r, const char *code, const char *message, const char *cuda_error,
                    const char *fix)
 {
-    occplan_finding *finding = occplan_findings_add(r->findings, code, OCCPLAN_CERTAIN, "%s", message);
+    occplan_finding *finding =
+        occplan_findings_add(r->findings, code, OCCPLAN_CERTAIN, "%s", message);
     finding->cuda_error = cuda_error;
     finding->fix = fix;
 }
@@ -63,7 +64,8 @@ static void refuse_registers(const refusal *r)
     if (dim_count(launch->threads) > r->arch->max_threads_per_block)
         return;
     uint64_t warps = round_up(r->residency->warps_per_block, r->arch->reg_check_partitions);
-    int64_t most = occplan_largest_keeping(r->gpu, launch, KNOB_REGS, MOST_REGS, OCCPLAN_REGISTERS, 1);
+    int64_t most =
+        occplan_largest_keeping(r->gpu, launch, KNOB_REGS, MOST_REGS, OCCPLAN_REGISTERS, 1);
     refuse(r, "registers",
            TEXT("The block needs %" PRIu64 " registers (%" PRIu64 " warps%s x %" PRIu64
                 "); the limit is %u.",
@@ -83,29 +85,34 @@ static void refuse_shared_memory(const refusal *r)
     if (r->launch->static_smem > arch->smem_per_block)
         refuse(r, "static_shared_memory",
                TEXT("Static shared memory stops at %u B, and no opt-in raises that; the kernel has "
-                    "%" PRIu64 " B.", arch->smem_per_block, r->launch->static_smem),
+                    "%" PRIu64 " B.",
+                    arch->smem_per_block, r->launch->static_smem),
                TEXT("ptxas error: uses too much shared data (0x%" PRIx64 " bytes, 0x%x max)",
                     r->launch->static_smem, arch->smem_per_block),
                own > arch->smem_per_block_optin
                    ? TEXT("Cut it to %u B.", arch->smem_per_block)
                    : "Make it dynamic (extern __shared__) and opt in with cudaFuncSetAttribute.");
     if (own > arch->smem_per_block_optin)
-        refuse(r, "shared_memory",
-               TEXT("The block asks for %" PRIu64 " B of shared memory; the most is %u B%s.", own,
-                    arch->smem_per_block_optin,
-                    own <= arch->smem_per_sm && own <= arch->smem_per_block_optin + arch->smem_reserved
-                        ? TEXT(", as the driver reserves %u B of the SM's %u B", arch->smem_reserved,
-                               arch->smem_per_sm)
-                        : ""),
-               invalid_value,
-               TEXT("Cut shared memory by %" PRIu64 " B.", own - arch->smem_per_block_optin));
+        refuse(
+            r, "shared_memory",
+            TEXT("The block asks for %" PRIu64 " B of shared memory; the most is %u B%s.", own,
+                 arch->smem_per_block_optin,
+                 own <= arch->smem_per_sm && own <= arch->smem_per_block_optin + arch->smem_reserved
+                     ? TEXT(", as the driver reserves %u B of the SM's %u B", arch->smem_reserved,
+                            arch->smem_per_sm)
+                     : ""),
+            invalid_value,
+            TEXT("Cut shared memory by %" PRIu64 " B.", own - arch->smem_per_block_optin));
     else if (r->launch->static_smem <= arch->smem_per_block)
-        refuse(r, "opt_in",
-               TEXT("Static plus dynamic shared memory is %" PRIu64
-                    " B; without the opt-in the most is %u B.", own, arch->smem_per_block),
-               invalid_value,
-               TEXT("Call cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, "
-                    "%" PRIu64 ") before the launch.", dynamic_smem(r->launch)));
+        refuse(
+            r, "opt_in",
+            TEXT("Static plus dynamic shared memory is %" PRIu64
+                 " B; without the opt-in the most is %u B.",
+                 own, arch->smem_per_block),
+            invalid_value,
+            TEXT("Call cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, "
+                 "%" PRIu64 ") before the launch.",
+                 dynamic_smem(r->launch)));
 }
 
 static void refuse_cluster(const refusal *r)
@@ -119,12 +126,14 @@ static void refuse_cluster(const refusal *r)
         refuse(r, "cluster_size", TEXT("Compute capability %s has no clusters.", arch->name),
                invalid_cluster, "Launch without the cluster attribute.");
     else if (size > most)
-        refuse(r, "cluster_size", TEXT("A cluster may have %u blocks, not %" PRIu64 ".", most, size),
-               invalid_cluster, TEXT("Use at most %u; %u is portable.", most, arch->max_cluster_portable));
+        refuse(r, "cluster_size",
+               TEXT("A cluster may have %u blocks, not %" PRIu64 ".", most, size), invalid_cluster,
+               TEXT("Use at most %u; %u is portable.", most, arch->max_cluster_portable));
     else if (size > occplan_cluster_ceiling(arch, r->launch))
         refuse(r, "opt_in",
                TEXT("Clusters of more than %u blocks need an opt-in.", arch->max_cluster_portable),
-               invalid_cluster, "Set cudaFuncAttributeNonPortableClusterSizeAllowed on the kernel.");
+               invalid_cluster,
+               "Set cudaFuncAttributeNonPortableClusterSizeAllowed on the kernel.");
     else
         refuse(r, "cluster_size",
                TEXT("No group of SMs has room for a cluster of %" PRIu64 " such blocks.", size),
@@ -134,7 +143,8 @@ static void refuse_cluster(const refusal *r)
 static void refuse_tensor_memory(const refusal *r)
 {
     if (r->arch->tmem_columns == 0)
-        refuse(r, "tensor_memory", TEXT("Compute capability %s has no tensor memory.", r->arch->name),
+        refuse(r, "tensor_memory",
+               TEXT("Compute capability %s has no tensor memory.", r->arch->name),
                "ptxas error: instruction 'tcgen05.alloc' not supported on this target",
                "Keep the accumulators in registers on this chip.");
     else
@@ -154,8 +164,8 @@ static void refuse_grid(const refusal *r)
     switch (occplan_check_grid(r->gpu, r->launch, r->residency)) {
     case GRID_TOO_LARGE:
         refuse(r, "grid_size",
-               TEXT("The grid is %ux%ux%u; x stops at %d, and y and z at %d.", grid.x, grid.y, grid.z,
-                    INT32_MAX, MOST_GRID_YZ),
+               TEXT("The grid is %ux%ux%u; x stops at %d, and y and z at %d.", grid.x, grid.y,
+                    grid.z, INT32_MAX, MOST_GRID_YZ),
                invalid_configuration, "Put the long dimension in x, or loop inside the kernel.");
         break;
     case GRID_SPLITS_A_CLUSTER:
@@ -168,14 +178,16 @@ static void refuse_grid(const refusal *r)
                     round_up(grid.z, cluster.z)));
         break;
     case GRID_NO_COOPERATIVE:
-        refuse(r, "cooperative", TEXT("Compute capability %s has no cooperative launch.", r->arch->name),
+        refuse(r, "cooperative",
+               TEXT("Compute capability %s has no cooperative launch.", r->arch->name),
                "cudaErrorNotSupported (801): operation not supported",
                "Split the kernel at each grid-wide barrier.");
         break;
     case GRID_TOO_LARGE_TO_COOPERATE:
         refuse(r, "cooperative",
                TEXT("A cooperative grid must be resident all at once: %" PRIu64
-                    " blocks at most, not %" PRIu64 ".", most, dim_count(grid)),
+                    " blocks at most, not %" PRIu64 ".",
+                    most, dim_count(grid)),
                "cudaErrorCooperativeLaunchTooLarge (720): too many blocks in cooperative launch",
                TEXT("Launch %" PRIu64 " blocks and loop over the work.", most));
         break;
@@ -198,7 +210,9 @@ void occplan_note_refusals(const occplan_gpu_info *gpu, const occplan_plan *plan
     if (limits[OCCPLAN_BARRIERS] == 0)
         refuse(r, "barriers",
                TEXT("A block may have %u barriers, not %u.",
-                    r->arch->barriers_per_sm ? MIN(MOST_BARRIERS, r->arch->barriers_per_sm) : MOST_BARRIERS, plan->launch->barriers),
+                    r->arch->barriers_per_sm ? MIN(MOST_BARRIERS, r->arch->barriers_per_sm)
+                                             : MOST_BARRIERS,
+                    plan->launch->barriers),
                "ptxas error: the barrier id is out of range", "Reuse barrier ids.");
     if (limits[OCCPLAN_CLUSTER] == 0)
         refuse_cluster(r);

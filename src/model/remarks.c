@@ -23,8 +23,9 @@ occplan_finding *occplan_note_carveout_loss(const occplan_gpu_info *gpu,
         "without it.",
         launch->carveout, residency->carveout_bytes / 1024, residency->blocks_per_sm,
         occplan_plural(residency->blocks_per_sm), possible);
-    finding->fix = "Drop the hint (cudaFuncAttributePreferredSharedMemoryCarveout), unless the kernel "
-                   "gains more from the larger L1 cache.";
+    finding->fix =
+        "Drop the hint (cudaFuncAttributePreferredSharedMemoryCarveout), unless the kernel "
+        "gains more from the larger L1 cache.";
     return finding;
 }
 
@@ -49,14 +50,16 @@ static void note_carveout_rule(const occplan_gpu_info *gpu, const occplan_plan *
     supposed.arch = &like_hopper;
     uint32_t blocks = occplan_residency_of(&supposed, plan->launch).blocks_per_sm;
     if (blocks > residency->blocks_per_sm)
-        occplan_findings_add(findings, "carveout", OCCPLAN_POSSIBLE,
-                             "The hardware may hold more: %u is NVIDIA's figure, and the carve-out "
-                             "rule measured on Hopper would give %u. It is unmeasured on this chip.",
-                             residency->blocks_per_sm, blocks)
+        occplan_findings_add(
+            findings, "carveout", OCCPLAN_POSSIBLE,
+            "The hardware may hold more: %u is NVIDIA's figure, and the carve-out "
+            "rule measured on Hopper would give %u. It is unmeasured on this chip.",
+            residency->blocks_per_sm, blocks)
             ->experiment = "Run `occplan probe` with the same flags on this GPU.";
 }
 
-occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu, const occplan_launch *launch,
+occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu,
+                                           const occplan_launch *launch,
                                            const occplan_residency *residency,
                                            occplan_findings *findings)
 {
@@ -78,9 +81,11 @@ occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu, const oc
     uint64_t with_pairs = occplan_gpu_capacity(gpu, &pairs, residency->blocks_per_sm);
     if (with_balance > residency->concurrent_blocks)
         finding->fix = occplan_findings_text(
-            findings, "The load-balancing policy (--cluster-policy balance) runs %" PRIu64 ".", with_balance);
+            findings, "The load-balancing policy (--cluster-policy balance) runs %" PRIu64 ".",
+            with_balance);
     else if (with_pairs > residency->concurrent_blocks)
-        finding->fix = occplan_findings_text(findings, "Clusters of 2 run %" PRIu64 ".", with_pairs);
+        finding->fix =
+            occplan_findings_text(findings, "Clusters of 2 run %" PRIu64 ".", with_pairs);
     return finding;
 }
 
@@ -92,23 +97,27 @@ static void note_clusters(const occplan_gpu_info *gpu, const occplan_plan *plan,
     occplan_note_cluster_loss(gpu, plan->launch, plan->residency, findings);
     if (size > 1 && gpu->sms && !gpu->cluster_group_count)
         occplan_findings_add(findings, "cluster_groups", OCCPLAN_POSSIBLE,
-                             "%" PRIu64 " blocks at once is an upper bound: a cluster must fit inside "
+                             "%" PRIu64
+                             " blocks at once is an upper bound: a cluster must fit inside "
                              "one group of SMs, and this GPU's groups are unknown.",
                              plan->residency->concurrent_blocks)
             ->experiment = "Run `occplan capture` on the GPU, and pass its file as --gpu.";
     if (!arch->cluster_blocks_per_sm && plan->residency->blocks_per_sm > 1)
-        occplan_findings_add(findings, "cluster_slots", OCCPLAN_POSSIBLE,
-                             "A cluster launch may get fewer block slots, so this is an upper bound: "
-                             "Hopper gives it 8 per SM, and this chip is unmeasured.");
+        occplan_findings_add(
+            findings, "cluster_slots", OCCPLAN_POSSIBLE,
+            "A cluster launch may get fewer block slots, so this is an upper bound: "
+            "Hopper gives it 8 per SM, and this chip is unmeasured.");
     if (size > arch->max_cluster_portable)
-        occplan_findings_add(findings, "opt_in", arch->max_cluster_size ? OCCPLAN_CERTAIN : OCCPLAN_POSSIBLE,
-                             "Clusters of more than %u blocks need an opt-in, which is assumed here%s.",
-                             arch->max_cluster_portable,
-                             arch->max_cluster_size ? "" : "; whether this chip allows them is unknown")
+        occplan_findings_add(
+            findings, "opt_in", arch->max_cluster_size ? OCCPLAN_CERTAIN : OCCPLAN_POSSIBLE,
+            "Clusters of more than %u blocks need an opt-in, which is assumed here%s.",
+            arch->max_cluster_portable,
+            arch->max_cluster_size ? "" : "; whether this chip allows them is unknown")
             ->fix = "Set cudaFuncAttributeNonPortableClusterSizeAllowed on the kernel.";
 }
 
-occplan_finding *occplan_note_wave_tail(uint64_t grid, uint64_t capacity, occplan_findings *findings)
+occplan_finding *occplan_note_wave_tail(uint64_t grid, uint64_t capacity,
+                                        occplan_findings *findings)
 {
     if (capacity == 0 || grid <= capacity)
         return NULL;
@@ -122,8 +131,9 @@ occplan_finding *occplan_note_wave_tail(uint64_t grid, uint64_t capacity, occpla
         "The last of %" PRIu64 " waves has %" PRIu64 " block%s in %" PRIu64
         " slots; if blocks take equally long, %.0f%% of the GPU's time is idle.",
         waves, tail, occplan_plural(tail), capacity, 100 * waste);
-    finding->fix = occplan_findings_text(findings, "Share the work among %" PRIu64 " or %" PRIu64 " blocks.",
-                                         (waves - 1) * capacity, waves * capacity);
+    finding->fix =
+        occplan_findings_text(findings, "Share the work among %" PRIu64 " or %" PRIu64 " blocks.",
+                              (waves - 1) * capacity, waves * capacity);
     return finding;
 }
 
@@ -135,7 +145,8 @@ static void note_shape(const occplan_gpu_info *gpu, const occplan_plan *plan,
     occplan_note_wave_tail(grid, plan->residency->concurrent_blocks, findings);
     if (grid && grid < gpu->sms)
         occplan_findings_add(findings, "small_grid", OCCPLAN_CERTAIN,
-                             "The grid has %" PRIu64 " block%s for %u SMs, so %" PRIu64 " stay idle.",
+                             "The grid has %" PRIu64 " block%s for %u SMs, so %" PRIu64
+                             " stay idle.",
                              grid, occplan_plural(grid), gpu->sms, gpu->sms - grid);
     if (threads % WARP_SIZE)
         occplan_findings_add(findings, "partial_warp", OCCPLAN_CERTAIN,
@@ -182,11 +193,14 @@ void occplan_note_remarks(const occplan_gpu_info *gpu, const occplan_plan *plan,
                              "Whether the cooperative grid fits depends on the SM count, which was "
                              "not given.");
     if (own_smem(launch) > arch->smem_per_block)
-        occplan_findings_add(findings, "opt_in", OCCPLAN_CERTAIN,
-                             "More than %u B of shared memory needs an opt-in, which is assumed here.",
-                             arch->smem_per_block)
+        occplan_findings_add(
+            findings, "opt_in", OCCPLAN_CERTAIN,
+            "More than %u B of shared memory needs an opt-in, which is assumed here.",
+            arch->smem_per_block)
             ->fix = occplan_findings_text(
-            findings, "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64 ")",
+            findings,
+            "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64
+            ")",
             dynamic_smem(launch));
     if (launch->regs == 0)
         note_registers(gpu, plan, findings);

@@ -75,7 +75,8 @@ static uint32_t register_limit(const occplan_arch *arch, uint32_t regs, uint64_t
 {
     if (regs == 0)
         return OCCPLAN_UNLIMITED;
-    if (regs > arch->api_max_regs_per_thread || warps > MIN(occplan_warps_per_block(arch, regs), MOST_WARPS_PER_BLOCK))
+    if (regs > arch->api_max_regs_per_thread ||
+        warps > MIN(occplan_warps_per_block(arch, regs), MOST_WARPS_PER_BLOCK))
         return 0;
     return occplan_warps_per_sm(arch, regs) / (uint32_t)warps;
 }
@@ -103,12 +104,14 @@ static void count_api_limits(const occplan_arch *arch, const occplan_launch *lau
     uint32_t *limits = out->limits;
     for (size_t i = 0; i < OCCPLAN_RESOURCE_SLOTS; i++)
         limits[i] = OCCPLAN_UNLIMITED;
-    limits[OCCPLAN_WARPS] = dim_count(launch->threads) > arch->max_threads_per_block
-                                ? 0
-                                : arch->max_threads_per_sm / WARP_SIZE / (uint32_t)out->warps_per_block;
+    limits[OCCPLAN_WARPS] =
+        dim_count(launch->threads) > arch->max_threads_per_block
+            ? 0
+            : arch->max_threads_per_sm / WARP_SIZE / (uint32_t)out->warps_per_block;
     limits[OCCPLAN_REGISTERS] = register_limit(arch, launch->regs, out->warps_per_block);
     out->carveout_bytes = occplan_hinted_carveout(arch, launch, OCCPLAN_CARVEOUT_API);
-    limits[OCCPLAN_SHARED_MEMORY] = smem_limit(arch, launch, out->smem_per_block, out->carveout_bytes);
+    limits[OCCPLAN_SHARED_MEMORY] =
+        smem_limit(arch, launch, out->smem_per_block, out->carveout_bytes);
     limits[OCCPLAN_BLOCKS] = arch->max_blocks_per_sm;
     if (arch->barriers_per_sm && launch->barriers)
         limits[OCCPLAN_BARRIERS] = arch->barriers_per_sm / launch->barriers;
@@ -124,7 +127,8 @@ static void correct_limits(const occplan_arch *arch, const occplan_launch *launc
         limits[OCCPLAN_WARPS] = 0;
     if (launch->regs > arch->max_regs_per_thread)
         limits[OCCPLAN_REGISTERS] = 0;
-    if (arch->carveout_rule == OCCPLAN_CARVEOUT_MEASURED && out->carveout_bytes < arch->smem_per_sm) {
+    if (arch->carveout_rule == OCCPLAN_CARVEOUT_MEASURED &&
+        out->carveout_bytes < arch->smem_per_sm) {
         out->carveout_bytes = occplan_hinted_carveout(arch, launch, OCCPLAN_CARVEOUT_MEASURED);
         limits[OCCPLAN_SHARED_MEMORY] =
             smem_limit(arch, launch, out->smem_per_block, out->carveout_bytes);
@@ -156,7 +160,8 @@ static void count_cluster_limit(const occplan_gpu_info *gpu, const occplan_launc
 
 uint32_t occplan_least_carveout(const occplan_arch *arch, const occplan_residency *residency)
 {
-    return occplan_carveout_holding(arch, MAX(residency->blocks_per_sm, 1) * residency->smem_per_block);
+    return occplan_carveout_holding(arch,
+                                    MAX(residency->blocks_per_sm, 1) * residency->smem_per_block);
 }
 
 /* On Hopper the driver leaves room for twice the blocks, as far as half of the memory goes. */
@@ -166,8 +171,11 @@ static uint32_t unhinted_carveout(const occplan_arch *arch, const occplan_reside
     if (arch->carveout_rule != OCCPLAN_CARVEOUT_MEASURED || residency->blocks_per_sm < 2)
         return least;
     uint32_t slots = MIN(residency->limits[OCCPLAN_BLOCKS], residency->limits[OCCPLAN_BARRIERS]);
-    uint64_t blocks = residency->smem_per_block == arch->smem_reserved ? slots : MIN(slots, 2 * residency->blocks_per_sm);
-    return MAX(least, occplan_carveout_holding(arch, MIN(blocks * residency->smem_per_block, arch->smem_per_sm / 2)));
+    uint64_t blocks = residency->smem_per_block == arch->smem_reserved
+                          ? slots
+                          : MIN(slots, 2 * residency->blocks_per_sm);
+    return MAX(least, occplan_carveout_holding(
+                          arch, MIN(blocks * residency->smem_per_block, arch->smem_per_sm / 2)));
 }
 
 static uint32_t max_threads_per_block(const occplan_arch *arch, const occplan_launch *launch)

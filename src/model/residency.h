@@ -7,7 +7,12 @@
 
 #include <occplan/plan.h>
 
-enum { MOST_BLOCK_Z = 64, MOST_GRID_YZ = 65535, ASSUMED_MOST_CLUSTER = 16, LEAST_TMEM_COLUMNS = 32 };
+enum {
+    MOST_BLOCK_Z = 64,
+    MOST_GRID_YZ = 65535,
+    ASSUMED_MOST_CLUSTER = 16,
+    LEAST_TMEM_COLUMNS = 32
+};
 
 #define RESOURCE_BIT(resource) (1U << (resource))
 

@@ -89,8 +89,10 @@ int64_t occplan_largest_keeping(const occplan_gpu_info *gpu, const occplan_launc
     const question q = {gpu, launch, knob, resource, blocks};
     bool is_smem = knob == KNOB_SMEM || knob == KNOB_STATIC_SMEM;
     int64_t least = is_smem ? 0 : 1;
-    most = MIN(most, knob == KNOB_THREADS ? gpu->arch->max_threads_per_block : gpu->arch->smem_per_sm);
-    if (is_hinted(gpu->arch, launch) && (is_smem || (knob == KNOB_THREADS && launch->smem_per_thread))) {
+    most =
+        MIN(most, knob == KNOB_THREADS ? gpu->arch->max_threads_per_block : gpu->arch->smem_per_sm);
+    if (is_hinted(gpu->arch, launch) &&
+        (is_smem || (knob == KNOB_THREADS && launch->smem_per_thread))) {
         while (most >= least && !keeps(&q, most))
             most = is_smem ? end_of_unit(&q, most) - gpu->arch->smem_allocation_unit : most - 1;
         return most >= least ? most : -1;

@@ -5,10 +5,12 @@
 
 bool occplan_is_binary(bytes input)
 {
-    return starts_with(input, ELFMAG) || starts_with(input, FATBIN_MAGIC) || starts_with(input, ARMAG);
+    return starts_with(input, ELFMAG) || starts_with(input, FATBIN_MAGIC) ||
+           starts_with(input, ARMAG);
 }
 
-static occplan_status read_named(occplan_kernels *kernels, const elf_file *file, const char *name, occplan_error *error)
+static occplan_status read_named(occplan_kernels *kernels, const elf_file *file, const char *name,
+                                 occplan_error *error)
 {
     for (size_t i = 1; i < file->section_count; i++) {
         elf_section section;
@@ -70,15 +72,19 @@ static occplan_status read_archive(occplan_kernels *kernels, bytes input, occpla
         g_autofree char *digits = g_strndup(header.ar_size, sizeof header.ar_size);
         g_autofree char *name = g_strchomp(g_strndup(header.ar_name, sizeof header.ar_name));
         guint64 size = 0;
-        if (memcmp(header.ar_fmag, ARFMAG, 2) != 0 || !g_ascii_string_to_unsigned(g_strstrip(digits), 10, 0, UINT64_MAX, &size, NULL) ||
+        if (memcmp(header.ar_fmag, ARFMAG, 2) != 0 ||
+            !g_ascii_string_to_unsigned(g_strstrip(digits), 10, 0, UINT64_MAX, &size, NULL) ||
             !holds(input, at + sizeof header, size))
-            return BAD_INPUT(error, "the archive member at byte %" PRIu64 " is truncated or corrupt", at);
+            return BAD_INPUT(error,
+                             "the archive member at byte %" PRIu64 " is truncated or corrupt", at);
         bytes member = slice(input, at + sizeof header, size);
         /* The index of symbols gives the offset of each one's member, in order. */
         if (strcmp(name, "/") == 0 && size >= 8) {
             uint64_t count = GUINT32_SWAP_LE_BE((uint32_t)number_at(member, 0, 4));
-            if (count && GUINT32_SWAP_LE_BE((uint32_t)number_at(member, 4 * count, 4)) >= input.length)
-                return BAD_INPUT(error, "the archive is truncated: its index lists members past the end");
+            if (count &&
+                GUINT32_SWAP_LE_BE((uint32_t)number_at(member, 4 * count, 4)) >= input.length)
+                return BAD_INPUT(error,
+                                 "the archive is truncated: its index lists members past the end");
         }
         if (starts_with(member, ELFMAG) || starts_with(member, FATBIN_MAGIC))
             TRY_AT(read_single(kernels, member, error), error, "member %s", name);
@@ -89,5 +95,6 @@ static occplan_status read_archive(occplan_kernels *kernels, bytes input, occpla
 
 occplan_status occplan_read_binary(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
-    return starts_with(input, ARMAG) ? read_archive(kernels, input, error) : read_single(kernels, input, error);
+    return starts_with(input, ARMAG) ? read_archive(kernels, input, error)
+                                     : read_single(kernels, input, error);
 }

@@ -65,8 +65,10 @@ occplan_status occplan_elf_open(bytes input, elf_file *file, occplan_error *erro
 void occplan_elf_close(elf_file *file);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(elf_file, occplan_elf_close)
 const char *occplan_elf_string(const elf_file *file, size_t table, size_t offset);
-occplan_status occplan_elf_section(const elf_file *file, size_t index, elf_section *section, occplan_error *error);
-occplan_status occplan_elf_content(const elf_file *file, const elf_section *section, bytes *content, occplan_error *error);
+occplan_status occplan_elf_section(const elf_file *file, size_t index, elf_section *section,
+                                   occplan_error *error);
+occplan_status occplan_elf_content(const elf_file *file, const elf_section *section, bytes *content,
+                                   occplan_error *error);
 
 bool occplan_is_binary(bytes input);
 occplan_status occplan_read_binary(occplan_kernels *kernels, bytes input, occplan_error *error);
@@ -77,6 +79,7 @@ occplan_status occplan_read_fatbins(occplan_kernels *kernels, bytes input, occpl
 
 /* A folder, or one kernel's .json or .cubin from it. */
 bool occplan_is_triton_cache(const char *path);
-occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *path, occplan_error *error);
+occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *path,
+                                         occplan_error *error);
 
 #endif

@@ -3,11 +3,13 @@
 
 #include "support/findings.h"
 
-enum { MOST_GAP_FINDINGS = 10 };
+enum {
+    MOST_GAP_FINDINGS = 10
+};
 
 typedef struct {
     occplan_kernels *kernels;
-    GString *name; /* of the entry that waits for its figures; empty when none does */
+    GString *name;      /* of the entry that waits for its figures; empty when none does */
     GString *described; /* the function whose stack line comes next */
     bool linked;
     uint64_t sm;
@@ -28,7 +30,8 @@ static bool accept_name(const char **at, GString *name)
         if (quoted ? *c == '\'' || *c == '"' : *c == '\n' || strncmp(c, " for ", 5) == 0)
             break;
         /* A name that was cut off has no closing quote. */
-        if (*c == '\n' && (occplan_accept(&(const char *){c}, "ptxas") || occplan_accept(&(const char *){c}, "nvlink")))
+        if (*c == '\n' && (occplan_accept(&(const char *){c}, "ptxas") ||
+                           occplan_accept(&(const char *){c}, "nvlink")))
             break;
         if (*c == '\n')
             c += strspn(c + 1, " \t");
@@ -44,7 +47,8 @@ static void close_entry(log_reader *r, bool read)
 {
     if (!read && r->name->len && r->gaps++ < MOST_GAP_FINDINGS)
         occplan_findings_add(r->kernels->findings, "incomplete_input", OCCPLAN_CERTAIN,
-                             "%.200s is named, but its 'Used N registers' line is missing.", r->name->str);
+                             "%.200s is named, but its 'Used N registers' line is missing.",
+                             r->name->str);
     g_string_truncate(r->name, 0);
     g_string_truncate(r->described, 0);
     r->linked = false;
@@ -81,7 +85,8 @@ static void read_stack(log_reader *r, const char **at, int64_t stack)
         return;
     r->stack = stack;
     int64_t spills = 0;
-    if (occplan_accept(at, ",") && occplan_accept_number(at, true, &spills) && occplan_accept(at, "bytes spill stores"))
+    if (occplan_accept(at, ",") && occplan_accept_number(at, true, &spills) &&
+        occplan_accept(at, "bytes spill stores"))
         r->spills = spills;
 }
 
@@ -91,7 +96,8 @@ static bool read_field(const char **at, occplan_kernel *figures)
     int64_t value = 0;
     int64_t more = 0;
     occplan_accept(at, "used");
-    if (!occplan_accept_number(at, true, &value) || (occplan_accept(at, "+") && !occplan_accept_number(at, true, &more)))
+    if (!occplan_accept_number(at, true, &value) ||
+        (occplan_accept(at, "+") && !occplan_accept_number(at, true, &more)))
         return false;
     value = MIN(value, INT64_MAX / 2) + MIN(more, INT64_MAX / 2);
     if (occplan_accept(at, "barriers"))
@@ -103,8 +109,9 @@ static bool read_field(const char **at, occplan_kernel *figures)
     else if (occplan_accept(at, "bytes cmem["))
         return occplan_accept_number(at, true, &more) && occplan_accept(at, "]");
     else
-        return occplan_accept(at, "bytes lmem") || occplan_accept(at, "bytes gmem") || occplan_accept(at, "textures") ||
-               occplan_accept(at, "surfaces") || occplan_accept(at, "samplers");
+        return occplan_accept(at, "bytes lmem") || occplan_accept(at, "bytes gmem") ||
+               occplan_accept(at, "textures") || occplan_accept(at, "surfaces") ||
+               occplan_accept(at, "samplers");
     return true;
 }
 
@@ -115,7 +122,8 @@ static occplan_kernel *kernel_for(log_reader *r, int64_t static_smem)
     g_autofree char *any_target = g_strdup_printf("0 %s", symbol);
     g_autofree char *key = g_strdup_printf("%" PRIu64 " %s", r->sm, symbol);
     occplan_kernel *kernel = g_hash_table_lookup(r->earlier, r->linked ? key : any_target);
-    if (!kernel || strcmp(kernel->format, r->linked ? "ptxas" : "error") != 0 || (!r->linked && kernel->static_smem != static_smem))
+    if (!kernel || strcmp(kernel->format, r->linked ? "ptxas" : "error") != 0 ||
+        (!r->linked && kernel->static_smem != static_smem))
         kernel = occplan_kernels_add(r->kernels, "", symbol);
     kernel->format = r->linked ? "nvlink" : "ptxas";
     g_hash_table_insert(r->earlier, g_steal_pointer(&key), kernel);
@@ -143,7 +151,8 @@ static void read_usage(log_reader *r, const char **at, int64_t regs)
     if (r->linked)
         occplan_kernel_set_linked_smem(r->kernels, kernel, kernel->static_smem);
     if (kernel->static_smem < 0)
-        occplan_kernel_note(r->kernels, kernel, "Its line is cut off, so the static shared memory is unknown.");
+        occplan_kernel_note(r->kernels, kernel,
+                            "Its line is cut off, so the static shared memory is unknown.");
     close_entry(r, true);
 }
 
@@ -156,22 +165,31 @@ static void read_failure(log_reader *r, const char **at)
     int64_t most = 0;
     if (!occplan_accept(&(const char *){*at}, "'") || !accept_name(at, name))
         return;
-    if (occplan_accept(at, "uses too much shared data (") && occplan_accept_number(at, true, &asked) && occplan_accept(at, "bytes")) {
+    if (occplan_accept(at, "uses too much shared data (") &&
+        occplan_accept_number(at, true, &asked) && occplan_accept(at, "bytes")) {
         if (occplan_accept(at, "+") && occplan_accept_number(at, true, &system))
             occplan_accept(at, "bytes system");
         occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name->str);
         kernel->static_smem = MIN(asked, INT64_MAX / 2) + MIN(system, INT64_MAX / 2);
         g_hash_table_insert(r->earlier, g_strdup_printf("0 %s", name->str), kernel);
         if (occplan_accept(at, ",") && occplan_accept_number(at, true, &most))
-            occplan_kernel_note(r->kernels, kernel, "Its %" PRId64 " B of static shared memory are %" PRId64 " B over the compiler's limit of %" PRId64
-                                " B. Only dynamic shared memory can go further, with the opt-in.", kernel->static_smem, kernel->static_smem - most, most);
-    } else if (occplan_accept(at, "with max regcount of") && occplan_accept_number(at, true, &most) && occplan_accept(at, "calls function") &&
-               accept_name(at, callee) && occplan_accept(at, "with regcount of") && occplan_accept_number(at, false, &asked)) {
+            occplan_kernel_note(r->kernels, kernel,
+                                "Its %" PRId64 " B of static shared memory are %" PRId64
+                                " B over the compiler's limit of %" PRId64
+                                " B. Only dynamic shared memory can go further, with the opt-in.",
+                                kernel->static_smem, kernel->static_smem - most, most);
+    } else if (occplan_accept(at, "with max regcount of") &&
+               occplan_accept_number(at, true, &most) && occplan_accept(at, "calls function") &&
+               accept_name(at, callee) && occplan_accept(at, "with regcount of") &&
+               occplan_accept_number(at, false, &asked)) {
         occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name->str);
         g_autofree char *function = occplan_demangle(callee->str);
         kernel->regs = asked;
-        occplan_kernel_note(r->kernels, kernel, "It is limited to %" PRId64 " registers, but calls %.200s, which has %" PRId64
-                            ". Relax its launch bounds, or compile that function with -maxrregcount=%" PRId64 ".", most, function, asked, most);
+        occplan_kernel_note(
+            r->kernels, kernel,
+            "It is limited to %" PRId64 " registers, but calls %.200s, which has %" PRId64
+            ". Relax its launch bounds, or compile that function with -maxrregcount=%" PRId64 ".",
+            most, function, asked, most);
     }
 }
 
@@ -186,14 +204,17 @@ static void read_at(log_reader *r, const char **at)
         read_properties(r, &c);
     else if (occplan_accept(&c, "Entry function"))
         read_failure(r, &c);
-    else if (occplan_accept(&c, "used") && occplan_accept_number(&c, true, &number) && occplan_accept(&c, "registers"))
+    else if (occplan_accept(&c, "used") && occplan_accept_number(&c, true, &number) &&
+             occplan_accept(&c, "registers"))
         read_usage(r, &c, number);
-    else if (c == *at && occplan_accept_number(&c, false, &number) && occplan_accept(&c, "bytes stack frame"))
+    else if (c == *at && occplan_accept_number(&c, false, &number) &&
+             occplan_accept(&c, "bytes stack frame"))
         read_stack(r, &c, number);
     *at = c;
 }
 
-occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text, occplan_error *error)
+occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text,
+                                          occplan_error *error)
 {
     g_autoptr(GString) name = g_string_new(NULL);
     g_autoptr(GString) described = g_string_new(NULL);

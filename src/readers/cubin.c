@@ -2,8 +2,8 @@
 #include "readers/binary.h"
 
 enum {
-    KERNEL_SYMBOL = 0x10,  /* in st_other */
-    NEWER_FLAGS_ABI = 8,   /* from here on, the SM number is in the second byte of e_flags */
+    KERNEL_SYMBOL = 0x10, /* in st_other */
+    NEWER_FLAGS_ABI = 8,  /* from here on, the SM number is in the second byte of e_flags */
     RECORD_WITH_PAYLOAD = 4,
     INFO_LAUNCH_BOUNDS = 0x05,
     INFO_REQUIRED_THREADS = 0x10,
@@ -21,7 +21,8 @@ typedef struct {
     GHashTable *by_name, *by_symbol;
 } cubin;
 
-static occplan_status add_kernel(cubin *c, const GElf_Sym *symbol, size_t index, size_t strings, occplan_error *error)
+static occplan_status add_kernel(cubin *c, const GElf_Sym *symbol, size_t index, size_t strings,
+                                 occplan_error *error)
 {
     const char *name = occplan_elf_string(&c->file, strings, symbol->st_name);
     if (!name)
@@ -32,32 +33,40 @@ static occplan_status add_kernel(cubin *c, const GElf_Sym *symbol, size_t index,
     g_hash_table_insert(c->by_name, (void *)name, kernel);
     g_hash_table_insert(c->by_symbol, GSIZE_TO_POINTER(index), kernel);
     if (c->file.header.e_type == ET_REL)
-        occplan_kernel_note(c->kernels, kernel, "It is not linked yet, so what it calls may add registers and shared memory.");
+        occplan_kernel_note(
+            c->kernels, kernel,
+            "It is not linked yet, so what it calls may add registers and shared memory.");
     return occplan_kernels_check_limits(c->kernels, error);
 }
 
-static occplan_status read_symbols(cubin *c, size_t index, const elf_section *section, occplan_error *error)
+static occplan_status read_symbols(cubin *c, size_t index, const elf_section *section,
+                                   occplan_error *error)
 {
     Elf_Data *data = section->header.sh_flags & SHF_COMPRESSED || section->header.sh_offset % 4
-                         ? NULL : elf_getdata(elf_getscn(c->file.elf, index), NULL);
+                         ? NULL
+                         : elf_getdata(elf_getscn(c->file.elf, index), NULL);
     if (!data)
         return BAD_INPUT(error, "the symbol table is truncated or corrupt");
     GElf_Sym symbol;
     for (int i = 0; gelf_getsym(data, i, &symbol); i++)
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & KERNEL_SYMBOL && symbol.st_shndx != SHN_UNDEF)
+        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_other & KERNEL_SYMBOL &&
+            symbol.st_shndx != SHN_UNDEF)
             TRY(add_kernel(c, &symbol, (size_t)i, section->header.sh_link, error));
     return OCCPLAN_OK;
 }
 
 static occplan_dim3 dims_of(bytes payload)
 {
-    return (occplan_dim3){(uint32_t)number_at(payload, 0, 4), (uint32_t)number_at(payload, 4, 4), (uint32_t)number_at(payload, 8, 4)};
+    return (occplan_dim3){(uint32_t)number_at(payload, 0, 4), (uint32_t)number_at(payload, 4, 4),
+                          (uint32_t)number_at(payload, 8, 4)};
 }
 
 /* `own` is the kernel whose section this is; the common section names one in each record. */
-static void apply_record(const cubin *c, occplan_kernel *own, uint64_t attribute, uint64_t value, bytes payload)
+static void apply_record(const cubin *c, occplan_kernel *own, uint64_t attribute, uint64_t value,
+                         bytes payload)
 {
-    occplan_kernel *named = g_hash_table_lookup(c->by_symbol, GSIZE_TO_POINTER(number_at(payload, 0, 4)));
+    occplan_kernel *named =
+        g_hash_table_lookup(c->by_symbol, GSIZE_TO_POINTER(number_at(payload, 0, 4)));
     int64_t amount = (int64_t)number_at(payload, 4, 4);
     if (named && attribute == INFO_REGISTERS)
         named->regs = amount;
@@ -73,7 +82,8 @@ static void apply_record(const cubin *c, occplan_kernel *own, uint64_t attribute
         own->cluster = dims_of(payload);
 }
 
-static occplan_status read_records(const cubin *c, const elf_section *section, occplan_kernel *own, occplan_error *error)
+static occplan_status read_records(const cubin *c, const elf_section *section, occplan_kernel *own,
+                                   occplan_error *error)
 {
     bytes records;
     TRY(occplan_elf_content(&c->file, section, &records, error));
@@ -82,7 +92,8 @@ static occplan_status read_records(const cubin *c, const elf_section *section, o
         uint64_t value = number_at(records, at + 2, 2);
         uint64_t length = format == RECORD_WITH_PAYLOAD ? value : 0;
         if (format == 0 || format > RECORD_WITH_PAYLOAD || !holds(records, at, 4 + length))
-            return BAD_INPUT(error, "%.80s: the record at byte %" PRIu64 " is corrupt", section->name, at);
+            return BAD_INPUT(error, "%.80s: the record at byte %" PRIu64 " is corrupt",
+                             section->name, at);
         apply_record(c, own, number_at(records, at + 1, 1), value, slice(records, at + 4, length));
         at += 4 + length;
     }
@@ -91,7 +102,9 @@ static occplan_status read_records(const cubin *c, const elf_section *section, o
 
 static occplan_kernel *owner(const cubin *c, const elf_section *section, const char *prefix)
 {
-    return g_str_has_prefix(section->name, prefix) ? g_hash_table_lookup(c->by_name, section->name + strlen(prefix)) : NULL;
+    return g_str_has_prefix(section->name, prefix)
+               ? g_hash_table_lookup(c->by_name, section->name + strlen(prefix))
+               : NULL;
 }
 
 static occplan_status read_section(const cubin *c, const elf_section *section, occplan_error *error)
@@ -101,7 +114,8 @@ static occplan_status read_section(const cubin *c, const elf_section *section, o
         return read_records(c, section, kernel, error);
     if ((kernel = owner(c, section, ".nv.shared."))) {
         int64_t size = (int64_t)MIN(section->header.sh_size, INT64_MAX);
-        kernel->static_smem = c->file.header.e_type == ET_EXEC ? without_reserve(size, c->sm) : size;
+        kernel->static_smem =
+            c->file.header.e_type == ET_EXEC ? without_reserve(size, c->sm) : size;
     } else if ((kernel = owner(c, section, ".text."))) {
         /* Older compilers keep both counts in the header of the code's section. */
         kernel->barriers = MAX(kernel->barriers, (int64_t)(section->header.sh_flags >> 20 & 0x1f));
@@ -133,7 +147,8 @@ static occplan_status read_sections(cubin *c, occplan_error *error)
     for (size_t i = first; i < c->kernels->items->len; i++) {
         const occplan_kernel *kernel = kernel_at(c->kernels, i);
         if (kernel->regs < 0 || kernel->barriers < 0)
-            return BAD_INPUT(error, "the cubin is corrupt: %.80s has no code or no register count", kernel->symbol);
+            return BAD_INPUT(error, "the cubin is corrupt: %.80s has no code or no register count",
+                             kernel->symbol);
     }
     return OCCPLAN_OK;
 }

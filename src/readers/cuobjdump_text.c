@@ -16,11 +16,14 @@ static int64_t field(const char *line, const char *label)
 static void read_name(const char *start, GString *name)
 {
     const char *end = strstr(start, "REG:");
-    g_autofree char *text = g_strstrip(end ? g_strndup(start, (size_t)(end - start)) : g_strdup(start));
-    g_string_append_len(g_string_truncate(name, 0), text, (gssize)strlen(text) - g_str_has_suffix(text, ":"));
+    g_autofree char *text =
+        g_strstrip(end ? g_strndup(start, (size_t)(end - start)) : g_strdup(start));
+    g_string_append_len(g_string_truncate(name, 0), text,
+                        (gssize)strlen(text) - g_str_has_suffix(text, ":"));
 }
 
-static void add_kernel(occplan_kernels *kernels, const char *name, const char *line, uint64_t sm, const char *suffix)
+static void add_kernel(occplan_kernels *kernels, const char *name, const char *line, uint64_t sm,
+                       const char *suffix)
 {
     occplan_kernel *kernel = occplan_kernels_add(kernels, "cuobjdump", name);
     occplan_kernel_set_target(kernels, kernel, sm, suffix);
@@ -28,12 +31,15 @@ static void add_kernel(occplan_kernels *kernels, const char *name, const char *l
     kernel->stack_bytes = field(line, "STACK:");
     occplan_kernel_set_linked_smem(kernels, kernel, field(line, "SHARED:"));
     if (kernel->static_smem < 0)
-        occplan_kernel_note(kernels, kernel, "Its line is cut off, so the static shared memory is unknown.");
+        occplan_kernel_note(kernels, kernel,
+                            "Its line is cut off, so the static shared memory is unknown.");
     if (strstr(line, "SAMPLER:") && !strstr(line, "CONSTANT[0]"))
-        occplan_kernel_note(kernels, kernel, "It has no parameter bank, so it may be a device function.");
+        occplan_kernel_note(kernels, kernel,
+                            "It has no parameter bank, so it may be a device function.");
 }
 
-occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char *text, occplan_error *error)
+occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char *text,
+                                           occplan_error *error)
 {
     if (!strstr(text, "REG:"))
         return OCCPLAN_OK;
@@ -52,13 +58,15 @@ occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char 
         if (field(line->str, "REG:") < 0)
             continue;
         const char *after = at;
-        if (!strstr(line->str, "SHARED:") && occplan_next_line(&after, rest) && !strstr(rest->str, "REG:"))
+        if (!strstr(line->str, "SHARED:") && occplan_next_line(&after, rest) &&
+            !strstr(rest->str, "REG:"))
             g_string_append(line, rest->str);
         add_kernel(kernels, name->str, line->str, sm, suffix);
         g_string_truncate(name, 0);
         TRY(occplan_kernels_check_limits(kernels, error));
     }
     if (name->len)
-        occplan_findings_add(kernels->findings, "incomplete_input", OCCPLAN_CERTAIN, "%.200s is named, but its REG: line is missing.", name->str);
+        occplan_findings_add(kernels->findings, "incomplete_input", OCCPLAN_CERTAIN,
+                             "%.200s is named, but its REG: line is missing.", name->str);
     return OCCPLAN_OK;
 }

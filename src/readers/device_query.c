@@ -4,12 +4,15 @@
 #include "support/json.h"
 #include "support/text.h"
 
-enum { GPU_FILE_LIMIT = 4 << 20 };
+enum {
+    GPU_FILE_LIMIT = 4 << 20
+};
 
 /* The first group that took part in the first match; NULL when there is none. */
 static char *find(const char *text, const char *pattern)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_regex_match(regex, text, 0, &match);
     for (int group = 1; group < g_match_info_get_match_count(match); group++) {
@@ -37,17 +40,28 @@ static json_t *describe_arch(const char *text, const char *capability)
     return arch;
 }
 
-occplan_status occplan_read_device_query(const occplan_catalog *catalog, const char *text, const char *origin,
-                                         occplan_gpu **gpu, occplan_error *error)
+occplan_status occplan_read_device_query(const occplan_catalog *catalog, const char *text,
+                                         const char *origin, occplan_gpu **gpu,
+                                         occplan_error *error)
 {
-    g_autofree char *capability = find(text, "capability[a-z /]{0,40}[:=]?[ \\t]*(\\d{1,2}[.,]\\d)");
-    g_autofree char *name = find(text, "Device \\d+: *\"([^\"\\n]{1,100})\"|^[ \\t]*(?:Device(?: name| \\d+)?|Name) ?: *([^\\n]{0,99}\\S)");
+    g_autofree char *capability =
+        find(text, "capability[a-z /]{0,40}[:=]?[ \\t]*(\\d{1,2}[.,]\\d)");
+    g_autofree char *name = find(text, "Device \\d+: *\"([^\"\\n]{1,100})\"|^[ \\t]*(?:Device(?: "
+                                       "name| \\d+)?|Name) ?: *([^\\n]{0,99}\\S)");
     if (!capability)
-        return BAD_INPUT(error, "%s: expected a GPU as JSON (see occplan capture), or deviceQuery's output with its 'CUDA Capability' line", origin);
+        return BAD_INPUT(error,
+                         "%s: expected a GPU as JSON (see occplan capture), or deviceQuery's "
+                         "output with its 'CUDA Capability' line",
+                         origin);
     g_strdelimit(capability, ",", '.');
-    g_autoptr(json_t) entry = json_pack("{so ss}", "name", occplan_json_string(name ? name : "unnamed GPU"), "compute_capability", capability);
-    copy_number(text, "\\( *(\\d{1,9}) *\\) *Multiprocessors|(?:multi_?processor|SM)[ _]?count *[:=] *(\\d{1,9})|"
-                      "(?:Number of SMs|multiprocessors|\\bSMs) *[:=] *(\\d{1,9})", entry, "sms");
+    g_autoptr(json_t) entry =
+        json_pack("{so ss}", "name", occplan_json_string(name ? name : "unnamed GPU"),
+                  "compute_capability", capability);
+    copy_number(
+        text,
+        "\\( *(\\d{1,9}) *\\) *Multiprocessors|(?:multi_?processor|SM)[ _]?count *[:=] *(\\d{1,9})|"
+        "(?:Number of SMs|multiprocessors|\\bSMs) *[:=] *(\\d{1,9})",
+        entry, "sms");
     copy_number(text, "GPU (?:Max )?Clock rate: *(\\d{1,9}) MHz", entry, "clock_mhz");
     copy_number(text, "L2 Cache Size: *(\\d{1,12}) bytes", entry, "l2_bytes");
     if (!json_object_get(entry, "sms"))
@@ -55,12 +69,14 @@ occplan_status occplan_read_device_query(const occplan_catalog *catalog, const c
     g_autoptr(json_t) root = json_pack("{s[O]}", "gpus", entry);
     g_autoptr(occplan_gpu) known = NULL;
     if (occplan_gpu_for_arch(catalog, capability, &known, NULL) != OCCPLAN_OK)
-        json_object_set_new(root, "architectures", json_pack("[o]", describe_arch(text, capability)));
+        json_object_set_new(root, "architectures",
+                            json_pack("[o]", describe_arch(text, capability)));
     g_autofree char *json = json_dumps(root, 0);
     return occplan_gpu_parse(catalog, json, strlen(json), origin, gpu, error);
 }
 
-occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path, occplan_gpu **gpu, occplan_error *error)
+occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path, occplan_gpu **gpu,
+                                occplan_error *error)
 {
     g_autofree char *data = NULL;
     size_t length = 0;

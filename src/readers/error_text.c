@@ -1,7 +1,12 @@
 /* The out-of-resource errors of Triton, Inductor, CUTLASS and IREE. */
 #include "readers/text.h"
 
-enum { GPUS_NAMED = 3, LONGEST_SUBJECT = 400, MOST_ERRORS = 2000, LIMIT_SHARED_WITH_OTHERS = 65536 };
+enum {
+    GPUS_NAMED = 3,
+    LONGEST_SUBJECT = 400,
+    MOST_ERRORS = 2000,
+    LIMIT_SHARED_WITH_OTHERS = 65536
+};
 
 static bool has_limit(const occplan_arch *arch, bool tensor_memory, int64_t limit)
 {
@@ -15,48 +20,62 @@ static char *gpus_with_limit(bool tensor_memory, int64_t limit)
     const char *name = NULL;
     for (size_t a = 0; (name = occplan_catalog_arch_name(NULL, a)); a++) {
         g_autoptr(occplan_gpu) bare = NULL;
-        if (occplan_gpu_for_arch(NULL, name, &bare, NULL) != OCCPLAN_OK || !has_limit(occplan_gpu_describe(bare)->arch, tensor_memory, limit))
+        if (occplan_gpu_for_arch(NULL, name, &bare, NULL) != OCCPLAN_OK ||
+            !has_limit(occplan_gpu_describe(bare)->arch, tensor_memory, limit))
             continue;
         g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
         g_autoptr(GPtrArray) ids = g_ptr_array_new();
         for (size_t g = 0; occplan_catalog_gpu_id(NULL, g); g++) {
             g_autoptr(occplan_gpu) gpu = NULL;
-            if (occplan_gpu_find(NULL, occplan_catalog_gpu_id(NULL, g), &gpu, NULL) == OCCPLAN_OK && g_str_equal(occplan_gpu_describe(gpu)->arch->name, name))
+            if (occplan_gpu_find(NULL, occplan_catalog_gpu_id(NULL, g), &gpu, NULL) == OCCPLAN_OK &&
+                g_str_equal(occplan_gpu_describe(gpu)->arch->name, name))
                 g_ptr_array_add(ids, (void *)occplan_catalog_gpu_id(NULL, g));
         }
         size_t shown = MIN(ids->len, GPUS_NAMED);
         for (size_t i = 0; i < shown; i++)
-            g_string_append_printf(list, "%s%s%s", i ? ", " : " (", (char *)ids->pdata[i * ids->len / shown],
-                                   i + 1 < shown ? "" : shown < ids->len ? " and others)" : ")");
+            g_string_append_printf(list, "%s%s%s", i ? ", " : " (",
+                                   (char *)ids->pdata[i * ids->len / shown],
+                                   i + 1 < shown      ? ""
+                                   : shown < ids->len ? " and others)"
+                                                      : ")");
     }
     return g_string_free(list, FALSE);
 }
 
 typedef struct {
     occplan_kernels *kernels;
-    GHashTable *seen;   /* a traceback repeats its error, and so does every rank */
+    GHashTable *seen; /* a traceback repeats its error, and so does every rank */
 } error_reader;
 
 static void add_error(error_reader *r, const char *subject, int64_t asked, int64_t limit)
 {
-    if (asked <= limit || !g_hash_table_add(r->seen, g_strdup_printf("%" PRId64 " %" PRId64 " %s", asked, limit, subject)))
+    if (asked <= limit || !g_hash_table_add(r->seen, g_strdup_printf("%" PRId64 " %" PRId64 " %s",
+                                                                     asked, limit, subject)))
         return;
     bool tensor_memory = strcmp(subject, "tensor memory") == 0;
     bool threads = strcmp(subject, "threads") == 0;
-    occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", tensor_memory || threads || strcmp(subject, "shared memory") == 0 ? "" : subject);
+    occplan_kernel *kernel = occplan_kernels_add(
+        r->kernels, "error",
+        tensor_memory || threads || strcmp(subject, "shared memory") == 0 ? "" : subject);
     if (threads) {
         kernel->threads = (occplan_dim3){(uint32_t)MIN(asked, INT32_MAX), 1, 1};
-        occplan_kernel_note(r->kernels, kernel, "It asks for %" PRId64 " threads, but its registers allow %" PRId64 ". Use fewer warps.", asked, limit);
+        occplan_kernel_note(r->kernels, kernel,
+                            "It asks for %" PRId64 " threads, but its registers allow %" PRId64
+                            ". Use fewer warps.",
+                            asked, limit);
         return;
     }
     *(tensor_memory ? &kernel->tmem_columns : &kernel->smem) = asked;
-    occplan_kernel_note(r->kernels, kernel, "It needs %" PRId64 " %s, which is %" PRId64 " (%.0f%%) over the limit of %" PRId64 ".", asked,
-                        tensor_memory ? "columns of tensor memory" : "B of shared memory", asked - limit,
-                        100 * (double)(asked - limit) / (double)MAX(limit, 1), limit);
+    occplan_kernel_note(
+        r->kernels, kernel,
+        "It needs %" PRId64 " %s, which is %" PRId64 " (%.0f%%) over the limit of %" PRId64 ".",
+        asked, tensor_memory ? "columns of tensor memory" : "B of shared memory", asked - limit,
+        100 * (double)(asked - limit) / (double)MAX(limit, 1), limit);
     g_autofree char *owners = gpus_with_limit(tensor_memory, limit);
     if (*owners)
-        occplan_kernel_note(r->kernels, kernel, "That is the limit of compute capability %s%s.", owners,
-                            limit == LIMIT_SHARED_WITH_OTHERS ? ", but also of AMD and Intel GPUs" : "");
+        occplan_kernel_note(
+            r->kernels, kernel, "That is the limit of compute capability %s%s.", owners,
+            limit == LIMIT_SHARED_WITH_OTHERS ? ", but also of AMD and Intel GPUs" : "");
     else
         occplan_kernel_note(r->kernels, kernel, "No NVIDIA GPU in the tables has that limit.");
 }
@@ -73,31 +92,36 @@ static void read_triton(error_reader *r, const char *start)
     const char *c = start;
     while (*c && c < start + LONGEST_SUBJECT && !occplan_accept(&(const char *){c}, "Required:"))
         c++;
-    g_autofree char *subject = g_strstrip(g_strdelimit(g_strndup(start, (size_t)(c - start)), ",:\n", ' '));
+    g_autofree char *subject =
+        g_strstrip(g_strdelimit(g_strndup(start, (size_t)(c - start)), ",:\n", ' '));
     int64_t asked = 0;
     int64_t limit = 0;
     if (!occplan_accept(&c, "Required") || !accept_amount(&c, &asked))
         return;
     c += strspn(c, ",. ");
-    if ((occplan_accept(&c, "Hardware limitation") || occplan_accept(&c, "Hardware limit")) && accept_amount(&c, &limit))
+    if ((occplan_accept(&c, "Hardware limitation") || occplan_accept(&c, "Hardware limit")) &&
+        accept_amount(&c, &limit))
         add_error(r, subject, asked, limit);
 }
 
 static void read_other(error_reader *r, const char *start)
 {
-    static const char *const forms[][2] = {{"requires", "bytes shared memory but device supports"},
-                                           {"uses", "bytes of shared memory; exceeded the limit of"},
-                                           {"Requested shared memory size of", "larger than allowed size of"}};
+    static const char *const forms[][2] = {
+        {"requires", "bytes shared memory but device supports"},
+        {"uses", "bytes of shared memory; exceeded the limit of"},
+        {"Requested shared memory size of", "larger than allowed size of"}};
     for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
         const char *c = start;
         int64_t asked = 0;
         int64_t limit = 0;
-        if (occplan_accept(&c, forms[i][0]) && accept_amount(&c, &asked) && occplan_accept(&c, forms[i][1]) && accept_amount(&c, &limit))
+        if (occplan_accept(&c, forms[i][0]) && accept_amount(&c, &asked) &&
+            occplan_accept(&c, forms[i][1]) && accept_amount(&c, &limit))
             add_error(r, "shared memory", asked, limit);
     }
 }
 
-occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text, occplan_error *error)
+occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text,
+                                       occplan_error *error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     error_reader r = {kernels, seen};
@@ -110,7 +134,8 @@ occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *tex
         else
             read_other(&r, at);
         if (g_hash_table_size(seen) > MOST_ERRORS)
-            return BAD_INPUT(error, "is past the limit of %d different out-of-resource errors", MOST_ERRORS);
+            return BAD_INPUT(error, "is past the limit of %d different out-of-resource errors",
+                             MOST_ERRORS);
     }
     return OCCPLAN_OK;
 }

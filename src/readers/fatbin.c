@@ -13,7 +13,8 @@ enum {
 static const uint64_t UNPACKED_LIMIT = UINT64_C(64) << 30;
 
 /* Fills in `cubin`, whose payload stays empty for any other kind of entry. */
-static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes payload, packed_cubin *cubin, occplan_error *error)
+static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes payload,
+                                 packed_cubin *cubin, occplan_error *error)
 {
     uint64_t kind = number_at(header, 0, 2);
     uint64_t flags = number_at(header, 40, 8);
@@ -26,26 +27,33 @@ static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes p
     cubin->payload = payload;
     cubin->packing = flags & FLAG_ZSTD ? PACKED_ZSTD : flags & FLAG_LZ4 ? PACKED_LZ4 : PACKED_NOT;
     if (cubin->packing == PACKED_NOT)
-        return flags & FLAG_OTHER_COMPRESSION ? BAD_INPUT(error, "it is compressed with neither zstd nor LZ4") : OCCPLAN_OK;
+        return flags & FLAG_OTHER_COMPRESSION
+                   ? BAD_INPUT(error, "it is compressed with neither zstd nor LZ4")
+                   : OCCPLAN_OK;
     cubin->payload.length = number_at(header, 16, 4);
     cubin->size = number_at(header, 56, 8);
     if (cubin->size > CUBIN_LIMIT || (kernels->unpacked_bytes += cubin->size) > UNPACKED_LIMIT)
-        return BAD_INPUT(error, "would unpack to %" PRIu64 " B, past the limit of %d MiB for a cubin or of %" PRIu64 " GiB for all",
+        return BAD_INPUT(error,
+                         "would unpack to %" PRIu64
+                         " B, past the limit of %d MiB for a cubin or of %" PRIu64 " GiB for all",
                          cubin->size, CUBIN_LIMIT >> 20, UNPACKED_LIMIT >> 30);
     if (cubin->payload.length > MIN(payload.length, INT32_MAX))
         return BAD_INPUT(error, "the sizes in its header are corrupt");
     return OCCPLAN_OK;
 }
 
-static occplan_status read_entries(occplan_kernels *kernels, bytes entries, uint64_t fatbin, GArray *cubins, occplan_error *error)
+static occplan_status read_entries(occplan_kernels *kernels, bytes entries, uint64_t fatbin,
+                                   GArray *cubins, occplan_error *error)
 {
     for (uint64_t at = 0, index = 0; at < entries.length; index++) {
         uint64_t header_size = number_at(entries, at + 4, 4);
         uint64_t payload_size = number_at(entries, at + 8, 8);
-        if (header_size < ENTRY_HEADER || !holds(entries, at, header_size) || !holds(entries, at + header_size, payload_size))
+        if (header_size < ENTRY_HEADER || !holds(entries, at, header_size) ||
+            !holds(entries, at + header_size, payload_size))
             return BAD_INPUT(error, "entry %" PRIu64 " is truncated or corrupt", index);
         packed_cubin cubin = {.fatbin = fatbin, .entry = index};
-        TRY_AT(read_entry(kernels, slice(entries, at, header_size), slice(entries, at + header_size, payload_size), &cubin, error),
+        TRY_AT(read_entry(kernels, slice(entries, at, header_size),
+                          slice(entries, at + header_size, payload_size), &cubin, error),
                error, "entry %" PRIu64, index);
         if (cubin.payload.data)
             g_array_append_val(cubins, cubin);
@@ -65,9 +73,11 @@ occplan_status occplan_read_fatbins(occplan_kernels *kernels, bytes input, occpl
         bytes rest = slice(input, at, input.length - at);
         uint64_t header_size = number_at(rest, 6, 2);
         uint64_t size = number_at(rest, 8, 8);
-        if (!starts_with(rest, FATBIN_MAGIC) || header_size < FATBIN_HEADER || !holds(rest, header_size, size))
+        if (!starts_with(rest, FATBIN_MAGIC) || header_size < FATBIN_HEADER ||
+            !holds(rest, header_size, size))
             return BAD_INPUT(error, "the fatbin at byte %" PRIu64 " is truncated or corrupt", at);
-        TRY_AT(read_entries(kernels, slice(rest, header_size, size), at, cubins, error), error, "the fatbin at byte %" PRIu64, at);
+        TRY_AT(read_entries(kernels, slice(rest, header_size, size), at, cubins, error), error,
+               "the fatbin at byte %" PRIu64, at);
         at += header_size + size;
     }
     return occplan_read_packed_cubins(kernels, (packed_cubin *)cubins->data, cubins->len, error);

@@ -10,7 +10,8 @@ static const uint64_t MOST_NAME_BYTES = UINT64_C(1) << 30;
 occplan_kernels *occplan_kernels_new(const char *assumed_arch)
 {
     occplan_kernels *kernels = g_new(occplan_kernels, 1);
-    *kernels = (occplan_kernels){.items = g_ptr_array_new_with_free_func(g_free), .texts = g_string_chunk_new(1 << 16),
+    *kernels = (occplan_kernels){.items = g_ptr_array_new_with_free_func(g_free),
+                                 .texts = g_string_chunk_new(1 << 16),
                                  .findings = occplan_findings_new()};
     kernels->assumed_arch = assumed_arch ? occplan_kernels_text(kernels, "%s", assumed_arch) : NULL;
     return kernels;
@@ -48,15 +49,27 @@ void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    kernel->note = kernel->note ? occplan_kernels_text(kernels, "%.2000s %s", kernel->note, text) : keep(kernels, text);
+    kernel->note = kernel->note ? occplan_kernels_text(kernels, "%.2000s %s", kernel->note, text)
+                                : keep(kernels, text);
 }
 
-occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format, const char *symbol)
+occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
+                                    const char *symbol)
 {
     occplan_kernel *kernel = g_new(occplan_kernel, 1);
-    *kernel = (occplan_kernel){.symbol = keep(kernels, *symbol ? symbol : UNNAMED_KERNEL), .format = format, .regs = -1,
-                               .static_smem = -1, .smem = -1, .barriers = -1, .tmem_columns = -1, .launch_bounds = -1,
-                               .carveout = -1, .cluster_policy = -1, .stack_bytes = -1, .spill_bytes = -1, .sms = -1};
+    *kernel = (occplan_kernel){.symbol = keep(kernels, *symbol ? symbol : UNNAMED_KERNEL),
+                               .format = format,
+                               .regs = -1,
+                               .static_smem = -1,
+                               .smem = -1,
+                               .barriers = -1,
+                               .tmem_columns = -1,
+                               .launch_bounds = -1,
+                               .carveout = -1,
+                               .cluster_policy = -1,
+                               .stack_bytes = -1,
+                               .spill_bytes = -1,
+                               .sms = -1};
     kernels->name_bytes += strlen(symbol);
     g_ptr_array_add(kernels->items, kernel);
     return kernel;
@@ -65,11 +78,13 @@ occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error)
 {
     if (kernels->items->len > READER_MOST_KERNELS || kernels->name_bytes > MOST_NAME_BYTES)
-        return BAD_INPUT(error, "is past the limit of %d kernels, or of 1 GiB of their names", READER_MOST_KERNELS);
+        return BAD_INPUT(error, "is past the limit of %d kernels, or of 1 GiB of their names",
+                         READER_MOST_KERNELS);
     return OCCPLAN_OK;
 }
 
-void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel, uint64_t sm, const char *suffix)
+void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel, uint64_t sm,
+                               const char *suffix)
 {
     if (sm < 10 || sm > 999)
         return;
@@ -83,9 +98,13 @@ void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel,
 void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t bytes)
 {
     const char *arch = kernel->arch ? kernel->arch : kernels->assumed_arch;
-    kernel->static_smem = arch ? without_reserve(bytes, 10 * g_ascii_strtoull(arch, NULL, 10)) : bytes;
+    kernel->static_smem =
+        arch ? without_reserve(bytes, 10 * g_ascii_strtoull(arch, NULL, 10)) : bytes;
     if (!arch && bytes >= DRIVER_RESERVE)
-        occplan_kernel_note(kernels, kernel, "No target is named, and from 9.0 on this figure for shared memory includes %d reserved bytes; give --arch.", DRIVER_RESERVE);
+        occplan_kernel_note(kernels, kernel,
+                            "No target is named, and from 9.0 on this figure for shared memory "
+                            "includes %d reserved bytes; give --arch.",
+                            DRIVER_RESERVE);
 }
 
 const occplan_kernel *occplan_kernels_at(const occplan_kernels *kernels, size_t index)
@@ -111,7 +130,8 @@ void occplan_kernel_apply(const occplan_kernel *kernel, occplan_launch *launch)
     launch->grid = kernel->grid.x ? kernel->grid : launch->grid;
     launch->cluster = kernel->cluster.x ? kernel->cluster : launch->cluster;
     launch->smem = kernel->smem >= 0 ? (uint64_t)kernel->smem : launch->smem;
-    launch->static_smem = kernel->static_smem >= 0 ? (uint64_t)kernel->static_smem : launch->static_smem;
+    launch->static_smem =
+        kernel->static_smem >= 0 ? (uint64_t)kernel->static_smem : launch->static_smem;
     launch->carveout = kernel->carveout >= 0 ? (int32_t)kernel->carveout : launch->carveout;
     launch->regs = known_or(kernel->regs, launch->regs);
     launch->barriers = known_or(kernel->barriers, launch->barriers);
@@ -120,15 +140,16 @@ void occplan_kernel_apply(const occplan_kernel *kernel, occplan_launch *launch)
     launch->cluster_policy = known_or(kernel->cluster_policy, launch->cluster_policy);
 }
 
-occplan_status occplan_kernel_gpu(const occplan_catalog *catalog, const occplan_kernel *kernel, occplan_gpu **gpu,
-                                  occplan_error *error)
+occplan_status occplan_kernel_gpu(const occplan_catalog *catalog, const occplan_kernel *kernel,
+                                  occplan_gpu **gpu, occplan_error *error)
 {
     if (!kernel || !gpu)
         return BAD_INPUT(error, "the kernel or the output is NULL");
     g_autoptr(occplan_gpu) found = NULL;
     if (kernel->gpu && occplan_gpu_find(catalog, kernel->gpu, &found, NULL) == OCCPLAN_OK) {
         const occplan_gpu_info *info = occplan_gpu_describe(found);
-        if ((kernel->arch && strcmp(kernel->arch, info->arch->name) != 0) || kernel->sms > info->sms)
+        if ((kernel->arch && strcmp(kernel->arch, info->arch->name) != 0) ||
+            kernel->sms > info->sms)
             g_clear_pointer(&found, occplan_gpu_free);
     }
     if (!found && kernel->arch)

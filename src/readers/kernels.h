@@ -8,7 +8,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { READER_MOST_KERNELS = 2000000, READER_LONGEST_NAME = 1 << 16, DRIVER_RESERVE = 1024 };
+enum {
+    READER_MOST_KERNELS = 2000000,
+    READER_LONGEST_NAME = 1 << 16,
+    DRIVER_RESERVE = 1024
+};
 
 #define UNNAMED_KERNEL "(unnamed)"
 
@@ -26,17 +30,21 @@ struct occplan_kernels {
 occplan_kernels *occplan_kernels_new(const char *assumed_arch);
 
 /* A kernel of which nothing else is known yet. `symbol` is copied. */
-occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format, const char *symbol);
+occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
+                                    const char *symbol);
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error);
 
 /* Valid UTF-8 that lives as long as the list. */
-const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, ...) G_GNUC_PRINTF(2, 3);
+const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, ...)
+    G_GNUC_PRINTF(2, 3);
 
 /* Adds a sentence to the kernel's note. */
-void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* `sm` is 90 for sm_90, and `suffix` is "" or "a". */
-void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel, uint64_t sm, const char *suffix);
+void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel, uint64_t sm,
+                               const char *suffix);
 
 /* From 9.0 on, a linked kernel's shared memory section begins with the driver's reserve. */
 static inline int64_t without_reserve(int64_t bytes, uint64_t sm)
@@ -45,14 +53,16 @@ static inline int64_t without_reserve(int64_t bytes, uint64_t sm)
 }
 
 /* For a figure that a tool took from that section. Set the target first. */
-void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t bytes);
+void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel,
+                                    int64_t bytes);
 
 static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t index)
 {
     return kernels->items->pdata[index];
 }
 
-/* For filtering in place: moves a kernel up to those kept, which are then all that the list keeps. */
+/* For filtering in place: moves a kernel up to those kept, which are then all that the list keeps.
+ */
 static inline void keep_kernel(occplan_kernels *kernels, size_t index, size_t *kept)
 {
     void *kernel = kernels->items->pdata[index];

@@ -10,16 +10,20 @@
 #include <sys/stat.h>
 
 static const uint64_t FILE_LIMIT = UINT64_C(16) << 30;
-enum { STREAM_LIMIT = 1 << 30 };
+enum {
+    STREAM_LIMIT = 1 << 30
+};
 
 static const char *const EXPECTED =
-    "expected the output of ptxas -v, nvlink, cuobjdump -res-usage or Nsight Compute, an out-of-resource error, "
+    "expected the output of ptxas -v, nvlink, cuobjdump -res-usage or Nsight Compute, an "
+    "out-of-resource error, "
     "a cubin, fatbin, ELF object, archive, library or executable, or a Triton cache folder";
 
 static occplan_status read_text(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
     if (input.length > READER_TEXT_LIMIT)
-        return BAD_INPUT(error, "is past the limit of %d MiB for text, and is no CUDA binary", READER_TEXT_LIMIT >> 20);
+        return BAD_INPUT(error, "is past the limit of %d MiB for text, and is no CUDA binary",
+                         READER_TEXT_LIMIT >> 20);
     g_autofree char *text = occplan_clean_text((const char *)input.data, input.length);
     if (!text)
         return BAD_INPUT(error, "unknown format; %s", EXPECTED);
@@ -39,7 +43,8 @@ static occplan_status read_text(occplan_kernels *kernels, bytes input, occplan_e
     const occplan_finding *reason = occplan_findings_at(kernels->findings, 0);
     if (reason)
         return BAD_INPUT(error, "%s", reason->message);
-    return BAD_INPUT(error, "%s; %s", *g_strstrip(text) ? "no kernel was found" : "is empty", EXPECTED);
+    return BAD_INPUT(error, "%s; %s", *g_strstrip(text) ? "no kernel was found" : "is empty",
+                     EXPECTED);
 }
 
 static occplan_status read_bytes(occplan_kernels *kernels, bytes input, occplan_error *error)
@@ -58,16 +63,19 @@ static void finish(occplan_kernels *kernels)
         return;
     if (!kernels->uncompiled) {
         occplan_findings_add(kernels->findings, "no_kernels", OCCPLAN_CERTAIN,
-                             "Its CUDA code has no kernels. A library may make them at run time, or keep them in a format of its own, as cuFFT does.");
+                             "Its CUDA code has no kernels. A library may make them at run time, "
+                             "or keep them in a format of its own, as cuFFT does.");
         return;
     }
     occplan_findings_add(kernels->findings, "ptx_only", OCCPLAN_CERTAIN,
-                         "There is only PTX (or link-time IR), whose registers are decided when it is compiled for a GPU.")
+                         "There is only PTX (or link-time IR), whose registers are decided when it "
+                         "is compiled for a GPU.")
         ->fix = "Build with -arch=sm_NN, or inspect the output of ptxas -v -arch=sm_NN.";
 }
 
-occplan_status occplan_kernels_parse(const void *data, size_t length, const char *origin, const char *arch,
-                                     occplan_kernels **kernels, occplan_error *error)
+occplan_status occplan_kernels_parse(const void *data, size_t length, const char *origin,
+                                     const char *arch, occplan_kernels **kernels,
+                                     occplan_error *error)
 {
     if ((!data && length) || !origin || !kernels)
         return BAD_INPUT(error, "the data, the origin or the output is NULL");
@@ -86,7 +94,8 @@ occplan_status occplan_map_file(const char *path, GBytes **content, occplan_erro
     if ((uint64_t)status.st_size > FILE_LIMIT)
         return BAD_INPUT(error, "%s: is past the limit of %" PRIu64 " GiB", path, FILE_LIMIT >> 30);
     FILE *stream = S_ISREG(status.st_mode) && status.st_size ? fopen(path, "rb") : NULL;
-    g_autoptr(GMappedFile) mapped = stream ? g_mapped_file_new_from_fd(fileno(stream), FALSE, NULL) : NULL;
+    g_autoptr(GMappedFile) mapped =
+        stream ? g_mapped_file_new_from_fd(fileno(stream), FALSE, NULL) : NULL;
     if (stream)
         fclose(stream);
     if (mapped) {
@@ -100,7 +109,8 @@ occplan_status occplan_map_file(const char *path, GBytes **content, occplan_erro
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_kernels_load(const char *path, const char *arch, occplan_kernels **kernels, occplan_error *error)
+occplan_status occplan_kernels_load(const char *path, const char *arch, occplan_kernels **kernels,
+                                    occplan_error *error)
 {
     if (!path || !kernels)
         return BAD_INPUT(error, "the path or the output is NULL");
@@ -113,5 +123,7 @@ occplan_status occplan_kernels_load(const char *path, const char *arch, occplan_
     g_autoptr(GBytes) content = NULL;
     TRY(occplan_map_file(path, &content, error));
     bytes input = bytes_of(content);
-    return occplan_kernels_parse(input.data, input.length, strcmp(path, "-") == 0 ? "standard input" : path, arch, kernels, error);
+    return occplan_kernels_parse(input.data, input.length,
+                                 strcmp(path, "-") == 0 ? "standard input" : path, arch, kernels,
+                                 error);
 }

@@ -3,31 +3,64 @@
 #include <math.h>
 
 typedef enum {
-    BLOCK_SIZE, GRID_SIZE, REGS, STATIC_SMEM, DYNAMIC_SMEM, CARVEOUT, BARRIERS, BARRIER_LIMIT, SMS, CLUSTER_SIZE,
-    POLICY, MAJOR, MINOR, GPU_NAME, CLUSTER_X, CLUSTER_Y, CLUSTER_Z, METRIC_COUNT
+    BLOCK_SIZE,
+    GRID_SIZE,
+    REGS,
+    STATIC_SMEM,
+    DYNAMIC_SMEM,
+    CARVEOUT,
+    BARRIERS,
+    BARRIER_LIMIT,
+    SMS,
+    CLUSTER_SIZE,
+    POLICY,
+    MAJOR,
+    MINOR,
+    GPU_NAME,
+    CLUSTER_X,
+    CLUSTER_Y,
+    CLUSTER_Z,
+    METRIC_COUNT
 } metric;
 G_STATIC_ASSERT((int)METRIC_COUNT <= (int)PROFILE_METRIC_SLOTS);
 
 static const struct {
     const char *name;
     metric slot;
-} metrics[] = {{"Block Size", BLOCK_SIZE}, {"launch__block_size", BLOCK_SIZE}, {"Grid Size", GRID_SIZE}, {"launch__grid_size", GRID_SIZE},
-               {"Registers Per Thread", REGS}, {"launch__registers_per_thread", REGS},
-               {"Static Shared Memory Per Block", STATIC_SMEM}, {"launch__shared_mem_per_block_static", STATIC_SMEM},
-               {"Dynamic Shared Memory Per Block", DYNAMIC_SMEM}, {"launch__shared_mem_per_block_dynamic", DYNAMIC_SMEM},
-               {"Shared Memory Configuration Size", CARVEOUT}, {"launch__shared_mem_config_size", CARVEOUT},
-               {"launch__barrier_count", BARRIERS}, {"Block Limit Barriers", BARRIER_LIMIT}, {"launch__occupancy_limit_barriers", BARRIER_LIMIT},
-               {"# SMs", SMS}, {"launch__sm_count", SMS}, {"Cluster Size", CLUSTER_SIZE}, {"launch__cluster_size", CLUSTER_SIZE},
-               {"Cluster Scheduling Policy", POLICY}, {"launch__cluster_scheduling_policy", POLICY},
-               {"launch__cluster_dim_x", CLUSTER_X}, {"launch__cluster_dim_y", CLUSTER_Y}, {"launch__cluster_dim_z", CLUSTER_Z},
-               {"device__attribute_compute_capability_major", MAJOR}, {"device__attribute_compute_capability_minor", MINOR},
+} metrics[] = {{"Block Size", BLOCK_SIZE},
+               {"launch__block_size", BLOCK_SIZE},
+               {"Grid Size", GRID_SIZE},
+               {"launch__grid_size", GRID_SIZE},
+               {"Registers Per Thread", REGS},
+               {"launch__registers_per_thread", REGS},
+               {"Static Shared Memory Per Block", STATIC_SMEM},
+               {"launch__shared_mem_per_block_static", STATIC_SMEM},
+               {"Dynamic Shared Memory Per Block", DYNAMIC_SMEM},
+               {"launch__shared_mem_per_block_dynamic", DYNAMIC_SMEM},
+               {"Shared Memory Configuration Size", CARVEOUT},
+               {"launch__shared_mem_config_size", CARVEOUT},
+               {"launch__barrier_count", BARRIERS},
+               {"Block Limit Barriers", BARRIER_LIMIT},
+               {"launch__occupancy_limit_barriers", BARRIER_LIMIT},
+               {"# SMs", SMS},
+               {"launch__sm_count", SMS},
+               {"Cluster Size", CLUSTER_SIZE},
+               {"launch__cluster_size", CLUSTER_SIZE},
+               {"Cluster Scheduling Policy", POLICY},
+               {"launch__cluster_scheduling_policy", POLICY},
+               {"launch__cluster_dim_x", CLUSTER_X},
+               {"launch__cluster_dim_y", CLUSTER_Y},
+               {"launch__cluster_dim_z", CLUSTER_Z},
+               {"device__attribute_compute_capability_major", MAJOR},
+               {"device__attribute_compute_capability_minor", MINOR},
                {"device__attribute_display_name", GPU_NAME}};
 
 static metric find_metric(const char *text, size_t *length)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
         *length = strlen(metrics[i].name);
-        if (g_ascii_strncasecmp(text, metrics[i].name, *length) == 0 && !g_ascii_isalnum(text[*length]) && text[*length] != '_')
+        if (g_ascii_strncasecmp(text, metrics[i].name, *length) == 0 &&
+            !g_ascii_isalnum(text[*length]) && text[*length] != '_')
             return metrics[i].slot;
     }
     *length = 0;
@@ -81,7 +114,10 @@ static double parse_figure(const char *text)
 static int64_t scaled(double figure, const char *unit)
 {
     g_autofree char *lower = g_ascii_strdown(unit, -1);
-    double scale = strstr(lower, "kib") ? 1024 : strstr(lower, "kb") ? 1e3 : strstr(lower, "mb") ? 1e6 : 1;
+    double scale = strstr(lower, "kib")  ? 1024
+                   : strstr(lower, "kb") ? 1e3
+                   : strstr(lower, "mb") ? 1e6
+                                         : 1;
     if (figure < 0 || figure * scale > 1e15)
         return -1;
     int64_t nearest = llround(figure * scale);
@@ -101,7 +137,8 @@ void occplan_profile_set(profile *p, const char *name, const char *unit, const c
     if (slot == GPU_NAME && !p->gpu)
         p->gpu = g_strstrip(g_strdup(value));
     else if (slot == POLICY)
-        store(p, slot, strcasestr(value, "balanc") ? OCCPLAN_CLUSTER_BALANCE : OCCPLAN_CLUSTER_SPREAD);
+        store(p, slot,
+              strcasestr(value, "balanc") ? OCCPLAN_CLUSTER_BALANCE : OCCPLAN_CLUSTER_SPREAD);
     else if (slot != METRIC_COUNT)
         store(p, slot, scaled(parse_figure(value), unit));
 }
@@ -123,7 +160,8 @@ occplan_dim3 occplan_profile_dims(const char *text)
 {
     int64_t dims[3] = {0};
     for (size_t i = 0; i < 3; i++)
-        if (!occplan_accept(&text, i ? "," : "(") || !occplan_accept_number(&text, false, &dims[i]) || dims[i] > UINT32_MAX)
+        if (!occplan_accept(&text, i ? "," : "(") ||
+            !occplan_accept_number(&text, false, &dims[i]) || dims[i] > UINT32_MAX)
             return (occplan_dim3){0, 0, 0};
     return (occplan_dim3){(uint32_t)dims[0], (uint32_t)dims[1], (uint32_t)dims[2]};
 }
@@ -142,20 +180,26 @@ static void infer_causes(const profile *p, occplan_kernel *kernel)
         return;
     const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
     int64_t limit = value_of(p, BARRIER_LIMIT);
-    if (kernel->barriers < 0 && arch->barriers_per_sm && limit > 0 && limit < arch->max_blocks_per_sm)
+    if (kernel->barriers < 0 && arch->barriers_per_sm && limit > 0 &&
+        limit < arch->max_blocks_per_sm)
         kernel->barriers = arch->barriers_per_sm / limit;
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
     occplan_residency unhinted = OCCPLAN_RESIDENCY_INIT;
     occplan_residency hinted = OCCPLAN_RESIDENCY_INIT;
     occplan_kernel_apply(kernel, &launch);
     int64_t configured = value_of(p, CARVEOUT);
-    if (configured <= 0 || occplan_compute_residency(gpu, &launch, &unhinted, NULL) != OCCPLAN_OK || (uint64_t)configured >= unhinted.blocks_per_sm * unhinted.smem_per_block)
+    if (configured <= 0 || occplan_compute_residency(gpu, &launch, &unhinted, NULL) != OCCPLAN_OK ||
+        (uint64_t)configured >= unhinted.blocks_per_sm * unhinted.smem_per_block)
         return;
     for (launch.carveout = 100; launch.carveout >= 0 && kernel->carveout < 0; launch.carveout--)
-        if (occplan_compute_residency(gpu, &launch, &hinted, NULL) == OCCPLAN_OK && hinted.carveout_bytes == configured) {
+        if (occplan_compute_residency(gpu, &launch, &hinted, NULL) == OCCPLAN_OK &&
+            hinted.carveout_bytes == configured) {
             kernel->carveout = launch.carveout;
-            occplan_kernel_note(p->kernels, kernel, "The SM had only %" PRId64 " KiB of shared memory, as under a carve-out hint of %d%%, which is assumed.",
-                                configured / 1024, launch.carveout);
+            occplan_kernel_note(
+                p->kernels, kernel,
+                "The SM had only %" PRId64
+                " KiB of shared memory, as under a carve-out hint of %d%%, which is assumed.",
+                configured / 1024, launch.carveout);
         }
 }
 
@@ -164,11 +208,13 @@ static void add_kernel(const profile *p)
     occplan_kernel *kernel = occplan_kernels_add(p->kernels, "ncu", p->name ? p->name : "");
     kernel->threads = p->threads.x ? p->threads : (occplan_dim3){dimension(p, BLOCK_SIZE), 1, 1};
     kernel->grid = p->grid.x ? p->grid : (occplan_dim3){dimension(p, GRID_SIZE), 1, 1};
-    kernel->cluster = (occplan_dim3){dimension(p, CLUSTER_X), dimension(p, CLUSTER_Y), dimension(p, CLUSTER_Z)};
+    kernel->cluster =
+        (occplan_dim3){dimension(p, CLUSTER_X), dimension(p, CLUSTER_Y), dimension(p, CLUSTER_Z)};
     if (!kernel->cluster.x && dimension(p, CLUSTER_SIZE)) {
         /* Its shape is not given, and must divide the grid's. */
         kernel->cluster = (occplan_dim3){dimension(p, CLUSTER_SIZE), 1, 1};
-        kernel->grid = (occplan_dim3){(uint32_t)MIN(occplan_dim3_count(kernel->grid), UINT32_MAX), 1, 1};
+        kernel->grid =
+            (occplan_dim3){(uint32_t)MIN(occplan_dim3_count(kernel->grid), UINT32_MAX), 1, 1};
     }
     kernel->regs = value_of(p, REGS);
     kernel->static_smem = value_of(p, STATIC_SMEM);
@@ -177,15 +223,19 @@ static void add_kernel(const profile *p)
     kernel->cluster_policy = value_of(p, POLICY);
     kernel->sms = value_of(p, SMS);
     kernel->gpu = p->gpu ? occplan_kernels_text(p->kernels, "%s", p->gpu) : NULL;
-    occplan_kernel_set_target(p->kernels, kernel, 10 * (uint64_t)dimension(p, MAJOR) + dimension(p, MINOR), "");
+    occplan_kernel_set_target(p->kernels, kernel,
+                              10 * (uint64_t)dimension(p, MAJOR) + dimension(p, MINOR), "");
     if (kernel->regs < 0 || kernel->static_smem < 0 || kernel->smem < 0)
-        occplan_kernel_note(p->kernels, kernel, "The profile lacks its registers or shared memory; they are in the section LaunchStats.");
+        occplan_kernel_note(p->kernels, kernel,
+                            "The profile lacks its registers or shared memory; they are in the "
+                            "section LaunchStats.");
     infer_causes(p, kernel);
 }
 
 void occplan_profile_finish(profile *p)
 {
-    if (p->name || value_of(p, REGS) >= 0 || value_of(p, STATIC_SMEM) >= 0 || value_of(p, DYNAMIC_SMEM) >= 0)
+    if (p->name || value_of(p, REGS) >= 0 || value_of(p, STATIC_SMEM) >= 0 ||
+        value_of(p, DYNAMIC_SMEM) >= 0)
         add_kernel(p);
     g_free(p->name);
     g_free(p->gpu);

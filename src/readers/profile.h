@@ -4,7 +4,9 @@
 
 #include "readers/text.h"
 
-enum { PROFILE_METRIC_SLOTS = 32 };
+enum {
+    PROFILE_METRIC_SLOTS = 32
+};
 
 typedef struct {
     occplan_kernels *kernels;

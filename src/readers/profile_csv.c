@@ -35,13 +35,15 @@ static occplan_status read_details_row(sheet *s, occplan_error *error)
         return OCCPLAN_OK; /* the program's own output */
     if (s->row.count <= (size_t)occplan_csv_column(s->csv, "Metric Name"))
         return BAD_INPUT(error, "row %zu of the CSV is cut off", s->row.line);
-    g_autofree char *launch = g_strjoin("\n", cell(s, "ID"), cell(s, "Process ID"), cell(s, "Kernel Name"), NULL);
+    g_autofree char *launch =
+        g_strjoin("\n", cell(s, "ID"), cell(s, "Process ID"), cell(s, "Kernel Name"), NULL);
     if (strcmp(launch, s->launch->str) != 0)
         start_launch(s);
     g_string_assign(s->launch, launch);
     const char *metric = cell(s, "Metric Name");
     if (!strcasestr(section, "Tile"))
-        occplan_profile_set(&s->profile, metric + strspn(metric, " "), cell(s, "Metric Unit"), cell(s, "Metric Value"));
+        occplan_profile_set(&s->profile, metric + strspn(metric, " "), cell(s, "Metric Unit"),
+                            cell(s, "Metric Value"));
     return OCCPLAN_OK;
 }
 
@@ -63,14 +65,19 @@ static occplan_status read_raw_row(sheet *s, occplan_error *error)
         const char *metric = header->fields[i] + strspn(header->fields[i], " ");
         /* The profiler's window exports "metric [unit]". */
         const char *unit = strchr(metric, '[');
-        occplan_profile_set(&s->profile, metric, unit ? unit : s->units ? s->units[i] : "", s->row.fields[i]);
+        occplan_profile_set(&s->profile, metric,
+                            unit       ? unit
+                            : s->units ? s->units[i]
+                                       : "",
+                            s->row.fields[i]);
     }
     return OCCPLAN_OK;
 }
 
 static occplan_status read_sheet(sheet *s, FILE *stream, occplan_error *error)
 {
-    TRY(occplan_csv_open_stream(stream, "the CSV", (const char *[]){"Kernel Name", NULL}, &s->csv, error));
+    TRY(occplan_csv_open_stream(stream, "the CSV", (const char *[]){"Kernel Name", NULL}, &s->csv,
+                                error));
     bool details = occplan_csv_column(s->csv, "Metric Name") >= 0;
     for (;;) {
         TRY(occplan_csv_next(s->csv, &s->row, error));
@@ -89,12 +96,14 @@ static bool is_header(const char *line)
     return strstr(folded, "kernelname") && (strstr(folded, "metricname") || strstr(line, "__"));
 }
 
-occplan_status occplan_read_profile_csv(occplan_kernels *kernels, const char *text, occplan_error *error)
+occplan_status occplan_read_profile_csv(occplan_kernels *kernels, const char *text,
+                                        occplan_error *error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) rows = g_string_new(NULL);
     for (const char *at = text; occplan_next_line(&at, line);) {
-        bool wanted = is_header(line->str) ? !rows->len : rows->len && !g_str_has_prefix(line->str, "==");
+        bool wanted =
+            is_header(line->str) ? !rows->len : rows->len && !g_str_has_prefix(line->str, "==");
         if (wanted)
             g_string_append_c(g_string_append(rows, line->str), '\n');
     }

@@ -43,12 +43,14 @@ static void read_metric(profile *p, const char *line, size_t name_length)
     occplan_profile_set(p, line, rest, value);
 }
 
-occplan_status occplan_read_profile_text(occplan_kernels *kernels, const char *text, occplan_error *error)
+occplan_status occplan_read_profile_text(occplan_kernels *kernels, const char *text,
+                                         occplan_error *error)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
     profile p = {.kernels = kernels};
     bool wanted_section = true;
-    for (const char *at = text; occplan_next_line(&at, buffer) && kernels->items->len <= READER_MOST_KERNELS;) {
+    for (const char *at = text;
+         occplan_next_line(&at, buffer) && kernels->items->len <= READER_MOST_KERNELS;) {
         char *context = strstr(buffer->str, ", Context ");
         if (context && strstr(context, ", Stream ")) {
             read_heading(&p, buffer->str, context);
@@ -58,7 +60,8 @@ occplan_status occplan_read_profile_text(occplan_kernels *kernels, const char *t
         char *line = g_strchug(g_strdelimit(buffer->str, "|`*", ' '));
         size_t length = occplan_profile_metric_length(line);
         if (g_str_has_prefix(line, "Section:"))
-            wanted_section = strstr(line, "Launch") || strstr(line, "Occupancy") || strstr(line, "Command line");
+            wanted_section =
+                strstr(line, "Launch") || strstr(line, "Occupancy") || strstr(line, "Command line");
         else if (length && wanted_section)
             read_metric(&p, line, length);
     }

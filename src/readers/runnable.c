@@ -22,7 +22,8 @@ bool occplan_kernels_keep_runnable(occplan_kernels *kernels, const occplan_gpu *
         const occplan_kernel *kernel = kernel_at(kernels, i);
         foreign = foreign || kernel->arch;
         if (fitness(kernel, arch) > GPOINTER_TO_INT(g_hash_table_lookup(best, kernel->symbol)))
-            g_hash_table_insert(best, (void *)kernel->symbol, GINT_TO_POINTER(fitness(kernel, arch)));
+            g_hash_table_insert(best, (void *)kernel->symbol,
+                                GINT_TO_POINTER(fitness(kernel, arch)));
     }
     if (g_hash_table_size(best) == 0)
         return !foreign;
@@ -30,7 +31,8 @@ bool occplan_kernels_keep_runnable(occplan_kernels *kernels, const occplan_gpu *
     for (size_t i = 0; i < kernels->items->len; i++) {
         const occplan_kernel *kernel = kernel_at(kernels, i);
         int level = fitness(kernel, arch);
-        if (!kernel->arch || (level && level == GPOINTER_TO_INT(g_hash_table_lookup(best, kernel->symbol))))
+        if (!kernel->arch ||
+            (level && level == GPOINTER_TO_INT(g_hash_table_lookup(best, kernel->symbol))))
             keep_kernel(kernels, i, &kept);
     }
     g_ptr_array_set_size(kernels->items, (gint)kept);

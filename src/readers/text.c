@@ -3,7 +3,10 @@
 
 #include "support/text.h"
 
-enum { MOST_BLANKS = 200, MOST_CHANNELS = 1000 };
+enum {
+    MOST_BLANKS = 200,
+    MOST_CHANNELS = 1000
+};
 
 static const char *skip_escape(const char *c)
 {
@@ -16,9 +19,10 @@ static const char *skip_escape(const char *c)
 /* Never longer than it was. */
 static void simplify(char *text)
 {
-    static const char *const changes[][2] = {{"\r\n", "\n"}, {"\r", "\n"}, {"\\r\\n", "\n"}, {"\\n", "\n"}, {"\\'", "'"},
-                                             {"\u2018", "'"}, {"\u2019", "'"}, {"\u201c", "\""}, {"\u201d", "\""},
-                                             {"\u00a0", " "}, {"\u202f", " "}, {"\ufeff", ""}, {"\u200b", ""}};
+    static const char *const changes[][2] = {
+        {"\r\n", "\n"},  {"\r", "\n"},    {"\\r\\n", "\n"}, {"\\n", "\n"},    {"\\'", "'"},
+        {"\u2018", "'"}, {"\u2019", "'"}, {"\u201c", "\""}, {"\u201d", "\""}, {"\u00a0", " "},
+        {"\u202f", " "}, {"\ufeff", ""},  {"\u200b", ""}};
     char *out = text;
     for (const char *c = text; *c;) {
         size_t i = *c == '\r' || *c == '\\' || (guchar)*c >= 0x80 ? 0 : G_N_ELEMENTS(changes);
@@ -51,14 +55,18 @@ static const GRegex *prefix_pattern(void)
 {
     static GRegex *pattern;
     if (g_once_init_enter(&pattern))
-        g_once_init_leave(&pattern, g_regex_new(
-            "^(?:[ \\t]*(?:(\\d{1,3})>"                                /* MSBuild */
-            "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] "          /* quotes, comments, Docker, diffs */
-            "|\\[[^\\]]{1,80}\\]:?"                                    /* ranks and time stamps */
-            "|\\(\\w+ pid=\\d+[^)]{0,60}\\)|[IWEF]\\d{4} [\\d:.]+ +\\d+ \\S+\\]" /* vLLM, glog */
-            "|(?:DEBUG|INFO|WARNING|ERROR):? (?:\\d\\d-\\d\\d [\\d:]+)?"
-            "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?)){1,8} ?",
-            G_REGEX_RAW, 0, NULL));
+        g_once_init_leave(
+            &pattern,
+            g_regex_new(
+                "^(?:[ \\t]*(?:(\\d{1,3})>"                       /* MSBuild */
+                "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] " /* quotes, comments, Docker, diffs
+                                                                   */
+                "|\\[[^\\]]{1,80}\\]:?"                           /* ranks and time stamps */
+                "|\\(\\w+ pid=\\d+[^)]{0,60}\\)|[IWEF]\\d{4} [\\d:.]+ +\\d+ \\S+\\]" /* vLLM, glog
+                                                                                      */
+                "|(?:DEBUG|INFO|WARNING|ERROR):? (?:\\d\\d-\\d\\d [\\d:]+)?"
+                "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?)){1,8} ?",
+                G_REGEX_RAW, 0, NULL));
     return pattern;
 }
 

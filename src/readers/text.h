@@ -4,7 +4,9 @@
 
 #include "readers/kernels.h"
 
-enum { READER_TEXT_LIMIT = 256 << 20 };
+enum {
+    READER_TEXT_LIMIT = 256 << 20
+};
 
 /* UTF-8 with plain quotes and line feeds, without colour codes or the prefixes of logs. NULL for
  * binary data. Free it with g_free. */
@@ -24,14 +26,20 @@ bool occplan_accept_target(const char **at, uint64_t *sm, char suffix[2]);
 /* The next line, without its end; NULL after the last. It is valid until the next call. */
 char *occplan_next_line(const char **at, GString *line);
 
-occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text, occplan_error *error);
-occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char *text, occplan_error *error);
-occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text, occplan_error *error);
-occplan_status occplan_read_profile_text(occplan_kernels *kernels, const char *text, occplan_error *error);
-occplan_status occplan_read_profile_csv(occplan_kernels *kernels, const char *text, occplan_error *error);
+occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text,
+                                          occplan_error *error);
+occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char *text,
+                                           occplan_error *error);
+occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text,
+                                       occplan_error *error);
+occplan_status occplan_read_profile_text(occplan_kernels *kernels, const char *text,
+                                         occplan_error *error);
+occplan_status occplan_read_profile_csv(occplan_kernels *kernels, const char *text,
+                                        occplan_error *error);
 
 /* deviceQuery's output, as a GPU. */
-occplan_status occplan_read_device_query(const occplan_catalog *catalog, const char *text, const char *origin,
-                                         occplan_gpu **gpu, occplan_error *error);
+occplan_status occplan_read_device_query(const occplan_catalog *catalog, const char *text,
+                                         const char *origin, occplan_gpu **gpu,
+                                         occplan_error *error);
 
 #endif

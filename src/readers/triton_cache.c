@@ -4,14 +4,19 @@
 #include "support/json.h"
 #include "support/text.h"
 
-enum { METADATA_LIMIT = 4 << 20, MOST_DEPTH = 6, MOST_ENTRIES = 2000000 };
+enum {
+    METADATA_LIMIT = 4 << 20,
+    MOST_DEPTH = 6,
+    MOST_ENTRIES = 2000000
+};
 
 /* The file of the same name with another ending, if there is one. */
 static char *sibling(const char *path, const char *ending, const char *other)
 {
     if (!g_str_has_suffix(path, ending))
         return NULL;
-    g_autofree char *name = g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen(ending)), path, other);
+    g_autofree char *name =
+        g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen(ending)), path, other);
     return g_file_test(name, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&name) : NULL;
 }
 
@@ -27,7 +32,8 @@ static occplan_status read_metadata(const char *path, json_t **root, occplan_err
     return OCCPLAN_OK;
 }
 
-static occplan_status apply_metadata(occplan_kernels *kernels, occplan_kernel *kernel, const json_t *root, occplan_error *error)
+static occplan_status apply_metadata(occplan_kernels *kernels, occplan_kernel *kernel,
+                                     const json_t *root, occplan_error *error)
 {
     const char *const keys[] = {"shared", "num_warps", "num_ctas", "tmem_size"};
     uint64_t values[] = {0, 0, 1, 0};
@@ -44,7 +50,10 @@ static occplan_status apply_metadata(occplan_kernels *kernels, occplan_kernel *k
     if (values[2] > 1)
         kernel->cluster = (occplan_dim3){(uint32_t)values[2], 1, 1};
     if (!kernel->arch)
-        occplan_kernel_set_target(kernels, kernel, (uint64_t)json_integer_value(json_object_get(json_object_get(root, "target"), "arch")), "");
+        occplan_kernel_set_target(
+            kernels, kernel,
+            (uint64_t)json_integer_value(json_object_get(json_object_get(root, "target"), "arch")),
+            "");
     return OCCPLAN_OK;
 }
 
@@ -52,7 +61,8 @@ static occplan_status read_kernel(occplan_kernels *kernels, const char *path, oc
 {
     g_autoptr(json_t) root = NULL;
     TRY(read_metadata(path, &root, error));
-    const char *backend = json_string_value(json_object_get(json_object_get(root, "target"), "backend"));
+    const char *backend =
+        json_string_value(json_object_get(json_object_get(root, "target"), "backend"));
     if (!root || (backend && strcmp(backend, "cuda") != 0))
         return OCCPLAN_OK;
     size_t first = kernels->items->len;
@@ -63,7 +73,8 @@ static occplan_status read_kernel(occplan_kernels *kernels, const char *path, oc
         TRY_AT(occplan_read_cubin(kernels, bytes_of(content), error), error, "%s", cubin);
     } else {
         const char *name = json_string_value(json_object_get(root, "name"));
-        occplan_kernel_note(kernels, occplan_kernels_add(kernels, "triton", name ? name : ""), "Its cubin is missing, so the registers are unknown.");
+        occplan_kernel_note(kernels, occplan_kernels_add(kernels, "triton", name ? name : ""),
+                            "Its cubin is missing, so the registers are unknown.");
     }
     for (size_t i = first; i < kernels->items->len; i++)
         TRY_AT(apply_metadata(kernels, kernel_at(kernels, i), root, error), error, "%s", path);
@@ -75,7 +86,8 @@ static int by_path(gconstpointer a, gconstpointer b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static occplan_status list_folder(const char *path, GPtrArray *folders, GPtrArray *files, occplan_error *error)
+static occplan_status list_folder(const char *path, GPtrArray *folders, GPtrArray *files,
+                                  occplan_error *error)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(GDir) folder = g_dir_open(path, 0, &failure);
@@ -85,7 +97,8 @@ static occplan_status list_folder(const char *path, GPtrArray *folders, GPtrArra
         g_autofree char *entry = g_build_filename(path, name, NULL);
         if (g_file_test(entry, G_FILE_TEST_IS_DIR) && !g_file_test(entry, G_FILE_TEST_IS_SYMLINK))
             g_ptr_array_add(folders, g_steal_pointer(&entry));
-        else if (g_str_has_suffix(name, ".json") && !g_str_has_prefix(name, "__grp__") && !g_str_has_prefix(name, "._"))
+        else if (g_str_has_suffix(name, ".json") && !g_str_has_prefix(name, "__grp__") &&
+                 !g_str_has_prefix(name, "._"))
             g_ptr_array_add(files, g_steal_pointer(&entry));
     }
     if (folders->len + files->len > MOST_ENTRIES)
@@ -99,15 +112,18 @@ bool occplan_is_triton_cache(const char *path)
         return true;
     g_autofree char *beside = sibling(path, ".cubin", ".json");
     g_autoptr(json_t) root = NULL;
-    return (beside || g_str_has_suffix(path, ".json")) && read_metadata(beside ? beside : path, &root, NULL) == OCCPLAN_OK && root;
+    return (beside || g_str_has_suffix(path, ".json")) &&
+           read_metadata(beside ? beside : path, &root, NULL) == OCCPLAN_OK && root;
 }
 
-occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *path, occplan_error *error)
+occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *path,
+                                         occplan_error *error)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
     char *beside = sibling(path, ".cubin", ".json");
-    g_ptr_array_add(g_file_test(path, G_FILE_TEST_IS_DIR) ? folders : files, beside ? beside : g_strdup(path));
+    g_ptr_array_add(g_file_test(path, G_FILE_TEST_IS_DIR) ? folders : files,
+                    beside ? beside : g_strdup(path));
     for (size_t depth = 0, next = 0; depth < MOST_DEPTH; depth++)
         for (size_t end = folders->len; next < end; next++)
             TRY(list_folder(folders->pdata[next], folders, files, error));
@@ -115,6 +131,9 @@ occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *p
     for (size_t i = 0; i < files->len; i++)
         TRY(read_kernel(kernels, files->pdata[i], error));
     if (!kernels->items->len)
-        return BAD_INPUT(error, "%s: has no Triton kernel for CUDA; expected NAME.json beside NAME.cubin, as in ~/.triton/cache", path);
+        return BAD_INPUT(error,
+                         "%s: has no Triton kernel for CUDA; expected NAME.json beside NAME.cubin, "
+                         "as in ~/.triton/cache",
+                         path);
     return OCCPLAN_OK;
 }

@@ -3,7 +3,11 @@
 #include <lz4.h>
 #include <zstd.h>
 
-enum { WORTH_A_THREAD = 256 << 10, MOST_WORKERS = 4, MOST_BYTES_AHEAD = 64 << 20 };
+enum {
+    WORTH_A_THREAD = 256 << 10,
+    MOST_WORKERS = 4,
+    MOST_BYTES_AHEAD = 64 << 20
+};
 
 static gpointer unpack(gpointer data)
 {
@@ -12,8 +16,10 @@ static gpointer unpack(gpointer data)
     g_autofree uint8_t *out = g_try_malloc(cubin->size);
     if (!out)
         return NULL;
-    size_t size = cubin->packing == PACKED_ZSTD ? ZSTD_decompress(out, cubin->size, in.data, in.length)
-                                                : (size_t)LZ4_decompress_safe((const char *)in.data, (char *)out, (int)in.length, (int)cubin->size);
+    size_t size = cubin->packing == PACKED_ZSTD
+                      ? ZSTD_decompress(out, cubin->size, in.data, in.length)
+                      : (size_t)LZ4_decompress_safe((const char *)in.data, (char *)out,
+                                                    (int)in.length, (int)cubin->size);
     if (size == cubin->size)
         cubin->unpacked = g_steal_pointer(&out);
     return NULL;
@@ -23,8 +29,10 @@ static gpointer unpack(gpointer data)
 static void work_ahead(packed_cubin *cubins, size_t count)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < MIN(count, MOST_WORKERS) && (total += cubins[i].size) <= MOST_BYTES_AHEAD; i++)
-        if (cubins[i].packing != PACKED_NOT && cubins[i].size >= WORTH_A_THREAD && !cubins[i].worker)
+    for (size_t i = 0;
+         i < MIN(count, MOST_WORKERS) && (total += cubins[i].size) <= MOST_BYTES_AHEAD; i++)
+        if (cubins[i].packing != PACKED_NOT && cubins[i].size >= WORTH_A_THREAD &&
+            !cubins[i].worker)
             cubins[i].worker = g_thread_try_new("unpack", unpack, &cubins[i], NULL);
 }
 
@@ -42,7 +50,8 @@ static occplan_status read_one(occplan_kernels *kernels, packed_cubin *cubin, oc
     return occplan_read_cubin(kernels, (bytes){unpacked, cubin->size}, error);
 }
 
-occplan_status occplan_read_packed_cubins(occplan_kernels *kernels, packed_cubin *cubins, size_t count, occplan_error *error)
+occplan_status occplan_read_packed_cubins(occplan_kernels *kernels, packed_cubin *cubins,
+                                          size_t count, occplan_error *error)
 {
     occplan_status status = OCCPLAN_OK;
     size_t next = 0;
@@ -50,7 +59,8 @@ occplan_status occplan_read_packed_cubins(occplan_kernels *kernels, packed_cubin
         packed_cubin *cubin = &cubins[next++];
         work_ahead(cubins + next, count - next);
         if ((status = read_one(kernels, cubin, error)) != OCCPLAN_OK)
-            occplan_error_prefix(error, "the fatbin at byte %" PRIu64 ": entry %" PRIu64, cubin->fatbin, cubin->entry);
+            occplan_error_prefix(error, "the fatbin at byte %" PRIu64 ": entry %" PRIu64,
+                                 cubin->fatbin, cubin->entry);
     }
     for (; next < count; next++) {
         if (cubins[next].worker)

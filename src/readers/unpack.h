@@ -4,7 +4,11 @@
 
 #include "readers/binary.h"
 
-typedef enum { PACKED_NOT, PACKED_LZ4, PACKED_ZSTD } packing;
+typedef enum {
+    PACKED_NOT,
+    PACKED_LZ4,
+    PACKED_ZSTD
+} packing;
 
 typedef struct {
     bytes payload;
@@ -16,6 +20,7 @@ typedef struct {
 } packed_cubin;
 
 /* Reads each in order. */
-occplan_status occplan_read_packed_cubins(occplan_kernels *kernels, packed_cubin *cubins, size_t count, occplan_error *error);
+occplan_status occplan_read_packed_cubins(occplan_kernels *kernels, packed_cubin *cubins,
+                                          size_t count, occplan_error *error);
 
 #endif

@@ -2,12 +2,18 @@
 
 #include <math.h>
 
-enum { LEFT = 52, RIGHT = 18, TOP = 28, BOTTOM = 40 };
+enum {
+    LEFT = 52,
+    RIGHT = 18,
+    TOP = 28,
+    BOTTOM = 40
+};
 
 GString *svg_open(double width, double height)
 {
     GString *svg = g_string_new(NULL);
-    g_string_printf(svg, "<svg role=\"img\" width=\"%.0f\" height=\"%.0f\" viewBox=\"0 0 %.0f %.0f\">",
+    g_string_printf(svg,
+                    "<svg role=\"img\" width=\"%.0f\" height=\"%.0f\" viewBox=\"0 0 %.0f %.0f\">",
                     width, height, width, height);
     return svg;
 }
@@ -19,13 +25,16 @@ GString *svg_close(GString *svg)
 
 void svg_box(GString *svg, double x, double y, double width, double height, const char *fill)
 {
-    g_string_append_printf(svg, "<rect x=\"%.1f\" y=\"%.2f\" width=\"%.1f\" height=\"%.2f\" fill=\"%s\"/>",
-                           x, y, width, height, fill);
+    g_string_append_printf(
+        svg, "<rect x=\"%.1f\" y=\"%.2f\" width=\"%.1f\" height=\"%.2f\" fill=\"%s\"/>", x, y,
+        width, height, fill);
 }
 
-void svg_label(GString *svg, double x, double y, const char *anchor, const char *fill, const char *format, ...)
+void svg_label(GString *svg, double x, double y, const char *anchor, const char *fill,
+               const char *format, ...)
 {
-    g_string_append_printf(svg, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" fill=\"%s\">", x, y, anchor, fill);
+    g_string_append_printf(svg, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"%s\" fill=\"%s\">", x, y,
+                           anchor, fill);
     va_list arguments;
     va_start(arguments, format);
     g_string_append_vprintf(svg, format, arguments);
@@ -43,7 +52,8 @@ double tick_step(double range, double most_ticks)
 static chart_point place(const chart_frame *frame, chart_point point)
 {
     return (chart_point){LEFT + MIN(point.x / frame->x_most, 1) * (frame->width - LEFT - RIGHT),
-                         frame->height - BOTTOM - CLAMP(point.y / frame->y_most, 0, 1) * (frame->height - TOP - BOTTOM)};
+                         frame->height - BOTTOM -
+                             CLAMP(point.y / frame->y_most, 0, 1) * (frame->height - TOP - BOTTOM)};
 }
 
 static void draw_axes(GString *svg, const chart_frame *frame)
@@ -60,14 +70,19 @@ static void draw_axes(GString *svg, const chart_frame *frame)
         svg_box(svg, x, frame->height - BOTTOM, 1, 4, INK);
         svg_label(svg, x, frame->height - BOTTOM + 17, "middle", INK, "%g", tick * step);
     }
-    svg_label(svg, (LEFT + frame->width - RIGHT) / 2, frame->height - 5, "middle", INK, "%s", frame->x_label);
+    svg_label(svg, (LEFT + frame->width - RIGHT) / 2, frame->height - 5, "middle", INK, "%s",
+              frame->x_label);
     svg_label(svg, 4, 14, "start", INK, "%s", frame->y_label);
 }
 
 static void draw_series(GString *svg, const chart_frame *frame, const chart_series *series)
 {
-    g_string_append_printf(svg, "<path fill=\"none\" stroke=\"%s\" stroke-linecap=\"round\" stroke-width=\"%d\" d=\"",
-                           series->colour, series->style == DRAW_MARK ? 11 : series->style == DRAW_DOTS ? 5 : 2);
+    g_string_append_printf(
+        svg, "<path fill=\"none\" stroke=\"%s\" stroke-linecap=\"round\" stroke-width=\"%d\" d=\"",
+        series->colour,
+        series->style == DRAW_MARK   ? 11
+        : series->style == DRAW_DOTS ? 5
+                                     : 2);
     for (size_t i = 0; i < series->count; i++) {
         chart_point at = place(frame, series->points[i]);
         if (i == 0 || series->style >= DRAW_DOTS)
@@ -85,7 +100,8 @@ GString *chart_draw(chart_frame frame, const chart_series *series, size_t count)
     chart_point most = {1e-9, 1e-9};
     for (size_t s = 0; s < count; s++)
         for (size_t i = 0; i < series[s].count; i++)
-            most = (chart_point){MAX(most.x, series[s].points[i].x), MAX(most.y, series[s].points[i].y)};
+            most = (chart_point){MAX(most.x, series[s].points[i].x),
+                                 MAX(most.y, series[s].points[i].y)};
     frame.x_most = frame.x_most > 0 ? frame.x_most : most.x;
     frame.y_most = frame.y_most > 0 ? frame.y_most : MIN(most.y, 1e300) * 1.08;
     GString *svg = svg_open(frame.width, frame.height);

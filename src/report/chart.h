@@ -14,13 +14,18 @@ GString *svg_close(GString *svg);
 void svg_box(GString *svg, double x, double y, double width, double height, const char *fill);
 
 /* `anchor` is start, middle or end. */
-void svg_label(GString *svg, double x, double y, const char *anchor, const char *fill, const char *format, ...)
-    G_GNUC_PRINTF(6, 7);
+void svg_label(GString *svg, double x, double y, const char *anchor, const char *fill,
+               const char *format, ...) G_GNUC_PRINTF(6, 7);
 
 /* 1, 2 or 5 times a power of ten, for at most `most_ticks` ticks up to `range`. */
 double tick_step(double range, double most_ticks);
 
-typedef enum { DRAW_STEPS, DRAW_LINE, DRAW_DOTS, DRAW_MARK } series_style;
+typedef enum {
+    DRAW_STEPS,
+    DRAW_LINE,
+    DRAW_DOTS,
+    DRAW_MARK
+} series_style;
 
 typedef struct {
     double x, y;

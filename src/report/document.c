@@ -33,7 +33,8 @@ void doc_free(document *doc)
 /* Names come from users' files, and must not steer a terminal or break a table. */
 static const char *keep_line(GPtrArray *texts, char *given)
 {
-    char *text = g_utf8_validate(given, -1, NULL) ? g_steal_pointer(&given) : g_utf8_make_valid(given, -1);
+    char *text =
+        g_utf8_validate(given, -1, NULL) ? g_steal_pointer(&given) : g_utf8_make_valid(given, -1);
     g_free(given);
     for (char *c = text; *c; c++) {
         if ((guchar)c[0] == 0xc2 && (guchar)c[1] < 0xa0)
@@ -47,7 +48,8 @@ static const char *keep_line(GPtrArray *texts, char *given)
 /* A library's table has a million cells, and vasprintf is slow to start. */
 G_GNUC_PRINTF(1, 0) static char *format_text(const char *format, va_list arguments)
 {
-    return strcmp(format, "%s") == 0 ? g_strdup(va_arg(arguments, const char *)) : g_strdup_vprintf(format, arguments);
+    return strcmp(format, "%s") == 0 ? g_strdup(va_arg(arguments, const char *))
+                                     : g_strdup_vprintf(format, arguments);
 }
 
 const char *doc_text(document *doc, const char *format, ...)
@@ -87,7 +89,8 @@ doc_table *doc_new_table(document *doc, const char *alignment, const char *heade
 {
     doc_table *table = &doc_add(doc, PART_TABLE, NULL, NULL)->table;
     *table = (doc_table){g_array_new(FALSE, FALSE, sizeof(doc_cell)),
-                         g_array_new(FALSE, TRUE, sizeof(doc_tone)), alignment, strlen(alignment), doc->texts};
+                         g_array_new(FALSE, TRUE, sizeof(doc_tone)), alignment, strlen(alignment),
+                         doc->texts};
     g_auto(GStrv) names = g_strsplit(header, "|", -1);
     for (char **name = names; *name; name++)
         table_cell(table, "%s", *name);

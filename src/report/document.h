@@ -6,8 +6,18 @@
 #include <inttypes.h>
 #include <occplan/occplan.h>
 
-typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_MARKDOWN, FORMAT_HTML } report_format;
-typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_MARKED } doc_tone;
+typedef enum {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_MARKDOWN,
+    FORMAT_HTML
+} report_format;
+typedef enum {
+    TONE_PLAIN,
+    TONE_GOOD,
+    TONE_BAD,
+    TONE_MARKED
+} doc_tone;
 
 typedef enum {
     PART_HEADLINE,
@@ -26,8 +36,8 @@ typedef struct {
 } doc_cell;
 
 typedef struct {
-    GArray *cells;        /* row by row, the header first */
-    GArray *tones;        /* one for each row */
+    GArray *cells;         /* row by row, the header first */
+    GArray *tones;         /* one for each row */
     const char *alignment; /* 'l' or 'r' for each column */
     size_t columns;
     GPtrArray *texts; /* the document's */
@@ -56,7 +66,8 @@ const char *doc_text(document *doc, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* `text` is not copied. */
 doc_part *doc_add(document *doc, part_kind kind, const char *label, const char *text);
-#define doc_headline(doc, mood, ...) (doc_add(doc, PART_HEADLINE, NULL, doc_text(doc, __VA_ARGS__))->tone = (mood))
+#define doc_headline(doc, mood, ...)                                                               \
+    (doc_add(doc, PART_HEADLINE, NULL, doc_text(doc, __VA_ARGS__))->tone = (mood))
 #define doc_heading(doc, ...) doc_add(doc, PART_HEADING, NULL, doc_text(doc, __VA_ARGS__))
 #define doc_paragraph(doc, ...) doc_add(doc, PART_PARAGRAPH, NULL, doc_text(doc, __VA_ARGS__))
 #define doc_item(doc, label, ...) doc_add(doc, PART_ITEM, label, doc_text(doc, __VA_ARGS__))
@@ -86,7 +97,9 @@ static inline const doc_cell *table_at(const doc_table *table, size_t row, size_
 /* Nothing, not even the heading, when the list is empty. */
 void doc_findings(document *doc, const char *heading, const occplan_findings *findings);
 
-enum { BAR_WIDTH = 20 };
+enum {
+    BAR_WIDTH = 20
+};
 
 /* "[#######++...........]" */
 void bar_as_text(const doc_cell *cell, char text[BAR_WIDTH + 3]);

@@ -7,8 +7,8 @@
 
 typedef struct {
     const char *workload;
-    double error;             /* against the CPU; negative when not checked */
-    occplan_timings *timings; /* in microseconds */
+    double error;                                 /* against the CPU; negative when not checked */
+    occplan_timings *timings;                     /* in microseconds */
     uint64_t alone_ns, same_tpc_ns, other_tpc_ns; /* 0: not measured */
     occplan_trace *trace;                         /* the run that tells most */
     occplan_explanation *explanation;             /* of that trace */

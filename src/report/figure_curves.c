@@ -1,9 +1,14 @@
 #include "report/chart.h"
 #include "report/figures.h"
 
-typedef enum { VARY_THREADS, VARY_REGS, VARY_SMEM } varied;
+typedef enum {
+    VARY_THREADS,
+    VARY_REGS,
+    VARY_SMEM
+} varied;
 
-static double occupancy_with(const occplan_gpu *gpu, occplan_launch launch, varied what, uint32_t value)
+static double occupancy_with(const occplan_gpu *gpu, occplan_launch launch, varied what,
+                             uint32_t value)
 {
     launch.grid.x = 0;
     if (what == VARY_THREADS)
@@ -27,29 +32,38 @@ void figure_occupancy(document *doc, const occplan_gpu *gpu, const occplan_plan 
         const char *label;
         uint32_t step, most;
         double scale, current;
-    } axes[] = {[VARY_THREADS] = {"threads per block", 32, arch->max_threads_per_block, 1,
-                                  (double)occplan_dim3_count(launch->threads)},
-                [VARY_REGS] = {"registers per thread", 1, arch->max_regs_per_thread, 1, launch->regs},
-                [VARY_SMEM] = {"dynamic shared memory, KiB", 512, arch->smem_per_block_optin, 1024, (double)launch->smem}};
+    } axes[] = {
+        [VARY_THREADS] = {"threads per block", 32, arch->max_threads_per_block, 1,
+                          (double)occplan_dim3_count(launch->threads)},
+        [VARY_REGS] = {"registers per thread", 1, arch->max_regs_per_thread, 1, launch->regs},
+        [VARY_SMEM] = {"dynamic shared memory, KiB", 512, arch->smem_per_block_optin, 1024,
+                       (double)launch->smem}};
     doc_heading(doc, "Occupancy when one thing changes");
     for (varied what = VARY_THREADS; what <= VARY_SMEM; what++) {
         size_t count = axes[what].most / axes[what].step;
         g_autofree chart_point *curve = g_new(chart_point, count);
         for (uint32_t i = 0; i < count; i++) {
             uint32_t value = (i + 1) * axes[what].step;
-            curve[i] = (chart_point){value / axes[what].scale, occupancy_with(gpu, *launch, what, value)};
+            curve[i] =
+                (chart_point){value / axes[what].scale, occupancy_with(gpu, *launch, what, value)};
         }
-        chart_point here = {axes[what].current / axes[what].scale, 100 * plan->residency->occupancy};
-        chart_series series[] = {{NULL, BLUE, DRAW_STEPS, curve, count}, {"this launch", ORANGE, DRAW_MARK, &here, 1}};
-        chart_frame frame = {316, 220, axes[what].label, "occupancy, %", axes[what].most / axes[what].scale, 100};
+        chart_point here = {axes[what].current / axes[what].scale,
+                            100 * plan->residency->occupancy};
+        chart_series series[] = {{NULL, BLUE, DRAW_STEPS, curve, count},
+                                 {"this launch", ORANGE, DRAW_MARK, &here, 1}};
+        chart_frame frame = {
+            316, 220, axes[what].label, "occupancy, %", axes[what].most / axes[what].scale, 100};
         doc_figure(doc, "", chart_draw(frame, series, what == VARY_REGS && !launch->regs ? 1 : 2));
     }
 }
 
-void figure_staircase(document *doc, const occplan_residency *planned, const occplan_timings *timings,
-                      const char *time_label)
+void figure_staircase(document *doc, const occplan_residency *planned,
+                      const occplan_timings *timings, const char *time_label)
 {
-    enum { MOST_WAVES = 200, MOST_DOTS = 2000 };
+    enum {
+        MOST_WAVES = 200,
+        MOST_DOTS = 2000
+    };
     uint64_t capacity = planned->concurrent_blocks;
     if (!doc_shows_figures(doc) || !capacity)
         return;
@@ -57,7 +71,8 @@ void figure_staircase(document *doc, const occplan_residency *planned, const occ
     size_t dots = timings ? timings->count / stride : 0;
     g_autofree chart_point *measured = g_new(chart_point, dots);
     for (size_t i = 0; i < dots; i++)
-        measured[i] = (chart_point){(double)timings->points[i * stride].blocks, timings->points[i * stride].time};
+        measured[i] = (chart_point){(double)timings->points[i * stride].blocks,
+                                    timings->points[i * stride].time};
     uint64_t most = timings ? timings->points[timings->count - 1].blocks : 3 * capacity;
     uint64_t first_waves = timings ? (timings->points[0].blocks + capacity - 1) / capacity : 1;
     double wave_time = timings ? timings->points[0].time / (double)MAX(first_waves, 1) : 1;
@@ -71,6 +86,11 @@ void figure_staircase(document *doc, const occplan_residency *planned, const occ
     }
     chart_series series[] = {{"predicted", BLUE, DRAW_STEPS, predicted, count + 1},
                              {"measured", ORANGE, DRAW_DOTS, measured, dots}};
-    doc_figure(doc, doc_text(doc, "If blocks did not slow each other, the time would step up every %" PRIu64 " blocks.", capacity),
-               chart_draw((chart_frame){960, 280, "blocks in the grid", time_label, 0, 0}, series, timings ? 2 : 1));
+    doc_figure(doc,
+               doc_text(doc,
+                        "If blocks did not slow each other, the time would step up every %" PRIu64
+                        " blocks.",
+                        capacity),
+               chart_draw((chart_frame){960, 280, "blocks in the grid", time_label, 0, 0}, series,
+                          timings ? 2 : 1));
 }

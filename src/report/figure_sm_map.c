@@ -2,7 +2,12 @@
 #include "report/chart.h"
 #include "report/figures.h"
 
-enum { SMS_PER_ROW = 24, CELL = 26, GAP = 8, LABEL_WIDTH = 84 };
+enum {
+    SMS_PER_ROW = 24,
+    CELL = 26,
+    GAP = 8,
+    LABEL_WIDTH = 84
+};
 
 typedef struct {
     char label[32];
@@ -40,21 +45,26 @@ static bool starts_tpc(const map_row *row, size_t i, uint32_t sms_per_tpc)
     return i == 0 || row->sms[i] / sms_per_tpc != row->sms[i - 1] / sms_per_tpc;
 }
 
-static GString *as_text(const GArray *rows, uint32_t sms_per_tpc, const uint32_t *blocks, uint32_t most)
+static GString *as_text(const GArray *rows, uint32_t sms_per_tpc, const uint32_t *blocks,
+                        uint32_t most)
 {
     GString *text = g_string_new(NULL);
     for (size_t r = 0; r < rows->len; r++) {
         const map_row *row = &g_array_index(rows, map_row, r);
         g_string_append_printf(text, "  %-11s ", row->label);
         for (size_t i = 0; i < row->count; i++)
-            g_string_append_printf(text, "%s%*u", !starts_tpc(row, i, sms_per_tpc) ? " " : i ? "][" : "[",
+            g_string_append_printf(text, "%s%*u",
+                                   !starts_tpc(row, i, sms_per_tpc) ? " "
+                                   : i                              ? "]["
+                                                                    : "[",
                                    most > 9 ? 2 : 1, blocks[row->sms[i]]);
         g_string_append(text, "]\n");
     }
     return text;
 }
 
-static GString *as_svg(const GArray *rows, uint32_t sms_per_tpc, const uint32_t *blocks, uint32_t most)
+static GString *as_svg(const GArray *rows, uint32_t sms_per_tpc, const uint32_t *blocks,
+                       uint32_t most)
 {
     GString *svg = svg_open(960, (double)rows->len * (CELL + 4));
     for (size_t r = 0; r < rows->len; r++) {
@@ -66,8 +76,12 @@ static GString *as_svg(const GArray *rows, uint32_t sms_per_tpc, const uint32_t 
             uint32_t count = blocks[row->sms[i]];
             x += starts_tpc(row, i, sms_per_tpc) ? GAP : 0;
             g_string_append_printf(svg, "<g><title>SM %u</title>", row->sms[i]);
-            svg_box(svg, x, y, CELL, CELL, count == 0 ? "#e4e8ee" : count == most ? BLUE : "#9cc3e6");
-            svg_label(svg, x + CELL / 2.0, y + 17, "middle", count && count == most ? "#fff" : INK, "%u", count);
+            svg_box(svg, x, y, CELL, CELL,
+                    count == 0      ? "#e4e8ee"
+                    : count == most ? BLUE
+                                    : "#9cc3e6");
+            svg_label(svg, x + CELL / 2.0, y + 17, "middle", count && count == most ? "#fff" : INK,
+                      "%u", count);
             g_string_append(svg, "</g>");
             x += CELL + 1;
         }
@@ -75,16 +89,18 @@ static GString *as_svg(const GArray *rows, uint32_t sms_per_tpc, const uint32_t 
     return svg_close(svg);
 }
 
-void figure_sm_map(document *doc, const occplan_gpu_info *gpu, const uint32_t *blocks_by_sm, size_t count,
-                   const char *caption)
+void figure_sm_map(document *doc, const occplan_gpu_info *gpu, const uint32_t *blocks_by_sm,
+                   size_t count, const char *caption)
 {
     g_autoptr(GArray) rows = arrange(gpu, count);
     uint32_t most = 0;
     for (size_t sm = 0; sm < count; sm++)
         most = MAX(most, blocks_by_sm[sm]);
-    doc_heading(doc, "%s, by %sTPC", caption, gpu->group_of_sm && count == gpu->sms ? "cluster group and " : "");
+    doc_heading(doc, "%s, by %sTPC", caption,
+                gpu->group_of_sm && count == gpu->sms ? "cluster group and " : "");
     if (doc_shows_figures(doc))
-        doc_figure(doc, "Each square is an SM; those that touch share a TPC.", as_svg(rows, gpu->arch->sms_per_tpc, blocks_by_sm, most));
+        doc_figure(doc, "Each square is an SM; those that touch share a TPC.",
+                   as_svg(rows, gpu->arch->sms_per_tpc, blocks_by_sm, most));
     else
         doc_verbatim(doc, as_text(rows, gpu->arch->sms_per_tpc, blocks_by_sm, most));
 }

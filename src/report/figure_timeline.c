@@ -5,7 +5,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEFT = 52, TOP = 6, WIDTH = 890, MOST_BARS = 5000, MOST_LANES = 8, MOST_PATCHES = 24000, SHADES = 8 };
+enum {
+    LEFT = 52,
+    TOP = 6,
+    WIDTH = 890,
+    MOST_BARS = 5000,
+    MOST_LANES = 8,
+    MOST_PATCHES = 24000,
+    SHADES = 8
+};
 
 typedef struct {
     GString *svg;
@@ -68,13 +76,15 @@ static void draw_density(const timeline *t)
     for (size_t sm = 0; sm < t->seen->sm_id_count; sm++) {
         double *row = running + sm * bins;
         for (size_t bin = 0; bin < bins; bin++)
-            row[bin] = MIN(ceil(row[bin] * SHADES / t->seen->measured_blocks_per_sm - 1e-6), SHADES);
+            row[bin] =
+                MIN(ceil(row[bin] * SHADES / t->seen->measured_blocks_per_sm - 1e-6), SHADES);
         for (size_t from = 0, to = 1; from < bins; from = to++) {
             while (to < bins && row[to] == row[from])
                 to++;
             if (row[from] >= 1)
                 svg_box(t->svg, LEFT + (double)from * bin_width, TOP + (double)sm * t->row_height,
-                        (double)(to - from) * bin_width + 0.1, t->row_height, shades[(size_t)row[from] - 1]);
+                        (double)(to - from) * bin_width + 0.1, t->row_height,
+                        shades[(size_t)row[from] - 1]);
         }
     }
     g_string_append(t->svg, "</g>");
@@ -84,7 +94,8 @@ static void draw_axes(const timeline *t, double height)
 {
     uint32_t sm_step = (uint32_t)MAX(1, tick_step(t->seen->sm_id_count, 16));
     for (uint32_t sm = 0; sm < t->seen->sm_id_count; sm += sm_step)
-        svg_label(t->svg, LEFT - 6, TOP + (sm + 0.5) * t->row_height + 4, "end", INK, "%s%u", sm ? "" : "SM ", sm);
+        svg_label(t->svg, LEFT - 6, TOP + (sm + 0.5) * t->row_height + 4, "end", INK, "%s%u",
+                  sm ? "" : "SM ", sm);
     double span_us = t->span_ns / 1e3;
     double step = tick_step(span_us, 12);
     svg_box(t->svg, LEFT, TOP + height + 2, WIDTH, 1, INK);
@@ -93,7 +104,8 @@ static void draw_axes(const timeline *t, double height)
         svg_box(t->svg, x, TOP + height + 2, 1, 4, INK);
         svg_label(t->svg, x, TOP + height + 19, "middle", INK, "%g", tick * step);
     }
-    svg_label(t->svg, LEFT + WIDTH / 2.0, TOP + height + 36, "middle", INK, "microseconds since the first block started");
+    svg_label(t->svg, LEFT + WIDTH / 2.0, TOP + height + 36, "middle", INK,
+              "microseconds since the first block started");
 }
 
 void figure_timeline(document *doc, const occplan_trace *trace)
@@ -108,8 +120,11 @@ void figure_timeline(document *doc, const occplan_trace *trace)
     (bars ? draw_bars : draw_density)(&t);
     draw_axes(&t, height);
     doc_heading(doc, "When the blocks ran");
-    doc_figure(doc, bars ? "Each bar is a block. Orange ones took over 1.5 times as long as the fastest."
-                         : doc_text(doc, "%zu blocks. The darker, the more ran at once on that SM, up to %u; white is idle.",
-                                    trace->block_count, seen->measured_blocks_per_sm),
+    doc_figure(doc,
+               bars ? "Each bar is a block. Orange ones took over 1.5 times as long as the fastest."
+                    : doc_text(doc,
+                               "%zu blocks. The darker, the more ran at once on that SM, up to %u; "
+                               "white is idle.",
+                               trace->block_count, seen->measured_blocks_per_sm),
                svg_close(t.svg));
 }

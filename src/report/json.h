@@ -30,12 +30,13 @@ typedef struct {
     int64_t smem, regs, threads;
 } block_target;
 
-occplan_status find_block_target(const occplan_gpu *gpu, const occplan_launch *launch, uint32_t blocks,
-                                 block_target *target, occplan_error *error);
+occplan_status find_block_target(const occplan_gpu *gpu, const occplan_launch *launch,
+                                 uint32_t blocks, block_target *target, occplan_error *error);
 json_t *json_of_target(const block_target *target);
 
 /* Unless it was given one, a probe chooses a grid, whose waves are of no interest. */
-occplan_status plan_probed_launch(const occplan_trace *trace, bool grid_given, occplan_plan **plan, occplan_error *error);
+occplan_status plan_probed_launch(const occplan_trace *trace, bool grid_given, occplan_plan **plan,
+                                  occplan_error *error);
 
 /* Appends `more` to the object's findings, or puts it first. */
 void json_add_findings(json_t *object, const occplan_findings *more, bool first);

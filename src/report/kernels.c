@@ -1,11 +1,18 @@
 #include "report/kernels.h"
 
-enum { NAME_WIDTH = 44, NOTES_SHOWN = 20 };
+enum {
+    NAME_WIDTH = 44,
+    NOTES_SHOWN = 20
+};
 
 kernel_report report_kernels_begin(document *doc)
 {
-    kernel_report report = {.doc = doc, .headline = doc_add(doc, PART_HEADLINE, NULL, ""), .names = g_hash_table_new(g_str_hash, g_str_equal)};
-    report.table = doc_new_table(doc, "llrrrrrll", "Kernel|CC|Regs|Smem|Threads|Per SM|Occupancy|Limited by|To gain a block");
+    kernel_report report = {.doc = doc,
+                            .headline = doc_add(doc, PART_HEADLINE, NULL, ""),
+                            .names = g_hash_table_new(g_str_hash, g_str_equal)};
+    report.table =
+        doc_new_table(doc, "llrrrrrll",
+                      "Kernel|CC|Regs|Smem|Threads|Per SM|Occupancy|Limited by|To gain a block");
     return report;
 }
 
@@ -26,15 +33,16 @@ static const char *short_name(document *doc, const char *symbol)
     glong length = g_utf8_strlen(name, -1);
     if (length <= NAME_WIDTH)
         return doc_text(doc, "%s", name);
-    return doc_text(doc, "%.*s...%s", (int)(g_utf8_offset_to_pointer(name, NAME_WIDTH - 19) - name), name,
-                   g_utf8_offset_to_pointer(name, length - 16));
+    return doc_text(doc, "%.*s...%s", (int)(g_utf8_offset_to_pointer(name, NAME_WIDTH - 19) - name),
+                    name, g_utf8_offset_to_pointer(name, length - 16));
 }
 
 static void gain_cell(doc_table *table, const occplan_plan *plan)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; plan->gain_count && i < plan->gains[0]->change_count; i++)
-        g_string_append_printf(text, "%s%s %" PRId64, i ? ", " : "", plan->gains[0]->changes[i].key, plan->gains[0]->changes[i].to);
+        g_string_append_printf(text, "%s%s %" PRId64, i ? ", " : "", plan->gains[0]->changes[i].key,
+                               plan->gains[0]->changes[i].to);
     table_cell(table, "%s", text->len ? text->str : "-");
 }
 
@@ -48,11 +56,13 @@ static void add_note(kernel_report *report, const occplan_kernel *kernel, const 
     doc_item(report->doc, NULL, "%.100s: %s", name, note);
 }
 
-static void plan_cells(kernel_report *report, const occplan_kernel *kernel, const occplan_plan *plan)
+static void plan_cells(kernel_report *report, const occplan_kernel *kernel,
+                       const occplan_plan *plan)
 {
     doc_table *table = report->table;
     const occplan_residency *r = plan->residency;
-    table_cell(table, "%" PRIu64 "%s", occplan_dim3_count(plan->launch->threads), plan->threads_chosen ? "*" : "");
+    table_cell(table, "%" PRIu64 "%s", occplan_dim3_count(plan->launch->threads),
+               plan->threads_chosen ? "*" : "");
     table_cell(table, "%u", r->blocks_per_sm);
     table_cell(table, "%.0f%%", 100 * r->occupancy);
     table_cell(table, "%s", phrase_limiters(report->doc, r->limiters));
@@ -65,21 +75,30 @@ static void plan_cells(kernel_report *report, const occplan_kernel *kernel, cons
     add_note(report, kernel, occplan_findings_at(plan->findings, 0)->message);
 }
 
-void report_kernel(kernel_report *report, const occplan_kernel *kernel, const occplan_gpu *gpu, const occplan_plan *plan)
+void report_kernel(kernel_report *report, const occplan_kernel *kernel, const occplan_gpu *gpu,
+                   const occplan_plan *plan)
 {
     document *doc = report->doc;
     int64_t smem = MAX(kernel->static_smem, 0) + MAX(kernel->smem, 0);
     report->count++;
     const char *name = g_hash_table_lookup(report->names, kernel->symbol);
     if (!name)
-        g_hash_table_insert(report->names, (void *)kernel->symbol, (void *)(name = short_name(doc, kernel->symbol)));
+        g_hash_table_insert(report->names, (void *)kernel->symbol,
+                            (void *)(name = short_name(doc, kernel->symbol)));
     table_cell(report->table, "%s", name);
-    table_cell(report->table, "%s", kernel->arch ? kernel->arch : gpu ? occplan_gpu_describe(gpu)->arch->name : "-");
-    table_cell(report->table, "%s", phrase_count(doc, plan && plan->launch->regs ? plan->launch->regs : kernel->regs));
-    table_cell(report->table, "%" PRIu64, plan ? plan->launch->smem + plan->launch->static_smem : (uint64_t)smem);
+    table_cell(report->table, "%s",
+               kernel->arch ? kernel->arch
+               : gpu        ? occplan_gpu_describe(gpu)->arch->name
+                            : "-");
+    table_cell(report->table, "%s",
+               phrase_count(doc, plan && plan->launch->regs ? plan->launch->regs : kernel->regs));
+    table_cell(report->table, "%" PRIu64,
+               plan ? plan->launch->smem + plan->launch->static_smem : (uint64_t)smem);
     add_note(report, kernel, kernel->note);
     if (kernel->spill_bytes > 0)
-        add_note(report, kernel, doc_text(doc, "It spills %" PRId64 " B of registers to local memory.", kernel->spill_bytes));
+        add_note(report, kernel,
+                 doc_text(doc, "It spills %" PRId64 " B of registers to local memory.",
+                          kernel->spill_bytes));
     if (plan) {
         plan_cells(report, kernel, plan);
         return;
@@ -93,14 +112,18 @@ void report_kernels_end(kernel_report *report)
 {
     document *doc = report->doc;
     report->headline->tone = report->refused ? TONE_BAD : TONE_PLAIN;
-    report->headline->text = doc_text(doc, "%zu kernel%s%s", report->count, occplan_plural(report->count),
-                                      report->refused ? doc_text(doc, ", of which %zu cannot launch", report->refused) : "");
+    report->headline->text = doc_text(
+        doc, "%zu kernel%s%s", report->count, occplan_plural(report->count),
+        report->refused ? doc_text(doc, ", of which %zu cannot launch", report->refused) : "");
     if (report->count == 0)
         g_ptr_array_remove_index(doc->parts, 1);
     if (report->notes > NOTES_SHOWN)
-        doc_item(doc, NULL, "%zu more notes are in the --json output.", report->notes - NOTES_SHOWN);
+        doc_item(doc, NULL, "%zu more notes are in the --json output.",
+                 report->notes - NOTES_SHOWN);
     if (report->unsized)
-        doc_paragraph(doc, "* The best block size, so the occupancy is a ceiling. Give yours with --threads, and dynamic shared memory with --smem.");
+        doc_paragraph(doc, "* The best block size, so the occupancy is a ceiling. Give yours with "
+                           "--threads, and dynamic shared memory with --smem.");
     if (report->unplanned)
-        doc_paragraph(doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");
+        doc_paragraph(
+            doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");
 }

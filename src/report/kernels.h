@@ -16,11 +16,13 @@ typedef struct {
 
 kernel_report report_kernels_begin(document *doc);
 void kernel_report_clear(kernel_report *report);
-void report_kernel(kernel_report *report, const occplan_kernel *kernel, const occplan_gpu *gpu, const occplan_plan *plan);
+void report_kernel(kernel_report *report, const occplan_kernel *kernel, const occplan_gpu *gpu,
+                   const occplan_plan *plan);
 void report_kernels_end(kernel_report *report);
 
 /* The two halves of a kernel's object. In a library, each is shared by many kernels. */
 json_t *json_of_kernel_name(const char *symbol);
-json_t *json_of_kernel_figures(const occplan_kernel *kernel, const occplan_gpu *gpu, const occplan_plan *plan);
+json_t *json_of_kernel_figures(const occplan_kernel *kernel, const occplan_gpu *gpu,
+                               const occplan_plan *plan);
 
 #endif

@@ -2,17 +2,23 @@
 
 static json_t *json_of_config(const occplan_matmul_config *config)
 {
-    return json_pack("{si si si so so si si s[ii]}", "block_m", config->block_m, "block_n", config->block_n, "block_k", config->block_k,
-                     "num_warps", json_count(config->num_warps ? (int64_t)config->num_warps : -1), "num_stages",
-                     json_count(config->num_stages ? (int64_t)config->num_stages : -1), "skew", config->skew, "split_k", MAX(config->split_k, 1),
-                     "cluster", MAX(config->cluster_m, 1), MAX(config->cluster_n, 1));
+    return json_pack("{si si si so so si si s[ii]}", "block_m", config->block_m, "block_n",
+                     config->block_n, "block_k", config->block_k, "num_warps",
+                     json_count(config->num_warps ? (int64_t)config->num_warps : -1), "num_stages",
+                     json_count(config->num_stages ? (int64_t)config->num_stages : -1), "skew",
+                     config->skew, "split_k", MAX(config->split_k, 1), "cluster",
+                     MAX(config->cluster_m, 1), MAX(config->cluster_n, 1));
 }
 
 static void add_problem(json_t *object, const occplan_matmul *matmul)
 {
     JSON_SET(object, "style", json_string(occplan_matmul_style_name(matmul->style)));
-    JSON_SET(object, "dtype", json_string(occplan_dtype_name(matmul->dtype ? matmul->dtype : OCCPLAN_FP16)));
-    JSON_SET(object, "shape", matmul->m ? json_pack("[III]", (json_int_t)matmul->m, (json_int_t)matmul->n, (json_int_t)matmul->k) : json_null());
+    JSON_SET(object, "dtype",
+             json_string(occplan_dtype_name(matmul->dtype ? matmul->dtype : OCCPLAN_FP16)));
+    JSON_SET(object, "shape",
+             matmul->m ? json_pack("[III]", (json_int_t)matmul->m, (json_int_t)matmul->n,
+                                   (json_int_t)matmul->k)
+                       : json_null());
 }
 
 json_t *json_of_matmul(const occplan_gpu *gpu, const occplan_matmul_plan *plan)
@@ -34,8 +40,10 @@ json_t *json_of_matmul(const occplan_gpu *gpu, const occplan_matmul_plan *plan)
     JSON_SET(object, "launchable", json_boolean(plan->launchable));
     JSON_SET(object, "config", json_of_config(plan->config));
     JSON_SET(object, "smem", json_count((int64_t)plan->smem));
-    JSON_SET(object, "smem_breakdown", json_pack("{sI sI sI sb}", "operands", (json_int_t)plan->smem_operands, "epilogue", (json_int_t)plan->smem_epilogue,
-                                                 "barriers", (json_int_t)plan->smem_barriers, "epilogue_reuses_operands", plan->smem_is_shared));
+    JSON_SET(object, "smem_breakdown",
+             json_pack("{sI sI sI sb}", "operands", (json_int_t)plan->smem_operands, "epilogue",
+                       (json_int_t)plan->smem_epilogue, "barriers", (json_int_t)plan->smem_barriers,
+                       "epilogue_reuses_operands", plan->smem_is_shared));
     JSON_SET(object, "smem_estimated", json_boolean(plan->smem_estimated));
     JSON_SET(object, "regs", json_integer(plan->regs));
     JSON_SET(object, "regs_estimated", json_boolean(!plan->config->regs));
@@ -43,9 +51,11 @@ json_t *json_of_matmul(const occplan_gpu *gpu, const occplan_matmul_plan *plan)
     JSON_SET(object, "tmem_columns", json_integer(plan->tmem_columns));
     JSON_SET(object, "blocks", json_count(plan->blocks ? (int64_t)plan->blocks : -1));
     JSON_SET(object, "tile_waste", plan->blocks ? json_real(plan->tile_waste) : json_null());
-    JSON_SET(object, "wave_waste", plan->plan->residency->waves > 0 ? json_real(plan->wave_waste) : json_null());
+    JSON_SET(object, "wave_waste",
+             plan->plan->residency->waves > 0 ? json_real(plan->wave_waste) : json_null());
     JSON_SET(object, "microseconds", json_measure(plan->microseconds));
-    JSON_SET(object, "tensor_instructions", json_count(plan->blocks ? (int64_t)plan->tensor_instructions : -1));
+    JSON_SET(object, "tensor_instructions",
+             json_count(plan->blocks ? (int64_t)plan->tensor_instructions : -1));
     JSON_SET(object, "tensor_instructions_sum", occplan_json_string(plan->tensor_instructions_sum));
     JSON_SET(object, "alternatives", alternatives);
     return object;
@@ -69,6 +79,9 @@ json_t *json_of_ranking(const ranking *r)
     add_problem(object, r->matmul);
     JSON_SET(object, "configs", configs);
     const char *caveat = occplan_matmul_caveat(r->gpu, r->matmul);
-    JSON_SET(object, "findings", caveat ? json_pack("[{ss ss ss}]", "code", "unmeasured", "message", caveat, "confidence", "possible") : json_array());
+    JSON_SET(object, "findings",
+             caveat ? json_pack("[{ss ss ss}]", "code", "unmeasured", "message", caveat,
+                                "confidence", "possible")
+                    : json_array());
     return object;
 }

@@ -14,15 +14,21 @@ const char *phrase_limiters(document *doc, uint32_t limiters)
     const char *phrase = "";
     for (occplan_resource r = 0; occplan_resource_name(r); r++)
         if (limiters >> r & 1)
-            phrase = doc_text(doc, "%s%s%s", phrase, !*phrase ? "" : limiters >> (r + 1) ? ", " : " and ", phrase_resource(doc, r));
+            phrase = doc_text(doc, "%s%s%s", phrase,
+                              !*phrase              ? ""
+                              : limiters >> (r + 1) ? ", "
+                                                    : " and ",
+                              phrase_resource(doc, r));
     return phrase;
 }
 
 const char *phrase_gpu(document *doc, const occplan_gpu *gpu)
 {
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    const char *sms = info->sms < info->total_sms ? doc_text(doc, ", %u of %u SMs", info->sms, info->total_sms)
-                      : info->sms ? doc_text(doc, ", %u SM%s", info->sms, occplan_plural(info->sms)) : "";
+    const char *sms = info->sms < info->total_sms
+                          ? doc_text(doc, ", %u of %u SMs", info->sms, info->total_sms)
+                      : info->sms ? doc_text(doc, ", %u SM%s", info->sms, occplan_plural(info->sms))
+                                  : "";
     if (g_str_has_prefix(info->name, "compute capability"))
         return doc_text(doc, "%s (%s%s)", info->name, info->arch->family, sms);
     return doc_text(doc, "%s (%s %s%s%s%s)", info->name, info->arch->family, info->arch->name,

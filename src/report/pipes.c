@@ -5,23 +5,29 @@
 
 static const struct {
     const char *key, *name;
-} units[] = {[OCCPLAN_RATE_FP32] = {"fp32", "FP32 cores"},
-             [OCCPLAN_RATE_FP16] = {"fp16", "FP16 (half2), no tensor cores"},
-             [OCCPLAN_RATE_TENSOR_FP16_ACC16] = {"tensor_fp16_acc16", "tensor cores, fp16 with fp16 sums"},
-             [OCCPLAN_RATE_TENSOR_FP16_ACC32] = {"tensor_fp16_acc32", "tensor cores, fp16 with fp32 sums"},
-             [OCCPLAN_RATE_TENSOR_TF32] = {"tensor_tf32", "tensor cores, tf32"},
-             [OCCPLAN_RATE_TENSOR_INT8] = {"tensor_int8", "tensor cores, int8"},
-             [OCCPLAN_RATE_TENSOR_FP8] = {"tensor_fp8", "tensor cores, fp8"}};
+} units[] = {
+    [OCCPLAN_RATE_FP32] = {"fp32", "FP32 cores"},
+    [OCCPLAN_RATE_FP16] = {"fp16", "FP16 (half2), no tensor cores"},
+    [OCCPLAN_RATE_TENSOR_FP16_ACC16] = {"tensor_fp16_acc16", "tensor cores, fp16 with fp16 sums"},
+    [OCCPLAN_RATE_TENSOR_FP16_ACC32] = {"tensor_fp16_acc32", "tensor cores, fp16 with fp32 sums"},
+    [OCCPLAN_RATE_TENSOR_TF32] = {"tensor_tf32", "tensor cores, tf32"},
+    [OCCPLAN_RATE_TENSOR_INT8] = {"tensor_int8", "tensor cores, int8"},
+    [OCCPLAN_RATE_TENSOR_FP8] = {"tensor_fp8", "tensor cores, fp8"}};
 
 static const char *const pipe_names[PIPE_COUNT] = {"mma", "fp32", "fp16", "wgmma", "fp32-chain"};
-static const occplan_rate pipe_rates[PIPE_COUNT] = {OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32, OCCPLAN_RATE_FP16, OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32};
+static const occplan_rate pipe_rates[PIPE_COUNT] = {
+    OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32, OCCPLAN_RATE_FP16,
+    OCCPLAN_RATE_TENSOR_FP16_ACC32, OCCPLAN_RATE_FP32};
 static const char *const way_keys[MIX_WAY_COUNT] = {"one_warp", "split_by_warp", "two_kernels"};
 
 /* 0: the two times add. 1: the shorter one is free. Not clamped, so that noise and harm show. */
 static double overlap(const occplan_pipe_mix *mix, occplan_mix_way way)
 {
     const double *alone = mix->alone_cycles;
-    return round(100 * (alone[0] + alone[1] - mix->together_cycles[way]) / MIN(alone[0], alone[1])) / 100 + 0.0;
+    return round(100 * (alone[0] + alone[1] - mix->together_cycles[way]) /
+                 MIN(alone[0], alone[1])) /
+               100 +
+           0.0;
 }
 
 static double tera_operations(const occplan_gpu_info *gpu, double rate)
@@ -38,25 +44,32 @@ static double measured_rate(const occplan_pipe_results *results, occplan_rate ra
     return best;
 }
 
-static void report_units(document *doc, const occplan_gpu_info *gpu, const occplan_pipe_results *results)
+static void report_units(document *doc, const occplan_gpu_info *gpu,
+                         const occplan_pipe_results *results)
 {
-    doc_table *table = results ? doc_new_table(doc, "lrrrr", "Unit|Peak FMA/clock/SM|Peak Tops/s|Measured|Of peak")
-                               : doc_new_table(doc, "lrr", "Unit|Peak FMA/clock/SM|Peak Tops/s");
+    doc_table *table =
+        results ? doc_new_table(doc, "lrrrr", "Unit|Peak FMA/clock/SM|Peak Tops/s|Measured|Of peak")
+                : doc_new_table(doc, "lrr", "Unit|Peak FMA/clock/SM|Peak Tops/s");
     for (occplan_rate rate = 0; rate < G_N_ELEMENTS(units); rate++) {
         int32_t peak = gpu->rates[rate];
         double measured = measured_rate(results, rate);
         table_cell(table, "%s", units[rate].name);
         table_cell(table, "%s", peak > 0 ? phrase_count(doc, peak) : peak ? "unknown" : "none");
-        table_cell(table, "%s", tera_operations(gpu, peak) > 0 ? doc_text(doc, "%.1f", tera_operations(gpu, peak)) : "-");
+        table_cell(table, "%s",
+                   tera_operations(gpu, peak) > 0
+                       ? doc_text(doc, "%.1f", tera_operations(gpu, peak))
+                       : "-");
         if (!results)
             continue;
         table_cell(table, "%s", measured > 0 ? doc_text(doc, "%.0f", measured) : "-");
-        table_cell(table, "%s", measured > 0 && peak > 0 ? doc_text(doc, "%.0f%%", 100 * measured / peak) : "-");
+        table_cell(table, "%s",
+                   measured > 0 && peak > 0 ? doc_text(doc, "%.0f%%", 100 * measured / peak) : "-");
     }
     doc_paragraph(doc, "Peaks are published figures for dense work%s.",
                   gpu->clock_mhz && gpu->sms ? doc_text(doc, ", at %u MHz", gpu->clock_mhz) : "");
     if (results && results->alone_rate[PIPE_WGMMA] > 0)
-        doc_paragraph(doc, "The tensor rate is with wgmma; the older mma reaches %.0f.", results->alone_rate[PIPE_TENSOR]);
+        doc_paragraph(doc, "The tensor rate is with wgmma; the older mma reaches %.0f.",
+                      results->alone_rate[PIPE_TENSOR]);
     else if (results && gpu->arch->tmem_columns)
         doc_paragraph(doc, "The tensor rate is with mma; this chip's peak needs tcgen05.");
 }
@@ -69,19 +82,26 @@ static void draw_overlaps(document *doc, const occplan_pipe_mix *mixes, size_t c
     chart_series series[MIX_WAY_COUNT];
     for (occplan_mix_way way = 0; way < MIX_WAY_COUNT; way++) {
         for (size_t i = 0; i < count; i++)
-            points[way][i] = (chart_point){(double)mixes[i].instructions[1] / mixes[i].instructions[0], overlap(&mixes[i], way)};
+            points[way][i] =
+                (chart_point){(double)mixes[i].instructions[1] / mixes[i].instructions[0],
+                              overlap(&mixes[i], way)};
         series[way] = (chart_series){names[way], colours[way], DRAW_LINE, points[way], count};
     }
-    const char *label = doc_text(doc, "%s instructions for each %s one", pipe_names[mixes->pipes[1]], pipe_names[mixes->pipes[0]]);
-    doc_figure(doc, "", chart_draw((chart_frame){470, 240, label, "overlap", 0, 1}, series, MIX_WAY_COUNT));
+    const char *label = doc_text(doc, "%s instructions for each %s one",
+                                 pipe_names[mixes->pipes[1]], pipe_names[mixes->pipes[0]]);
+    doc_figure(doc, "",
+               chart_draw((chart_frame){470, 240, label, "overlap", 0, 1}, series, MIX_WAY_COUNT));
 }
 
 static void report_mixes(document *doc, const occplan_pipe_results *results)
 {
     doc_heading(doc, "Overlap: 0 when the two times add, 1 when the shorter is free");
-    doc_table *table = doc_new_table(doc, "lrrrrr", "Instructions|Time alone|One warp|By warp|Two kernels|Best FMA/clock/SM");
-    for (const occplan_pipe_mix *mix = results->mixes; mix < results->mixes + results->mix_count; mix++) {
-        table_cell(table, "%u %s : %u %s", mix->instructions[0], pipe_names[mix->pipes[0]], mix->instructions[1], pipe_names[mix->pipes[1]]);
+    doc_table *table = doc_new_table(
+        doc, "lrrrrr", "Instructions|Time alone|One warp|By warp|Two kernels|Best FMA/clock/SM");
+    for (const occplan_pipe_mix *mix = results->mixes; mix < results->mixes + results->mix_count;
+         mix++) {
+        table_cell(table, "%u %s : %u %s", mix->instructions[0], pipe_names[mix->pipes[0]],
+                   mix->instructions[1], pipe_names[mix->pipes[1]]);
         table_cell(table, "1 : %.2f", mix->alone_cycles[1] / mix->alone_cycles[0]);
         double fastest = INFINITY;
         for (occplan_mix_way way = 0; way < MIX_WAY_COUNT; way++) {
@@ -90,9 +110,13 @@ static void report_mixes(document *doc, const occplan_pipe_results *results)
         }
         table_cell(table, "%.0f + %.0f", mix->fmas[0] / fastest, mix->fmas[1] / fastest);
     }
-    doc_paragraph(doc, "Below 0 they get in each other's way. fp32 can issue on every cycle; in fp32-chain each result feeds the next.");
-    for (size_t from = 0, to = 1; doc_shows_figures(doc) && from < results->mix_count; from = to++) {
-        while (to < results->mix_count && !memcmp(results->mixes[to].pipes, results->mixes[from].pipes, sizeof results->mixes->pipes))
+    doc_paragraph(doc, "Below 0 they get in each other's way. fp32 can issue on every cycle; in "
+                       "fp32-chain each result feeds the next.");
+    for (size_t from = 0, to = 1; doc_shows_figures(doc) && from < results->mix_count;
+         from = to++) {
+        while (to < results->mix_count &&
+               !memcmp(results->mixes[to].pipes, results->mixes[from].pipes,
+                       sizeof results->mixes->pipes))
             to++;
         draw_overlaps(doc, results->mixes + from, to - from);
     }
@@ -109,10 +133,14 @@ void report_pipes(document *doc, const occplan_gpu *gpu, const occplan_pipe_resu
                 most = MAX(most, overlap(&results->mixes[i], way));
             }
     if (results)
-        doc_headline(doc, TONE_PLAIN, "Tensor and FP32 work overlap by %.2f to %.2f, depending on the mix", least, most);
+        doc_headline(doc, TONE_PLAIN,
+                     "Tensor and FP32 work overlap by %.2f to %.2f, depending on the mix", least,
+                     most);
     else
         doc_headline(doc, TONE_PLAIN, "Arithmetic units and their peak rates");
-    doc_paragraph(doc, "On %s.%s", phrase_gpu(doc, gpu), results ? "" : " Nothing was measured; on the GPU itself, run `occplan pipes` alone.");
+    doc_paragraph(doc, "On %s.%s", phrase_gpu(doc, gpu),
+                  results ? ""
+                          : " Nothing was measured; on the GPU itself, run `occplan pipes` alone.");
     report_units(doc, occplan_gpu_describe(gpu), results);
     if (results)
         report_mixes(doc, results);
@@ -126,9 +154,10 @@ static json_t *json_of_mix(const occplan_pipe_mix *mix)
         JSON_SET(overlaps, way_keys[way], json_real(overlap(mix, way)));
         JSON_SET(cycles, way_keys[way], json_real(mix->together_cycles[way]));
     }
-    return json_pack("{s[ss] s[ii] s[ff] so so}", "units", pipe_names[mix->pipes[0]], pipe_names[mix->pipes[1]], "instructions",
-                     mix->instructions[0], mix->instructions[1], "cycles_alone", mix->alone_cycles[0], mix->alone_cycles[1],
-                     "cycles_together", cycles, "overlap", overlaps);
+    return json_pack("{s[ss] s[ii] s[ff] so so}", "units", pipe_names[mix->pipes[0]],
+                     pipe_names[mix->pipes[1]], "instructions", mix->instructions[0],
+                     mix->instructions[1], "cycles_alone", mix->alone_cycles[0],
+                     mix->alone_cycles[1], "cycles_together", cycles, "overlap", overlaps);
 }
 
 json_t *json_of_pipes(const occplan_gpu *gpu, const occplan_pipe_results *results)
@@ -136,9 +165,10 @@ json_t *json_of_pipes(const occplan_gpu *gpu, const occplan_pipe_results *result
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
     json_t *rates = json_object();
     for (occplan_rate rate = 0; rate < G_N_ELEMENTS(units); rate++)
-        JSON_SET(rates, units[rate].key, json_pack("{so so so}", "peak_fma_per_clock", json_count(info->rates[rate]), "peak_tops",
-                           json_measure(tera_operations(info, info->rates[rate])), "measured_fma_per_clock",
-                           json_measure(measured_rate(results, rate))));
+        JSON_SET(rates, units[rate].key,
+                 json_pack("{so so so}", "peak_fma_per_clock", json_count(info->rates[rate]),
+                           "peak_tops", json_measure(tera_operations(info, info->rates[rate])),
+                           "measured_fma_per_clock", json_measure(measured_rate(results, rate))));
     json_t *mixes = json_array();
     for (size_t i = 0; results && i < results->mix_count; i++)
         json_array_append_new(mixes, json_of_mix(&results->mixes[i]));

@@ -3,18 +3,24 @@
 void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
 {
     const occplan_residency *r = plan->residency;
-    const char *in_all = r->concurrent_blocks ? doc_text(doc, ", %s%" PRIu64 " at once", r->upper_bound ? "at most " : "", r->concurrent_blocks) : "";
+    const char *in_all = r->concurrent_blocks
+                             ? doc_text(doc, ", %s%" PRIu64 " at once",
+                                        r->upper_bound ? "at most " : "", r->concurrent_blocks)
+                             : "";
     if (r->launchable)
         doc_headline(doc, TONE_GOOD, "%u block%s per SM%s, limited by %s", r->blocks_per_sm,
                      occplan_plural(r->blocks_per_sm), in_all, phrase_limiters(doc, r->limiters));
     else
-        doc_headline(doc, TONE_BAD, "Cannot launch. %s", occplan_findings_at(plan->findings, 0)->message);
+        doc_headline(doc, TONE_BAD, "Cannot launch. %s",
+                     occplan_findings_at(plan->findings, 0)->message);
     doc_paragraph(doc, "On %s with %s", phrase_gpu(doc, gpu), phrase_launch(doc, plan->launch));
     if (!r->launchable)
         return;
     if (plan->threads_chosen)
-        doc_paragraph(doc, "No block size was given; %u threads is the best.", plan->launch->threads.x);
-    doc_paragraph(doc, "Occupancy is %.0f%%: %" PRIu64 " of %u warps.%s", 100 * r->occupancy, r->blocks_per_sm * r->warps_per_block,
+        doc_paragraph(doc, "No block size was given; %u threads is the best.",
+                      plan->launch->threads.x);
+    doc_paragraph(doc, "Occupancy is %.0f%%: %" PRIu64 " of %u warps.%s", 100 * r->occupancy,
+                  r->blocks_per_sm * r->warps_per_block,
                   occplan_gpu_describe(gpu)->arch->max_threads_per_sm / 32,
                   r->waves > 0 ? doc_text(doc, " The grid takes %.2f waves.", r->waves) : "");
 }
@@ -25,19 +31,22 @@ void report_changes(document *doc, const occplan_plan *plan)
         doc_heading(doc, plan->residency->blocks_per_sm ? "To gain a block" : "To make it fit");
     for (size_t i = 0; i < plan->gain_count; i++) {
         const occplan_gain *gain = plan->gains[i];
-        doc_item(doc, NULL, "%c%s: %u per SM, %.0f%% occupancy.", g_ascii_toupper(gain->message[0]), gain->message + 1,
-                 gain->blocks_per_sm, 100 * gain->occupancy);
+        doc_item(doc, NULL, "%c%s: %u per SM, %.0f%% occupancy.", g_ascii_toupper(gain->message[0]),
+                 gain->message + 1, gain->blocks_per_sm, 100 * gain->occupancy);
     }
     if (!plan->residency->launchable)
         return;
     doc_heading(doc, "Headroom");
-    doc_item(doc, NULL, "No block is lost up to %" PRId64 " registers per thread, or up to %" PRId64 " B of dynamic shared memory.",
+    doc_item(doc, NULL,
+             "No block is lost up to %" PRId64 " registers per thread, or up to %" PRId64
+             " B of dynamic shared memory.",
              plan->headroom_regs, plan->headroom_smem);
 }
 
 void report_target(document *doc, const block_target *target)
 {
-    doc_heading(doc, "For %u block%s per SM, changing one thing", target->blocks, occplan_plural(target->blocks));
+    doc_heading(doc, "For %u block%s per SM, changing one thing", target->blocks,
+                occplan_plural(target->blocks));
     if (target->smem >= 0)
         doc_item(doc, NULL, "At most %" PRId64 " B of dynamic shared memory.", target->smem);
     if (target->regs >= 0)
@@ -65,7 +74,8 @@ void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_pl
     figure_staircase(doc, plan->residency, NULL, "time, in waves");
 }
 
-void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan, const block_target *target)
+void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan,
+                 const block_target *target)
 {
     report_answer(doc, gpu, plan);
     if (!plan->residency->launchable)
@@ -82,14 +92,18 @@ void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan
 doc_table *report_comparison(document *doc, const char *subject)
 {
     doc_headline(doc, TONE_PLAIN, "%s on common GPUs", subject);
-    doc_paragraph(doc, "This machine has no GPU to ask. For one in full, add --gpu NAME; `occplan gpus` lists them.");
-    return doc_new_table(doc, "llrrrrrl", "--gpu|CC|Threads|Per SM|At once|Occupancy|Up to regs|Limited by");
+    doc_paragraph(doc, "This machine has no GPU to ask. For one in full, add --gpu NAME; `occplan "
+                       "gpus` lists them.");
+    return doc_new_table(doc, "llrrrrrl",
+                         "--gpu|CC|Threads|Per SM|At once|Occupancy|Up to regs|Limited by");
 }
 
-void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu, const occplan_plan *plan, const occplan_findings *refusal)
+void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu,
+                          const occplan_plan *plan, const occplan_findings *refusal)
 {
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    const occplan_residency *r = refusal ? &(occplan_residency)OCCPLAN_RESIDENCY_INIT : plan->residency;
+    const occplan_residency *r =
+        refusal ? &(occplan_residency)OCCPLAN_RESIDENCY_INIT : plan->residency;
     table_cell(table, "%s", info->id);
     table_cell(table, "%s", info->arch->name);
     table_cell(table, "%" PRIu64, occplan_dim3_count(plan->launch->threads));
@@ -100,6 +114,7 @@ void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gp
     if (r->launchable)
         table_cell(table, "%s", phrase_limiters(doc, r->limiters));
     else
-        table_cell(table, "cannot launch: %s", occplan_findings_at(refusal ? refusal : plan->findings, 0)->code);
+        table_cell(table, "cannot launch: %s",
+                   occplan_findings_at(refusal ? refusal : plan->findings, 0)->code);
     table_tone(table, r->launchable ? TONE_PLAIN : TONE_BAD);
 }

@@ -28,15 +28,19 @@ static void write_table(GString *out, const doc_table *table)
     g_string_append(out, "<div class=\"scroll\"><table>\n");
     for (size_t row = 0; row < table->tones->len; row++) {
         const char *tag = row ? "td" : "th";
-        g_string_append_printf(out, "<tr class=\"%s\">", tone_classes[g_array_index(table->tones, doc_tone, row)]);
+        g_string_append_printf(out, "<tr class=\"%s\">",
+                               tone_classes[g_array_index(table->tones, doc_tone, row)]);
         for (size_t column = 0; column < table->columns; column++) {
             const doc_cell *cell = table_at(table, row, column);
-            g_string_append_printf(out, "<%s%s>", tag, table->alignment[column] == 'r' ? " class=\"r\"" : "");
+            g_string_append_printf(out, "<%s%s>", tag,
+                                   table->alignment[column] == 'r' ? " class=\"r\"" : "");
             if (cell->text)
                 escape(out, cell->text);
             else
-                g_string_append_printf(out, "<span class=\"bar\"><b style=\"width:%.1f%%\"></b>"
-                                            "<i style=\"width:%.1f%%\"></i></span>", 100 * cell->used, 100 * cell->lost);
+                g_string_append_printf(out,
+                                       "<span class=\"bar\"><b style=\"width:%.1f%%\"></b>"
+                                       "<i style=\"width:%.1f%%\"></i></span>",
+                                       100 * cell->used, 100 * cell->lost);
             g_string_append_printf(out, "</%s>", tag);
         }
         g_string_append(out, "</tr>\n");
@@ -46,8 +50,11 @@ static void write_table(GString *out, const doc_table *table)
 
 static void write_part(GString *out, const doc_part *part)
 {
-    static const char *const tags[] = {[PART_HEADLINE] = "h1", [PART_HEADING] = "h2", [PART_PARAGRAPH] = "p",
-                                       [PART_ITEM] = "p", [PART_DETAIL] = "p"};
+    static const char *const tags[] = {[PART_HEADLINE] = "h1",
+                                       [PART_HEADING] = "h2",
+                                       [PART_PARAGRAPH] = "p",
+                                       [PART_ITEM] = "p",
+                                       [PART_DETAIL] = "p"};
     if (part->kind == PART_TABLE) {
         write_table(out, &part->table);
     } else if (part->kind == PART_VERBATIM) {
@@ -60,7 +67,9 @@ static void write_part(GString *out, const doc_part *part)
         g_string_append(out, "</figcaption></figure>\n");
     } else {
         g_string_append_printf(out, "<%s class=\"%s\">", tags[part->kind],
-                               part->kind == PART_ITEM ? "item" : part->kind == PART_DETAIL ? "detail" : tone_classes[part->tone]);
+                               part->kind == PART_ITEM     ? "item"
+                               : part->kind == PART_DETAIL ? "detail"
+                                                           : tone_classes[part->tone]);
         if (part->label && part->kind == PART_ITEM)
             g_string_append_printf(out, "<span class=\"label\">%s</span> ", part->label);
         else if (part->label)
@@ -73,10 +82,12 @@ static void write_part(GString *out, const doc_part *part)
 void render_html(const document *doc, GString *out)
 {
     const doc_part *first = doc->parts->len ? doc->parts->pdata[0] : NULL;
-    g_string_append(out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
-                         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>");
+    g_string_append(
+        out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>");
     escape(out, first && first->kind == PART_HEADLINE ? first->text : "occplan");
-    g_string_append_printf(out, "</title>\n<style>\n%s</style></head><body>\n", (const char *)report_page_css);
+    g_string_append_printf(out, "</title>\n<style>\n%s</style></head><body>\n",
+                           (const char *)report_page_css);
     for (size_t i = 0; i < doc->parts->len; i++)
         write_part(out, doc->parts->pdata[i]);
     g_string_append(out, "</body></html>\n");

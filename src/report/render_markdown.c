@@ -5,7 +5,8 @@ static void escape(GString *out, const char *text, size_t length)
 {
     for (size_t i = 0; i < length; i++) {
         /* Inside a word an underscore is plain, and names are full of them. */
-        bool in_word = text[i] == '_' && i > 0 && g_ascii_isalnum(text[i - 1]) && g_ascii_isalnum(text[i + 1]);
+        bool in_word =
+            text[i] == '_' && i > 0 && g_ascii_isalnum(text[i - 1]) && g_ascii_isalnum(text[i + 1]);
         if (text[i] == '<' || text[i] == '>' || text[i] == '&')
             g_string_append(out, text[i] == '<' ? "&lt;" : text[i] == '>' ? "&gt;" : "&amp;");
         else if (strchr("\\`*_[]|#~$@", text[i]) && !in_word)
@@ -60,8 +61,11 @@ static void write_verbatim(GString *out, const char *text)
 
 void render_markdown(const document *doc, GString *out)
 {
-    static const char *const openings[] = {[PART_HEADLINE] = "### ", [PART_HEADING] = "#### ",
-                                           [PART_PARAGRAPH] = "", [PART_ITEM] = "- ", [PART_DETAIL] = "  - "};
+    static const char *const openings[] = {[PART_HEADLINE] = "### ",
+                                           [PART_HEADING] = "#### ",
+                                           [PART_PARAGRAPH] = "",
+                                           [PART_ITEM] = "- ",
+                                           [PART_DETAIL] = "  - "};
     bool in_list = false;
     for (size_t i = 0; i < doc->parts->len; i++) {
         const doc_part *part = doc->parts->pdata[i];

@@ -25,18 +25,21 @@ void report_target(document *doc, const block_target *target);
 void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_plan *plan);
 
 /* All of the above. `target` may be NULL. */
-void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan, const block_target *target);
+void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan,
+                 const block_target *target);
 
 /* One launch on many GPUs: the table's head, then a row for each. `refusal`, unless NULL, says
  * why it cannot launch although the plan would. */
 doc_table *report_comparison(document *doc, const char *subject);
-void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu, const occplan_plan *plan, const occplan_findings *refusal);
+void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu,
+                          const occplan_plan *plan, const occplan_findings *refusal);
 
 void report_probe(document *doc, const occplan_trace *trace, const occplan_plan *plan);
 
 /* Where the trace came from, its SM map and its timeline. */
 void report_trace(document *doc, const occplan_trace *trace);
-void report_explanation(document *doc, const occplan_gpu *gpu, const occplan_explanation *explanation,
+void report_explanation(document *doc, const occplan_gpu *gpu,
+                        const occplan_explanation *explanation,
                         const occplan_observation *observation);
 
 /* `measured` is negative without a probe. */

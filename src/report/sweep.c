@@ -1,6 +1,8 @@
 #include "report/experiments.h"
 
-enum { MOST_STEPS_SHOWN = 4 };
+enum {
+    MOST_STEPS_SHOWN = 4
+};
 
 static const occplan_finding *first_cause(const sweep_result *result)
 {
@@ -11,7 +13,8 @@ static const char *list_steps(document *doc, const occplan_timings *timings)
 {
     const char *list = timings->step_count ? "" : "none";
     for (size_t i = 0; i < MIN(timings->step_count, MOST_STEPS_SHOWN); i++)
-        list = doc_text(doc, "%s%s%" PRIu64, list, i ? ", " : "", timings->points[timings->steps[i]].blocks);
+        list = doc_text(doc, "%s%s%" PRIu64, list, i ? ", " : "",
+                        timings->points[timings->steps[i]].blocks);
     return timings->step_count > MOST_STEPS_SHOWN ? doc_text(doc, "%s, ...", list) : list;
 }
 
@@ -22,9 +25,10 @@ static const char *microseconds(document *doc, uint64_t nanoseconds)
 
 static void state_verdict(document *doc, const sweep_result *results, size_t count)
 {
-    static const char *const verdicts[][2] = {{"fewer_sms", "Only some of the SMs are usable"},
-                                              {"tpc_contention", "The two SMs of a TPC slow each other"},
-                                              {"gpu_contention", "No TPC contention, but blocks slow each other across the chip"}};
+    static const char *const verdicts[][2] = {
+        {"fewer_sms", "Only some of the SMs are usable"},
+        {"tpc_contention", "The two SMs of a TPC slow each other"},
+        {"gpu_contention", "No TPC contention, but blocks slow each other across the chip"}};
     for (size_t v = 0; v < G_N_ELEMENTS(verdicts); v++) {
         const char *names = "";
         for (size_t i = 0; i < count; i++)
@@ -40,10 +44,12 @@ static void state_verdict(document *doc, const sweep_result *results, size_t cou
 
 static void report_workload(document *doc, const sweep_result *result, bool alone)
 {
-    const char *title = doc_text(doc, "%s, from a trace of %zu blocks", result->workload, result->trace->block_count);
+    const char *title = doc_text(doc, "%s, from a trace of %zu blocks", result->workload,
+                                 result->trace->block_count);
     doc_findings(doc, title, result->explanation->findings);
     if (result->error >= 0)
-        doc_item(doc, "measured", "The product differs from the CPU's by %.1e (relative).", result->error);
+        doc_item(doc, "measured", "The product differs from the CPU's by %.1e (relative).",
+                 result->error);
     figure_staircase(doc, result->explanation->plan->residency, result->timings, "microseconds");
     if (!alone)
         return;
@@ -57,7 +63,8 @@ static void report_workload(document *doc, const sweep_result *result, bool alon
             bool after_step = step < timings->step_count && timings->steps[step] + 1 == i;
             step += after_step;
             bool before_step = step < timings->step_count && timings->steps[step] == i;
-            if (!after_step && !before_step && i % (timings->count / 10 + 1) && i + 1 < timings->count)
+            if (!after_step && !before_step && i % (timings->count / 10 + 1) &&
+                i + 1 < timings->count)
                 continue;
             table_cell(table, "%" PRIu64, timings->points[i].blocks);
             table_cell(table, "%.1f", timings->points[i].time);
@@ -74,8 +81,11 @@ void report_sweep(document *doc, const sweep_result *results, size_t count)
     launch.grid = (occplan_dim3){0, 0, 0};
     launch.regs = 0;
     state_verdict(doc, results, count);
-    doc_paragraph(doc, "On %s, driver for CUDA %s, with %s", phrase_gpu(doc, trace->gpu), trace->driver, phrase_launch(doc, &launch));
-    doc_table *table = doc_new_table(doc, "lrlrrr", "Workload|Fit at once|Time steps up after|One SM, us|Two TPCs, us|One TPC, us");
+    doc_paragraph(doc, "On %s, driver for CUDA %s, with %s", phrase_gpu(doc, trace->gpu),
+                  trace->driver, phrase_launch(doc, &launch));
+    doc_table *table = doc_new_table(
+        doc, "lrlrrr",
+        "Workload|Fit at once|Time steps up after|One SM, us|Two TPCs, us|One TPC, us");
     for (const sweep_result *result = results; result < results + count; result++) {
         table_cell(table, "%s", result->workload);
         table_cell(table, "%" PRIu64, result->explanation->plan->residency->concurrent_blocks);
@@ -84,7 +94,8 @@ void report_sweep(document *doc, const sweep_result *results, size_t count)
         table_cell(table, "%s", microseconds(doc, result->other_tpc_ns));
         table_cell(table, "%s", microseconds(doc, result->same_tpc_ns));
     }
-    doc_paragraph(doc, "The last two columns time one block on each of two SMs: in different TPCs, and in the same one.");
+    doc_paragraph(doc, "The last two columns time one block on each of two SMs: in different TPCs, "
+                       "and in the same one.");
     for (size_t i = 0; i < count; i++)
         report_workload(doc, &results[i], count == 1);
 }
@@ -93,18 +104,22 @@ static json_t *json_of_workload(const sweep_result *result)
 {
     json_t *points = json_array();
     for (size_t i = 0; i < result->timings->count; i++)
-        json_array_append_new(points, json_pack("{sI so}", "blocks", (json_int_t)result->timings->points[i].blocks,
-                                                "microseconds", json_measure(result->timings->points[i].time)));
+        json_array_append_new(
+            points, json_pack("{sI so}", "blocks", (json_int_t)result->timings->points[i].blocks,
+                              "microseconds", json_measure(result->timings->points[i].time)));
     json_t *steps = json_array();
     for (size_t i = 0; i < result->timings->step_count; i++)
-        json_array_append_new(steps, json_integer((json_int_t)result->timings->points[result->timings->steps[i]].blocks));
-    return json_pack("{ss sI so so so so so so so}", "workload", result->workload, "concurrent_blocks",
-                     (json_int_t)result->explanation->plan->residency->concurrent_blocks, "steps_after", steps,
-                     "one_sm_microseconds", json_measure((double)result->alone_ns / 1e3),
-                     "two_tpcs_microseconds", json_measure((double)result->other_tpc_ns / 1e3),
-                     "one_tpc_microseconds", json_measure((double)result->same_tpc_ns / 1e3),
-                     "relative_error", json_measure(result->error), "findings",
-                     json_of_findings(result->explanation->findings), "timings", points);
+        json_array_append_new(
+            steps,
+            json_integer((json_int_t)result->timings->points[result->timings->steps[i]].blocks));
+    return json_pack(
+        "{ss sI so so so so so so so}", "workload", result->workload, "concurrent_blocks",
+        (json_int_t)result->explanation->plan->residency->concurrent_blocks, "steps_after", steps,
+        "one_sm_microseconds", json_measure((double)result->alone_ns / 1e3),
+        "two_tpcs_microseconds", json_measure((double)result->other_tpc_ns / 1e3),
+        "one_tpc_microseconds", json_measure((double)result->same_tpc_ns / 1e3), "relative_error",
+        json_measure(result->error), "findings", json_of_findings(result->explanation->findings),
+        "timings", points);
 }
 
 json_t *json_of_sweep(const sweep_result *results, size_t count)

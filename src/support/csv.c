@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <string.h>
 
-enum { CHUNK = 1 << 16 };
+enum {
+    CHUNK = 1 << 16
+};
 
 struct occplan_csv {
     FILE *stream;
@@ -111,7 +113,8 @@ static occplan_status next_record(occplan_csv *csv, char **record, size_t *line,
             return OCCPLAN_OK;
         }
         if (csv->at_end)
-            return BAD_INPUT(error, "%s: line %zu: a quote is never closed", csv->origin, csv->next_line);
+            return BAD_INPUT(error, "%s: line %zu: a quote is never closed", csv->origin,
+                             csv->next_line);
         if (csv->buffer->len - csv->position > OCCPLAN_CSV_ROW_LIMIT)
             return BAD_INPUT(error, "%s: line %zu: the row is longer than the limit of 1 MiB%s",
                              csv->origin, csv->next_line, end ? "" : "; is a quote left open?");
@@ -210,7 +213,8 @@ static occplan_status check_repeats(const occplan_csv *csv, const char *const *c
 {
     for (size_t i = 0; columns[i]; i++) {
         size_t after = (size_t)occplan_csv_column(csv, columns[i]) + 1;
-        if (after && find_column(csv->header.fields + after, csv->header.count - after, columns[i]) >= 0)
+        if (after &&
+            find_column(csv->header.fields + after, csv->header.count - after, columns[i]) >= 0)
             return BAD_INPUT(error, "%s: line %zu: the column '%s' appears twice", csv->origin,
                              csv->header.line, columns[i]);
     }

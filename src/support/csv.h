@@ -7,7 +7,10 @@
 
 #include <stdio.h>
 
-enum { OCCPLAN_CSV_ROW_LIMIT = 1 << 20, OCCPLAN_CSV_HEADER_SEARCH_LINES = 50 };
+enum {
+    OCCPLAN_CSV_ROW_LIMIT = 1 << 20,
+    OCCPLAN_CSV_HEADER_SEARCH_LINES = 50
+};
 
 typedef struct occplan_csv occplan_csv;
 

@@ -40,7 +40,8 @@ void occplan_error_prefix(occplan_error *error, const char *format, ...)
     store_message(error, text);
 }
 
-occplan_status occplan_check_size(uint32_t size, size_t first_size, size_t current_size, const char *type, occplan_error *error)
+occplan_status occplan_check_size(uint32_t size, size_t first_size, size_t current_size,
+                                  const char *type, occplan_error *error)
 {
     if (size < first_size)
         return BAD_INPUT(error, "%s.size is %u; initialise it with its _INIT macro", type, size);

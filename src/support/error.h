@@ -35,8 +35,8 @@ void occplan_error_prefix(occplan_error *error, const char *format, ...) G_GNUC_
 occplan_status occplan_check_size(uint32_t size, size_t first_size, size_t current_size,
                                   const char *type, occplan_error *error);
 
-/* Copies a caller's size-prefixed struct over `current`, which holds the defaults. An older, shorter
- * struct keeps the defaults; a newer, longer one is refused rather than half understood. */
+/* Copies a caller's size-prefixed struct over `current`, which holds the defaults. An older,
+ * shorter struct keeps the defaults; a newer, longer one is refused rather than half understood. */
 occplan_status occplan_read_sized(void *current, size_t current_size, size_t first_size,
                                   const void *given, const char *type, occplan_error *error);
 

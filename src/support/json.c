@@ -17,8 +17,9 @@ occplan_status occplan_json_parse(const char *data, size_t length, const char *o
     g_autoptr(json_t) parsed = json_loads(text, JSON_REJECT_DUPLICATES, &failure);
     if (!parsed) {
         bool cut = json_error_code(&failure) == json_error_premature_end_of_input;
-        return BAD_INPUT(error, "%s: line %d, column %d: %s: %s", origin, failure.line, failure.column,
-                         cut ? "the JSON is cut short" : "broken JSON", failure.text);
+        return BAD_INPUT(error, "%s: line %d, column %d: %s: %s", origin, failure.line,
+                         failure.column, cut ? "the JSON is cut short" : "broken JSON",
+                         failure.text);
     }
     if (!json_is_object(parsed))
         return BAD_INPUT(error, "%s: expected a JSON object at the top", origin);
@@ -38,7 +39,8 @@ occplan_status occplan_json_check_format(const json_t *root, const char *format,
     if (value)
         TRY(occplan_json_integer(value, "version", 1, INT32_MAX, &number, error));
     if (number > (uint64_t)version)
-        return BAD_INPUT(error, "version: %" PRIu64 " needs a newer occplan; this one reads up to %d",
+        return BAD_INPUT(error,
+                         "version: %" PRIu64 " needs a newer occplan; this one reads up to %d",
                          number, version);
     return OCCPLAN_OK;
 }

@@ -4,7 +4,12 @@
 #include <math.h>
 #include <string.h>
 
-typedef enum { SCAN_OK, SCAN_JUNK, SCAN_NEGATIVE, SCAN_OVERFLOW } scan_result;
+typedef enum {
+    SCAN_OK,
+    SCAN_JUNK,
+    SCAN_NEGATIVE,
+    SCAN_OVERFLOW
+} scan_result;
 
 static const char *skip_spaces(const char *text)
 {
@@ -83,7 +88,7 @@ static uint64_t size_unit(const char *suffix)
     static const struct {
         const char *name;
         uint64_t bytes;
-    } units[] = {{"b", 1},       {"bytes", 1},   {"k", 1 << 10},  {"kb", 1 << 10},
+    } units[] = {{"b", 1},         {"bytes", 1},   {"k", 1 << 10},  {"kb", 1 << 10},
                  {"kib", 1 << 10}, {"m", 1 << 20}, {"mb", 1 << 20}, {"mib", 1 << 20}};
     g_autofree char *word = g_strstrip(g_strdup(suffix));
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)

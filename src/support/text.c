@@ -118,7 +118,10 @@ char *occplan_fold_name(const char *name)
     return folded;
 }
 
-enum { LONGEST_COMPARED = 64, MOST_SUGGESTIONS = 5 };
+enum {
+    LONGEST_COMPARED = 64,
+    MOST_SUGGESTIONS = 5
+};
 
 /* Edits from a to b, where swapping two neighbours is one. */
 static size_t edit_distance(const char *a, const char *b)

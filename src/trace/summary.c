@@ -8,7 +8,9 @@
 #include <stdlib.h>
 
 /* A probe's block overstays by a timer tick or two. This much more, and it was switched out. */
-enum { INTERRUPTION_NS = 50000 };
+enum {
+    INTERRUPTION_NS = 50000
+};
 
 typedef struct {
     uint64_t time;
@@ -74,7 +76,8 @@ static void measure_times(const occplan_trace *trace, occplan_trace_summary *sum
     }
     for (size_t i = 0; i < trace->block_count; i++) {
         const occplan_block_record *block = &trace->blocks[i];
-        summary->late_blocks += block->start_ns >= first_end && block->start_ns > summary->first_start_ns;
+        summary->late_blocks +=
+            block->start_ns >= first_end && block->start_ns > summary->first_start_ns;
         summary->timer_step_ns = common_divisor(summary->timer_step_ns, block_ns(block));
         summary->timer_step_ns =
             common_divisor(summary->timer_step_ns, block->start_ns - summary->first_start_ns);
@@ -92,13 +95,13 @@ static void compare_with_model(const occplan_trace *trace, occplan_trace_summary
     }
     uint64_t grid = dim_count(trace->launch->grid);
     summary->predicted_concurrent_blocks = MIN(grid, model.concurrent_blocks);
-    summary->predicted_blocks_per_sm = grid >= model.concurrent_blocks
-                                           ? model.blocks_per_sm
-                                           : (uint32_t)divide_up(grid, gpu->sms);
+    summary->predicted_blocks_per_sm =
+        grid >= model.concurrent_blocks ? model.blocks_per_sm : (uint32_t)divide_up(grid, gpu->sms);
     /* Where a part-filled GPU puts its blocks is not promised, so only the total must be equal. */
-    bool total_agrees = model.upper_bound
-                            ? summary->measured_concurrent_blocks <= summary->predicted_concurrent_blocks
-                            : summary->measured_concurrent_blocks == summary->predicted_concurrent_blocks;
+    bool total_agrees =
+        model.upper_bound
+            ? summary->measured_concurrent_blocks <= summary->predicted_concurrent_blocks
+            : summary->measured_concurrent_blocks == summary->predicted_concurrent_blocks;
     summary->agrees = !trace->launch_error && total_agrees &&
                       summary->measured_blocks_per_sm <= model.blocks_per_sm;
 }

@@ -33,7 +33,8 @@ static occplan_status check_blocks(const occplan_trace *trace, const occplan_gpu
     }
     /* Ids may have gaps, so only their number can be checked. */
     if (distinct > gpu->sms)
-        return BAD_INPUT(error, "blocks[%zu]: with SM %u the blocks are on %u SMs, but the GPU has %u",
+        return BAD_INPUT(error,
+                         "blocks[%zu]: with SM %u the blocks are on %u SMs, but the GPU has %u",
                          highest, trace->blocks[highest].sm, distinct, gpu->sms);
     return OCCPLAN_OK;
 }
@@ -48,10 +49,12 @@ static occplan_status check_trace(const occplan_trace *trace, const occplan_laun
         return BAD_INPUT(error, "source: is missing");
     if (launch->grid.x == 0)
         return BAD_INPUT(error, "launch: grid: is missing");
-    uint64_t expected = trace->launch_error ? 0 : MIN(dim_count(launch->grid), OCCPLAN_TRACE_MOST_BLOCKS);
+    uint64_t expected =
+        trace->launch_error ? 0 : MIN(dim_count(launch->grid), OCCPLAN_TRACE_MOST_BLOCKS);
     if (trace->block_count != expected || (expected && !trace->blocks))
         return BAD_INPUT(error, "blocks: there are %zu, but %s %" PRIu64, trace->block_count,
-                         trace->launch_error ? "a refused launch has" : "the launch's grid needs", expected);
+                         trace->launch_error ? "a refused launch has" : "the launch's grid needs",
+                         expected);
     return check_blocks(trace, gpu, error);
 }
 

@@ -5,7 +5,10 @@
 
 #include <occplan/trace.h>
 
-enum { OCCPLAN_TRACE_VERSION = 1, OCCPLAN_TRACE_FILE_LIMIT = 64 << 20 };
+enum {
+    OCCPLAN_TRACE_VERSION = 1,
+    OCCPLAN_TRACE_FILE_LIMIT = 64 << 20
+};
 
 /* Adds up the most blocks at once: on each SM into `peak_by_sm`, and on all of them as the result.
  * A block that starts on the tick that another ends on does not overlap it. */

@@ -17,22 +17,24 @@ static occplan_status read_launch(json_t *object, occplan_launch *launch, occpla
         const json_t *value = json_object_iter_value(at);
         char *dumped = json_dumps(value, JSON_ENCODE_ANY);
         const char *key = json_object_iter_key(at);
-        occplan_status status =
-            occplan_launch_set(launch, key, json_is_string(value) ? json_string_value(value) : dumped, error);
+        occplan_status status = occplan_launch_set(
+            launch, key, json_is_string(value) ? json_string_value(value) : dumped, error);
         free(dumped);
         TRY_AT(status, error, "%.60s", key);
     }
     return OCCPLAN_OK;
 }
 
-static occplan_status read_block(const json_t *row, occplan_block_record *block, occplan_error *error)
+static occplan_status read_block(const json_t *row, occplan_block_record *block,
+                                 occplan_error *error)
 {
     if (json_array_size(row) != 3)
         return BAD_INPUT(error, "expected [sm, start_ns, end_ns]");
     uint64_t sm = 0;
     TRY(occplan_json_integer(json_array_get(row, 0), "sm", 0, UINT32_MAX, &sm, error));
     block->sm = (uint32_t)sm;
-    TRY(occplan_json_integer(json_array_get(row, 1), "start", 0, INT64_MAX, &block->start_ns, error));
+    TRY(occplan_json_integer(json_array_get(row, 1), "start", 0, INT64_MAX, &block->start_ns,
+                             error));
     return occplan_json_integer(json_array_get(row, 2), "end", 0, INT64_MAX, &block->end_ns, error);
 }
 
@@ -40,16 +42,29 @@ static occplan_status read_optional(const json_t *root, const char *key, uint64_
                                     occplan_error *error)
 {
     const json_t *given = json_object_get(root, key);
-    return given ? occplan_json_integer(given, key, 0, UINT64_C(1) << 53, value, error) : OCCPLAN_OK;
+    return given ? occplan_json_integer(given, key, 0, UINT64_C(1) << 53, value, error)
+                 : OCCPLAN_OK;
 }
 
 static occplan_status read_details(json_t *root, occplan_trace *draft, occplan_error *error)
 {
-    static const char *const keys[] = {"format", "version", "source", "kernel", "driver", "gpu",
-                                       "launch", "launch_error", "hold_ns", "solo_ns",
-                                       "api_blocks_per_sm", "api_clusters", "blocks", NULL};
+    static const char *const keys[] = {"format",
+                                       "version",
+                                       "source",
+                                       "kernel",
+                                       "driver",
+                                       "gpu",
+                                       "launch",
+                                       "launch_error",
+                                       "hold_ns",
+                                       "solo_ns",
+                                       "api_blocks_per_sm",
+                                       "api_clusters",
+                                       "blocks",
+                                       NULL};
     if (!json_object_get(root, "format") || !json_object_get(root, "version"))
-        return BAD_INPUT(error, "not a trace: \"format\": \"occplan-trace\" or its version is missing");
+        return BAD_INPUT(error,
+                         "not a trace: \"format\": \"occplan-trace\" or its version is missing");
     TRY(occplan_json_check_format(root, "occplan-trace", OCCPLAN_TRACE_VERSION, error));
     TRY(occplan_json_check_keys(root, keys, error));
     TRY(occplan_json_text(root, "source", 200, &draft->source, error));
@@ -118,7 +133,8 @@ static json_t *integer_from(int64_t value, int64_t least)
     return value >= least ? json_integer(value) : NULL;
 }
 
-occplan_status occplan_trace_save(const occplan_trace *trace, const char *path, occplan_error *error)
+occplan_status occplan_trace_save(const occplan_trace *trace, const char *path,
+                                  occplan_error *error)
 {
     if (!trace)
         return BAD_INPUT(error, "the trace is NULL");
@@ -139,7 +155,8 @@ occplan_status occplan_trace_save(const occplan_trace *trace, const char *path, 
     g_string_append(text, "\"blocks\": [");
     for (size_t i = 0; i < trace->block_count; i++)
         g_string_append_printf(text, "%s\n[%u,%" PRIu64 ",%" PRIu64 "]", i ? "," : "",
-                               trace->blocks[i].sm, trace->blocks[i].start_ns, trace->blocks[i].end_ns);
+                               trace->blocks[i].sm, trace->blocks[i].start_ns,
+                               trace->blocks[i].end_ns);
     g_string_append(text, "\n]}\n");
     return occplan_write_file(path, text->str, text->len, error);
 }

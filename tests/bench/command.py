@@ -20,7 +20,9 @@ def seconds(command):
 def compare(title, ours, theirs, rounds):
     times = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
     our_time, their_time = (statistics.median(column) for column in zip(*times, strict=True))
-    print(f"{title}: {1e3 * our_time:.2f} ms against {1e3 * their_time:.2f} ms, {our_time / their_time:.2f}x")
+    print(
+        f"{title}: {1e3 * our_time:.2f} ms against {1e3 * their_time:.2f} ms, {our_time / their_time:.2f}x"
+    )
 
 
 def main():
@@ -30,10 +32,14 @@ def main():
     with tempfile.NamedTemporaryFile("w", suffix=".csv") as file:
         file.write("threads,regs,smem\n")
         for _ in range(1_000_000):
-            file.write(f"{random.randint(1, 1024)},{random.randint(16, 128)},{random.randint(0, 65536)}\n")
+            file.write(
+                f"{random.randint(1, 1024)},{random.randint(16, 128)},{random.randint(0, 65536)}\n"
+            )
         file.flush()
         awk = ["awk", "-F,", '{ print $0 "," int(65536 / ($3 + 1)) }', file.name]
-        compare("a million rows, beside awk", [occplan, "batch", file.name, "--gpu", "h100"], awk, 5)
+        compare(
+            "a million rows, beside awk", [occplan, "batch", file.name, "--gpu", "h100"], awk, 5
+        )
 
 
 main()

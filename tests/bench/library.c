@@ -6,9 +6,13 @@
 #include <stdio.h>
 #include <time.h>
 
-enum { COUNT = 10000, ROUNDS = 300 };
+enum {
+    COUNT = 10000,
+    ROUNDS = 300
+};
 
-static _Alignas(64) uint32_t threads[COUNT], regs[COUNT], smem[COUNT], barriers[COUNT], blocks[COUNT], limiters[COUNT];
+static _Alignas(64) uint32_t threads[COUNT], regs[COUNT], smem[COUNT], barriers[COUNT],
+    blocks[COUNT], limiters[COUNT];
 static _Alignas(64) int32_t carveout[COUNT];
 static occplan_matmul_config configs[COUNT];
 static occplan_matmul_rank ranks[COUNT];
@@ -20,7 +24,8 @@ static void with_header(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
         cudaOccFuncAttributes kernel = nvidia_kernel(regs[i], 0, smem[i], barriers[i], true);
         cudaOccDeviceState hint = {CACHE_PREFER_NONE, carveout[i]};
         cudaOccResult result = {0};
-        cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &hint, (int)threads[i], smem[i]);
+        cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &hint, (int)threads[i],
+                                                smem[i]);
         blocks[i] = (uint32_t)result.activeBlocksPerMultiprocessor;
         limiters[i] = result.limitingFactors;
     }
@@ -31,7 +36,8 @@ static void with_header(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
 static void one_by_one(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
 {
     for (size_t i = 0; i < COUNT; i++) {
-        occplan_fit fit = occplan_fit_one(gpu, threads[i], regs[i], smem[i], barriers[i], carveout[i]);
+        occplan_fit fit =
+            occplan_fit_one(gpu, threads[i], regs[i], smem[i], barriers[i], carveout[i]);
         blocks[i] = fit.blocks_per_sm;
         limiters[i] = fit.limiters;
     }
@@ -39,7 +45,8 @@ static void one_by_one(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
 
 static void as_batch(const occplan_gpu *gpu, uint32_t path)
 {
-    occplan_batch batch = {sizeof batch, path, COUNT, threads, regs, smem, barriers, carveout, blocks, limiters};
+    occplan_batch batch = {sizeof batch, path,     COUNT,    threads, regs,
+                           smem,         barriers, carveout, blocks,  limiters};
     if (occplan_fit_batch(gpu, &batch, NULL) != OCCPLAN_OK)
         g_error("the batch was refused");
 }
@@ -52,7 +59,8 @@ static void ranking(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
 }
 
 /* For each launch, in the fastest round. */
-static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occplan_gpu *gpu, uint32_t path)
+static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occplan_gpu *gpu,
+                          uint32_t path)
 {
     double best = G_MAXDOUBLE;
     for (int round = 0; round < ROUNDS; round++) {
@@ -61,7 +69,8 @@ static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occp
         clock_gettime(CLOCK_MONOTONIC, &start);
         run(gpu, path);
         clock_gettime(CLOCK_MONOTONIC, &end);
-        best = MIN(best, 1e9 * (double)(end.tv_sec - start.tv_sec) + (double)(end.tv_nsec - start.tv_nsec));
+        best = MIN(best, 1e9 * (double)(end.tv_sec - start.tv_sec) +
+                             (double)(end.tv_nsec - start.tv_nsec));
     }
     return best / COUNT;
 }
@@ -87,8 +96,10 @@ static void compare(const occplan_gpu *gpu, bool hints)
     draw_inputs(occplan_gpu_describe(gpu)->arch, hints);
     double header = nanoseconds(with_header, gpu, 0);
     double one = nanoseconds(one_by_one, gpu, 0);
-    printf("%s, %s\n", occplan_gpu_describe(gpu)->id, hints ? "half with a carve-out hint" : "no hints");
-    printf("  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", "cuda_occupancy.h", header, "occplan_fit_one", one, header / one);
+    printf("%s, %s\n", occplan_gpu_describe(gpu)->id,
+           hints ? "half with a carve-out hint" : "no hints");
+    printf("  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", "cuda_occupancy.h", header,
+           "occplan_fit_one", one, header / one);
     for (uint32_t path = OCCPLAN_PATH_PORTABLE; path < G_N_ELEMENTS(paths); path++) {
         double each = occplan_batch_path_available(path) ? nanoseconds(as_batch, gpu, path) : 0;
         if (each > 0)
@@ -104,7 +115,8 @@ int main(int argc, char **argv)
             return 2;
         compare(gpu, true);
         compare(gpu, false);
-        printf("%s, ranking %d matmul configs: %.2f ms\n", argv[i], COUNT, nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
+        printf("%s, ranking %d matmul configs: %.2f ms\n", argv[i], COUNT,
+               nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
     }
     return 0;
 }

@@ -30,11 +30,22 @@ def time_in_c(arrays):
 
 def main():
     random = np.random.default_rng(1)
-    ranges = {"threads": (1, 1025), "regs": (16, 128), "smem": (0, 100000), "barriers": (0, 17), "carveout": (-1, 101)}
+    ranges = {
+        "threads": (1, 1025),
+        "regs": (16, 128),
+        "smem": (0, 100000),
+        "barriers": (0, 17),
+        "carveout": (-1, 101),
+    }
     arrays = {name: random.integers(*bounds, COUNT, np.int32) for name, bounds in ranges.items()}
-    ours, in_c = microseconds(lambda: occplan.batch("h100", **arrays), 100), time_in_c(arrays.values())
+    ours, in_c = (
+        microseconds(lambda: occplan.batch("h100", **arrays), 100),
+        time_in_c(arrays.values()),
+    )
     print(f"a batch of {COUNT}: {ours:.1f} us against {in_c:.1f} us in C, {ours / in_c:.2f}x")
-    one = microseconds(lambda: occplan.plan("h100", threads=256, regs=32, smem=61440).occupancy, 1000)
+    one = microseconds(
+        lambda: occplan.plan("h100", threads=256, regs=32, smem=61440).occupancy, 1000
+    )
     print(f"one plan: {one:.2f} us")
     try:
         import ncu_occupancy
@@ -43,7 +54,9 @@ def main():
     calculator = ncu_occupancy.OccupancyCalculator(9, 0)
 
     def theirs():
-        return calculator.get_sm_occupancy(ncu_occupancy.OccupancyParameters(233472, 256, 32, 61440))
+        return calculator.get_sm_occupancy(
+            ncu_occupancy.OccupancyParameters(233472, 256, 32, 61440)
+        )
 
     print(f"ncu_occupancy: {microseconds(theirs, 1000):.2f} us")
 

@@ -15,7 +15,8 @@ static occplan_launch any_launch(GRand *random, const occplan_arch *arch)
     return launch;
 }
 
-static uint32_t blocks_with(const occplan_gpu *gpu, occplan_launch launch, const char *key, int64_t value)
+static uint32_t blocks_with(const occplan_gpu *gpu, occplan_launch launch, const char *key,
+                            int64_t value)
 {
     char text[24];
     g_snprintf(text, sizeof text, "%" PRId64, value);
@@ -40,7 +41,8 @@ static void on_random_launches(int per_arch, launch_check check)
 
 static size_t gains_followed;
 
-static void check_plan(const occplan_gpu *gpu, const occplan_launch *launch, G_GNUC_UNUSED GRand *random)
+static void check_plan(const occplan_gpu *gpu, const occplan_launch *launch,
+                       G_GNUC_UNUSED GRand *random)
 {
     g_autoptr(occplan_plan) plan = NULL;
     assert_ok(occplan_plan_launch(gpu, launch, &plan, &error));
@@ -74,15 +76,19 @@ static void check_inverses(const occplan_gpu *gpu, const occplan_launch *launch,
 {
     const struct {
         const char *key;
-        occplan_status (*ask)(const occplan_gpu *, const occplan_launch *, uint32_t, int64_t *, occplan_error *);
+        occplan_status (*ask)(const occplan_gpu *, const occplan_launch *, uint32_t, int64_t *,
+                              occplan_error *);
         int64_t least, step, most;
-    } questions[] = {{"smem", occplan_max_smem, 0, 128, 240000}, {"regs", occplan_max_regs, 1, 1, 256}, {"threads", occplan_max_threads, 32, 32, 1056}};
+    } questions[] = {{"smem", occplan_max_smem, 0, 128, 240000},
+                     {"regs", occplan_max_regs, 1, 1, 256},
+                     {"threads", occplan_max_threads, 32, 32, 1056}};
     uint32_t wanted = between(random, 1, 6);
     for (size_t q = 0; q < G_N_ELEMENTS(questions); q++) {
         int64_t answer = 0;
         assert_ok(questions[q].ask(gpu, launch, wanted, &answer, &error));
         assert_true(answer < 0 || blocks_with(gpu, *launch, questions[q].key, answer) >= wanted);
-        for (int64_t value = MAX(answer + 1, questions[q].least); value <= questions[q].most; value += questions[q].step)
+        for (int64_t value = MAX(answer + 1, questions[q].least); value <= questions[q].most;
+             value += questions[q].step)
             assert_true(blocks_with(gpu, *launch, questions[q].key, value) < wanted);
     }
 }
@@ -125,7 +131,9 @@ TEST(two_blocks_on_hopper_count_the_reserve)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(gains_gain_and_headroom_is_exact), cmocka_unit_test(inverse_answers_are_the_largest),
-                                       cmocka_unit_test(best_block_size_is_the_best), cmocka_unit_test(two_blocks_on_hopper_count_the_reserve)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(gains_gain_and_headroom_is_exact),
+                                       cmocka_unit_test(inverse_answers_are_the_largest),
+                                       cmocka_unit_test(best_block_size_is_the_best),
+                                       cmocka_unit_test(two_blocks_on_hopper_count_the_reserve)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

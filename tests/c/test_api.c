@@ -4,7 +4,8 @@
 #include <pthread.h>
 
 #ifdef __SANITIZE_ADDRESS__
-int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t), void (*)(const volatile void *)); /* NOLINT */
+int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
+                                              void (*)(const volatile void *)); /* NOLINT */
 
 static size_t allocations;
 
@@ -24,7 +25,8 @@ TEST(the_fast_calls_allocate_nothing)
     assert_true(allocations > 0);
     uint32_t threads[100] = {256};
     uint32_t blocks[100];
-    occplan_batch batch = {.size = sizeof batch, .count = 100, .threads = threads, .blocks_per_sm = blocks};
+    occplan_batch batch = {
+        .size = sizeof batch, .count = 100, .threads = threads, .blocks_per_sm = blocks};
     occplan_launch launch = {.size = sizeof launch, .threads.x = 256, .cluster.x = 4};
     size_t before = allocations;
     occplan_fit_one(gpu, 256, 32, 61440, 1, 50);
@@ -44,7 +46,8 @@ static uint64_t ask_everything(const occplan_gpu *gpu)
 {
     uint64_t sum = 0;
     for (uint32_t threads = 32; threads <= 1024; threads += 32) {
-        occplan_launch launch = {.size = sizeof launch, .threads.x = threads, .regs = 40, .carveout = -1};
+        occplan_launch launch = {
+            .size = sizeof launch, .threads.x = threads, .regs = 40, .carveout = -1};
         occplan_matmul matmul = {.size = sizeof matmul, .m = threads, .n = 4096, .k = 4096};
         occplan_matmul_config configs[64];
         occplan_matmul_rank ranks[64] = {0};
@@ -53,11 +56,18 @@ static uint64_t ask_everything(const occplan_gpu *gpu)
         g_autoptr(occplan_plan) plan = NULL;
         g_autoptr(occplan_gpu) other = NULL;
         occplan_matmul_candidates(&matmul, configs, 64);
-        if (occplan_plan_launch(gpu, &launch, &plan, NULL) || occplan_gpu_find(NULL, "a100", &other, NULL) ||
+        if (occplan_plan_launch(gpu, &launch, &plan, NULL) ||
+            occplan_gpu_find(NULL, "a100", &other, NULL) ||
             occplan_rank_matmul(gpu, &matmul, configs, 64, ranks, NULL) ||
-            occplan_fit_batch(gpu, &(occplan_batch){.size = sizeof(occplan_batch), .count = 128, .threads = many, .blocks_per_sm = blocks}, NULL))
+            occplan_fit_batch(gpu,
+                              &(occplan_batch){.size = sizeof(occplan_batch),
+                                               .count = 128,
+                                               .threads = many,
+                                               .blocks_per_sm = blocks},
+                              NULL))
             return 0;
-        sum = 31 * sum + plan->headroom_smem + ranks->index + blocks[0] + occplan_fit_one(other, threads, 40, 0, 1, -1).blocks_per_sm;
+        sum = 31 * sum + plan->headroom_smem + ranks->index + blocks[0] +
+              occplan_fit_one(other, threads, 40, 0, 1, -1).blocks_per_sm;
     }
     return sum;
 }
@@ -106,8 +116,10 @@ TEST(null_is_an_error_and_not_a_crash)
     assert_refused(occplan_plan_launch(gpu, NULL, (occplan_plan **)&out, &error), "NULL");
     assert_refused(occplan_gpu_find(NULL, NULL, (occplan_gpu **)&out, &error), "NULL");
     assert_refused(occplan_plan_corun(gpu, &launch, NULL, (occplan_corun **)&out, &error), "NULL");
-    assert_refused(occplan_plan_matmul(gpu, NULL, NULL, (occplan_matmul_plan **)&out, &error), "NULL");
-    assert_refused(occplan_explain(gpu, &launch, NULL, (occplan_explanation **)&out, &error), "NULL");
+    assert_refused(occplan_plan_matmul(gpu, NULL, NULL, (occplan_matmul_plan **)&out, &error),
+                   "NULL");
+    assert_refused(occplan_explain(gpu, &launch, NULL, (occplan_explanation **)&out, &error),
+                   "NULL");
     assert_refused(occplan_trace_load(NULL, (occplan_trace **)&out, &error), "NULL");
     assert_int_equal(occplan_plan_launch(NULL, NULL, NULL, NULL), OCCPLAN_BAD_INPUT);
     assert_null(out);
@@ -116,10 +128,15 @@ TEST(null_is_an_error_and_not_a_crash)
 TEST(extreme_launches_never_fit)
 {
     g_autoptr(occplan_gpu) gpu = gpu_named("b200");
-    static const occplan_launch launches[] = {{.threads = {1U << 16, 1U << 16, 1}}, {.threads = {UINT32_MAX, UINT32_MAX, UINT32_MAX}},
-                                              {.threads.x = 32, .smem = UINT64_MAX, .static_smem = 2}, {.threads.x = 32, .smem_per_thread = UINT64_C(1) << 59},
-                                              {.threads.x = 32, .regs = 1U << 27}, {.threads.x = 32, .tmem_columns = UINT32_MAX},
-                                              {.threads.x = 32, .cluster = {1U << 16, 1U << 16, 1}}, {.threads.x = 32, .grid = {1U << 31, 1, 1}}};
+    static const occplan_launch launches[] = {
+        {.threads = {1U << 16, 1U << 16, 1}},
+        {.threads = {UINT32_MAX, UINT32_MAX, UINT32_MAX}},
+        {.threads.x = 32, .smem = UINT64_MAX, .static_smem = 2},
+        {.threads.x = 32, .smem_per_thread = UINT64_C(1) << 59},
+        {.threads.x = 32, .regs = 1U << 27},
+        {.threads.x = 32, .tmem_columns = UINT32_MAX},
+        {.threads.x = 32, .cluster = {1U << 16, 1U << 16, 1}},
+        {.threads.x = 32, .grid = {1U << 31, 1, 1}}};
     for (size_t i = 0; i < G_N_ELEMENTS(launches); i++) {
         occplan_launch launch = launches[i];
         launch.size = sizeof launch;
@@ -145,15 +162,26 @@ TEST(every_gpu_survives_its_own_json)
 
 TEST(any_matmul_config_gets_an_answer)
 {
-    static const char *const names[] = {"gtx-1080-ti", "v100", "t4", "a100", "rtx-4090", "h100", "b200", "rtx-5090"};
+    static const char *const names[] = {"gtx-1080-ti", "v100", "t4",   "a100",
+                                        "rtx-4090",    "h100", "b200", "rtx-5090"};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (size_t i = 0; i < 1200; i++) {
         g_autoptr(occplan_gpu) gpu = gpu_named(names[i % G_N_ELEMENTS(names)]);
         uint32_t odd = between(random, 0, 9) == 0;
-        occplan_matmul matmul = {sizeof matmul, between(random, 0, 3), between(random, 0, 6), .m = between(random, 1, 99999),
-                                 .n = between(random, 1, 99999), .k = between(random, 1, 99999), .schedule = between(random, 0, 1)};
-        occplan_matmul_config config = {(1U << between(random, 0, 9)) + odd, 1U << between(random, 0, i % 50 ? 9 : 16), 1U << between(random, 3, 8),
-                                        1U << between(random, 0, 6), between(random, 0, 7), .split_k = between(random, 0, 3), .cluster_m = between(random, 0, 2)};
+        occplan_matmul matmul = {sizeof matmul,
+                                 between(random, 0, 3),
+                                 between(random, 0, 6),
+                                 .m = between(random, 1, 99999),
+                                 .n = between(random, 1, 99999),
+                                 .k = between(random, 1, 99999),
+                                 .schedule = between(random, 0, 1)};
+        occplan_matmul_config config = {(1U << between(random, 0, 9)) + odd,
+                                        1U << between(random, 0, i % 50 ? 9 : 16),
+                                        1U << between(random, 3, 8),
+                                        1U << between(random, 0, 6),
+                                        between(random, 0, 7),
+                                        .split_k = between(random, 0, 3),
+                                        .cluster_m = between(random, 0, 2)};
         g_autoptr(occplan_matmul_plan) plan = NULL;
         occplan_matmul_rank rank = {0};
         assert_ok(occplan_plan_matmul(gpu, &matmul, &config, &plan, &error));
@@ -169,9 +197,12 @@ TEST(any_matmul_config_gets_an_answer)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(the_fast_calls_allocate_nothing), cmocka_unit_test(threads_share_a_gpu),
-                                       cmocka_unit_test(a_struct_of_no_known_size_is_refused), cmocka_unit_test(null_is_an_error_and_not_a_crash),
-                                       cmocka_unit_test(extreme_launches_never_fit), cmocka_unit_test(every_gpu_survives_its_own_json),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(the_fast_calls_allocate_nothing),
+                                       cmocka_unit_test(threads_share_a_gpu),
+                                       cmocka_unit_test(a_struct_of_no_known_size_is_refused),
+                                       cmocka_unit_test(null_is_an_error_and_not_a_crash),
+                                       cmocka_unit_test(extreme_launches_never_fit),
+                                       cmocka_unit_test(every_gpu_survives_its_own_json),
                                        cmocka_unit_test(any_matmul_config_gets_an_answer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

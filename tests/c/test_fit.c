@@ -1,7 +1,10 @@
 /* The fast paths against the plain model. */
 #include "support.h"
 
-enum { COUNT = 20011, GUARD = 0x5a5a5a5a };
+enum {
+    COUNT = 20011,
+    GUARD = 0x5a5a5a5a
+};
 
 typedef struct {
     uint32_t threads[COUNT], regs[COUNT], smem[COUNT], barriers[COUNT];
@@ -50,24 +53,35 @@ static void check_path(const occplan_gpu *gpu, occplan_batch_path path, GRand *r
 {
     g_autofree arrays *a = random_arrays(random, occplan_gpu_describe(gpu)->arch);
     /* From element 1, so that no array is aligned. */
-    occplan_batch batch = {sizeof batch, path, COUNT - 1, a->threads + 1, a->regs + 1, a->smem + 1, a->barriers + 1, a->carveout + 1, a->blocks + 1, a->limiters + 1};
+    occplan_batch batch = {sizeof batch,  path,           COUNT - 1,       a->threads + 1,
+                           a->regs + 1,   a->smem + 1,    a->barriers + 1, a->carveout + 1,
+                           a->blocks + 1, a->limiters + 1};
     a->blocks[0] = a->blocks[COUNT] = a->limiters[COUNT] = GUARD;
     assert_ok(occplan_fit_batch(gpu, &batch, &error));
     assert_true(a->blocks[0] == GUARD && a->blocks[COUNT] == GUARD && a->limiters[COUNT] == GUARD);
     for (size_t i = 1; i < COUNT; i++) {
         occplan_fit plain = plain_fit(gpu, a, i);
-        occplan_fit one = occplan_fit_one(gpu, a->threads[i], a->regs[i], a->smem[i], a->barriers[i], a->carveout[i]);
-        if (memcmp(&plain, &one, sizeof one) != 0 || plain.blocks_per_sm != a->blocks[i] || plain.limiters != a->limiters[i])
-            fail_msg("%s, (%u, %u, %u, %u, %d): plain %u/%x, one %u/%x, batch %u/%x", occplan_gpu_describe(gpu)->name, a->threads[i], a->regs[i], a->smem[i],
-                     a->barriers[i], a->carveout[i], plain.blocks_per_sm, plain.limiters, one.blocks_per_sm, one.limiters, a->blocks[i], a->limiters[i]);
+        occplan_fit one = occplan_fit_one(gpu, a->threads[i], a->regs[i], a->smem[i],
+                                          a->barriers[i], a->carveout[i]);
+        if (memcmp(&plain, &one, sizeof one) != 0 || plain.blocks_per_sm != a->blocks[i] ||
+            plain.limiters != a->limiters[i])
+            fail_msg("%s, (%u, %u, %u, %u, %d): plain %u/%x, one %u/%x, batch %u/%x",
+                     occplan_gpu_describe(gpu)->name, a->threads[i], a->regs[i], a->smem[i],
+                     a->barriers[i], a->carveout[i], plain.blocks_per_sm, plain.limiters,
+                     one.blocks_per_sm, one.limiters, a->blocks[i], a->limiters[i]);
     }
 }
 
 static void check_everywhere(occplan_batch_path path)
 {
-    static const char *const unusual[] = {"\"reg_allocation_unit\": 512", "\"max_blocks_per_sm\": 100, \"max_threads_per_sm\": 4096",
-                                          "\"max_threads_per_block\": 512", "\"smem_allocation_unit\": 1024", "\"smem_reserved\": 0",
-                                          "\"smem_per_sm\": 335872, \"smem_per_block_optin\": 334848", "\"regs_per_sm\": 131072"};
+    static const char *const unusual[] = {
+        "\"reg_allocation_unit\": 512",
+        "\"max_blocks_per_sm\": 100, \"max_threads_per_sm\": 4096",
+        "\"max_threads_per_block\": 512",
+        "\"smem_allocation_unit\": 1024",
+        "\"smem_reserved\": 0",
+        "\"smem_per_sm\": 335872, \"smem_per_block_optin\": 334848",
+        "\"regs_per_sm\": 131072"};
     if (!occplan_batch_path_available(path))
         skip();
     g_autoptr(GRand) random = g_rand_new_with_seed(path);
@@ -78,7 +92,8 @@ static void check_everywhere(occplan_batch_path path)
         occplan_gpu_free(gpu);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(unusual); i++) {
-        g_autofree char *text = g_strdup_printf("{\"architectures\": [{\"compute_capability\": \"9.0\", %s}]}", unusual[i]);
+        g_autofree char *text = g_strdup_printf(
+            "{\"architectures\": [{\"compute_capability\": \"9.0\", %s}]}", unusual[i]);
         assert_ok(occplan_gpu_parse(NULL, text, strlen(text), "unusual", &gpu, &error));
         check_path(gpu, path, random);
         occplan_gpu_free(gpu);
@@ -106,7 +121,8 @@ TEST(missing_arrays_take_their_defaults)
     g_autofree arrays *a = g_new(arrays, 1);
     for (uint32_t i = 0; i < COUNT; i++)
         a->threads[i] = 1 + i % 1024;
-    occplan_batch batch = {.size = sizeof batch, .count = COUNT, .threads = a->threads, .blocks_per_sm = a->blocks};
+    occplan_batch batch = {
+        .size = sizeof batch, .count = COUNT, .threads = a->threads, .blocks_per_sm = a->blocks};
     assert_ok(occplan_fit_batch(gpu, &batch, &error));
     for (size_t i = 0; i < COUNT; i++)
         assert_int_equal(a->blocks[i], MIN(24, 48 / ((a->threads[i] + 31) / 32)));
@@ -118,13 +134,16 @@ TEST(a_size_past_32_bits_does_not_wrap)
 {
     g_autoptr(occplan_gpu) gpu = gpu_named("h100");
     assert_int_equal(occplan_fit_one(gpu, 32, 32, UINT64_C(1) << 32, 1, -1).blocks_per_sm, 0);
-    assert_int_equal(occplan_fit_one(gpu, 32, 32, UINT64_MAX, 1, -1).limiters, 1 << OCCPLAN_SHARED_MEMORY);
+    assert_int_equal(occplan_fit_one(gpu, 32, 32, UINT64_MAX, 1, -1).limiters,
+                     1 << OCCPLAN_SHARED_MEMORY);
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(portable_path_equals_the_model), cmocka_unit_test(avx2_path_equals_the_model),
-                                       cmocka_unit_test(avx512_path_equals_the_model), cmocka_unit_test(missing_arrays_take_their_defaults),
+    const struct CMUnitTest tests[] = {cmocka_unit_test(portable_path_equals_the_model),
+                                       cmocka_unit_test(avx2_path_equals_the_model),
+                                       cmocka_unit_test(avx512_path_equals_the_model),
+                                       cmocka_unit_test(missing_arrays_take_their_defaults),
                                        cmocka_unit_test(a_size_past_32_bits_does_not_wrap)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

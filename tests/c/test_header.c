@@ -4,7 +4,9 @@
 #ifdef HAVE_NVIDIA_HEADER
 #include "nvidia_header.h"
 
-enum { RANDOM_CASES_PER_ARCH = 450000 };
+enum {
+    RANDOM_CASES_PER_ARCH = 450000
+};
 
 static size_t compared;
 
@@ -12,17 +14,22 @@ static void compare(const occplan_gpu *gpu, const occplan_launch *launch)
 {
     const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
     cudaOccDeviceProp device = nvidia_device(arch);
-    cudaOccFuncAttributes kernel = nvidia_kernel(launch->regs, launch->static_smem, launch->smem, launch->barriers, !launch->no_opt_in);
+    cudaOccFuncAttributes kernel = nvidia_kernel(launch->regs, launch->static_smem, launch->smem,
+                                                 launch->barriers, !launch->no_opt_in);
     cudaOccDeviceState hint = {CACHE_PREFER_NONE, launch->carveout};
     cudaOccResult result = {0};
-    cudaOccError status = cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &hint, (int)launch->threads.x, launch->smem);
+    cudaOccError status = cudaOccMaxActiveBlocksPerMultiprocessor(
+        &result, &device, &kernel, &hint, (int)launch->threads.x, launch->smem);
     if (status == CUDA_OCC_ERROR_UNKNOWN_DEVICE)
         return;
     int expected = status == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : 0;
     uint32_t ours = residency_of(gpu, launch).api_blocks_per_sm;
     if ((int)ours != expected)
-        fail_msg("%s, %u threads, %u regs, %d + %d B, %u barriers, hint %d, no opt-in %u: %u, but NVIDIA says %d", arch->name, launch->threads.x,
-                 launch->regs, (int)launch->static_smem, (int)launch->smem, launch->barriers, launch->carveout, launch->no_opt_in, ours, expected);
+        fail_msg("%s, %u threads, %u regs, %d + %d B, %u barriers, hint %d, no opt-in %u: %u, but "
+                 "NVIDIA says %d",
+                 arch->name, launch->threads.x, launch->regs, (int)launch->static_smem,
+                 (int)launch->smem, launch->barriers, launch->carveout, launch->no_opt_in, ours,
+                 expected);
     compared++;
 }
 
@@ -32,12 +39,14 @@ static void compare_boundaries(const occplan_gpu *gpu)
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
     for (uint32_t warps = 0; warps <= 32; warps++)
         for (launch.regs = 0; launch.regs <= 258; launch.regs++)
-            for (launch.threads.x = MAX(32 * warps, 1); launch.threads.x <= 32 * warps + 1; launch.threads.x++)
+            for (launch.threads.x = MAX(32 * warps, 1); launch.threads.x <= 32 * warps + 1;
+                 launch.threads.x++)
                 compare(gpu, &launch);
     launch = (occplan_launch)OCCPLAN_LAUNCH_INIT;
     launch.threads.x = 32;
     for (launch.carveout = -1; launch.carveout <= 100; launch.carveout++)
-        for (uint32_t edge = 0; edge <= arch->smem_per_sm + 1024; edge += arch->smem_allocation_unit)
+        for (uint32_t edge = 0; edge <= arch->smem_per_sm + 1024;
+             edge += arch->smem_allocation_unit)
             for (launch.smem = edge; launch.smem <= edge + 1; launch.smem++)
                 compare(gpu, &launch);
 }

@@ -9,14 +9,17 @@
 static void plan_on(const occplan_gpu *gpu, const occplan_launch *launch)
 {
     g_autoptr(occplan_plan) plan = NULL;
-    if (occplan_plan_launch(gpu, launch, &plan, NULL) == OCCPLAN_OK && !plan->residency->launchable && !occplan_findings_at(plan->findings, 0))
+    if (occplan_plan_launch(gpu, launch, &plan, NULL) == OCCPLAN_OK &&
+        !plan->residency->launchable && !occplan_findings_at(plan->findings, 0))
         abort();
 }
 
-static void explain(const occplan_gpu *gpu, const occplan_launch *launch, const occplan_observation *seen)
+static void explain(const occplan_gpu *gpu, const occplan_launch *launch,
+                    const occplan_observation *seen)
 {
     g_autoptr(occplan_explanation) explanation = NULL;
-    if (occplan_explain(gpu, launch, seen, &explanation, NULL) == OCCPLAN_OK && (!explanation->verdict || !occplan_findings_at(explanation->findings, 0)))
+    if (occplan_explain(gpu, launch, seen, &explanation, NULL) == OCCPLAN_OK &&
+        (!explanation->verdict || !occplan_findings_at(explanation->findings, 0)))
         abort();
 }
 
@@ -58,7 +61,12 @@ static void fuzz_gpu(const char *path)
     if (occplan_gpu_read(NULL, path, &gpu, NULL) != OCCPLAN_OK)
         return;
     for (uint32_t i = 0; i < 4; i++) {
-        occplan_launch launch = {.size = sizeof launch, .threads.x = 96 * i, .regs = 40, .smem = (uint64_t)5000 * i, .carveout = 30 * (int)i - 1, .cluster.x = i};
+        occplan_launch launch = {.size = sizeof launch,
+                                 .threads.x = 96 * i,
+                                 .regs = 40,
+                                 .smem = (uint64_t)5000 * i,
+                                 .carveout = 30 * (int)i - 1,
+                                 .cluster.x = i};
         plan_on(gpu, &launch);
         occplan_fit_one(gpu, 96 * i, 40, launch.smem, 1, launch.carveout);
     }
@@ -69,7 +77,8 @@ static void fuzz_trace(const char *path)
 {
     g_autoptr(occplan_trace) trace = NULL;
     if (occplan_trace_load(path, &trace, NULL) == OCCPLAN_OK)
-        explain(trace->gpu, trace->launch, &(occplan_observation){.size = sizeof(occplan_observation), .trace = trace});
+        explain(trace->gpu, trace->launch,
+                &(occplan_observation){.size = sizeof(occplan_observation), .trace = trace});
 }
 
 static void fuzz_csv(const char *path)
@@ -77,17 +86,22 @@ static void fuzz_csv(const char *path)
     g_autoptr(occplan_csv) csv = NULL;
     g_autoptr(occplan_timings) timings = NULL;
     g_autoptr(occplan_gpu) gpu = NULL;
-    occplan_launch launch = {.size = sizeof launch, .threads.x = 256, .smem = 61440, .carveout = -1};
-    if (occplan_timings_load(path, &timings, NULL) == OCCPLAN_OK && occplan_gpu_find(NULL, "titan-rtx", &gpu, NULL) == OCCPLAN_OK)
-        explain(gpu, &launch, &(occplan_observation){.size = sizeof(occplan_observation), .timings = timings});
-    if (occplan_csv_open(path, (const char *[]){"threads", "block_m", NULL}, &csv, NULL) != OCCPLAN_OK)
+    occplan_launch launch = {
+        .size = sizeof launch, .threads.x = 256, .smem = 61440, .carveout = -1};
+    if (occplan_timings_load(path, &timings, NULL) == OCCPLAN_OK &&
+        occplan_gpu_find(NULL, "titan-rtx", &gpu, NULL) == OCCPLAN_OK)
+        explain(gpu, &launch,
+                &(occplan_observation){.size = sizeof(occplan_observation), .timings = timings});
+    if (occplan_csv_open(path, (const char *[]){"threads", "block_m", NULL}, &csv, NULL) !=
+        OCCPLAN_OK)
         return;
     occplan_matmul matmul = OCCPLAN_MATMUL_INIT;
     occplan_matmul_config config = {0};
     for (occplan_csv_row row; occplan_csv_next(csv, &row, NULL) == OCCPLAN_OK && row.count;)
         for (size_t i = 0; i < MIN(row.count, occplan_csv_header(csv)->count); i++) {
             occplan_launch_set(&launch, occplan_csv_header(csv)->fields[i], row.fields[i], NULL);
-            occplan_matmul_set(&matmul, &config, occplan_csv_header(csv)->fields[i], row.fields[i], NULL);
+            occplan_matmul_set(&matmul, &config, occplan_csv_header(csv)->fields[i], row.fields[i],
+                               NULL);
         }
 }
 
@@ -96,10 +110,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
     static const struct {
         const char *name;
         void (*run)(const char *path);
-    } readers[] = {{"text", fuzz_kernels}, {"profile", fuzz_kernels}, {"binary", fuzz_kernels}, {"triton", fuzz_triton},
-                   {"gpu", fuzz_gpu}, {"trace", fuzz_trace}, {"csv", fuzz_csv}};
+    } readers[] = {{"text", fuzz_kernels},  {"profile", fuzz_kernels}, {"binary", fuzz_kernels},
+                   {"triton", fuzz_triton}, {"gpu", fuzz_gpu},         {"trace", fuzz_trace},
+                   {"csv", fuzz_csv}};
     size_t chosen = 0;
-    while (chosen < G_N_ELEMENTS(readers) && g_strcmp0(readers[chosen].name, g_getenv("OCCPLAN_FUZZ")) != 0)
+    while (chosen < G_N_ELEMENTS(readers) &&
+           g_strcmp0(readers[chosen].name, g_getenv("OCCPLAN_FUZZ")) != 0)
         chosen++;
     int file = memfd_create("input", 0);
     if (chosen == G_N_ELEMENTS(readers) || write(file, data, length) != (ssize_t)length)

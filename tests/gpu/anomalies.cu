@@ -54,11 +54,13 @@ struct Case {
 static void stage(const Case &c, uint4 *memory)
 {
     CHECK(cudaFuncSetAttribute(c.kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, c.smem));
-    CHECK(cudaFuncSetAttribute(c.kernel, cudaFuncAttributePreferredSharedMemoryCarveout, c.carveout));
+    CHECK(
+        cudaFuncSetAttribute(c.kernel, cudaFuncAttributePreferredSharedMemoryCarveout, c.carveout));
     cudaLaunchAttribute cluster = {};
     cluster.id = cudaLaunchAttributeClusterDimension;
     cluster.val.clusterDim = {c.cluster, 1, 1};
-    cudaLaunchConfig_t config = {c.blocks, c.threads, c.smem, c.stream, &cluster, c.cluster ? 1U : 0U};
+    cudaLaunchConfig_t config = {c.blocks, c.threads, c.smem,
+                                 c.stream, &cluster,  c.cluster ? 1U : 0U};
     CHECK(cudaLaunchKernelEx(&config, c.kernel, memory)); // untraced, to warm up
     CHECK(cudaDeviceSynchronize());
     occplan::Tracer tracer(c.kernel, c.blocks, c.threads, c.smem, c.cluster);
@@ -101,5 +103,6 @@ int main()
                           {"tail", hold, sms + 1, THREADS, whole_sm}};
     for (const Case &c : cases)
         stage(c, memory);
-    stage({"green_context", hold, sms, THREADS, whole_sm, -1, 0, stream_on_half_the_sms(sms)}, memory);
+    stage({"green_context", hold, sms, THREADS, whole_sm, -1, 0, stream_on_half_the_sms(sms)},
+          memory);
 }

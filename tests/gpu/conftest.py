@@ -1,6 +1,7 @@
 import subprocess
 
 import pytest
+
 from support import BINARY, Command
 
 

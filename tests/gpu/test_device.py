@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+
 from support import ANOMALIES, BINARY, DATA, ROOT, codes, cuda_tool, first_cause, output_of
 
 
@@ -98,12 +99,19 @@ def test_binary_reader_agrees_with_the_runtime(occplan, tmp_path, flags):
     for name, *figures in map(str.split, lines):
         kernel = read[name]
         cluster = kernel["cluster"][0] if kernel["cluster"] else 0
-        ours = [kernel["regs"], kernel["static_smem"], kernel["plan"]["max_threads_per_block"], cluster]
+        ours = [
+            kernel["regs"],
+            kernel["static_smem"],
+            kernel["plan"]["max_threads_per_block"],
+            cluster,
+        ]
         assert ours == list(map(int, figures)), name
 
 
 def test_sweep_finds_only_write_contention_on_hopper(occplan, hopper):
-    results = {row["workload"]: row for row in occplan.json("sweep --threads 256 --smem 200K")["workloads"]}
+    results = {
+        row["workload"]: row for row in occplan.json("sweep --threads 256 --smem 200K")["workloads"]
+    }
     assert results["matmul"]["relative_error"] < 1e-4
     assert results["idle"]["steps_after"][0] == results["idle"]["concurrent_blocks"]
     assert codes(results["l2-write"])[0] == "gpu_contention"
@@ -115,7 +123,9 @@ def test_sweep_finds_only_write_contention_on_hopper(occplan, hopper):
 def test_pipes_reach_most_of_each_peak(occplan):
     rates = occplan.json("pipes")["rates"]
     for unit in ("fp32", "fp16", "tensor_fp16_acc32"):
-        assert 0.45 < rates[unit]["measured_fma_per_clock"] / rates[unit]["peak_fma_per_clock"] <= 1.01
+        assert (
+            0.45 < rates[unit]["measured_fma_per_clock"] / rates[unit]["peak_fma_per_clock"] <= 1.01
+        )
 
 
 def test_corun_probe(occplan, hopper):
@@ -126,8 +136,27 @@ def test_corun_probe(occplan, hopper):
 
 def test_tensor_instruction_count_is_the_profilers(occplan, tmp_path):
     metric = "sm__inst_executed_pipe_tensor_op_hmma.sum"
-    profiler = [cuda_tool("ncu"), "--clock-control", "none", "--metrics", metric, "-k", "workload_matmul"]
-    text = output_of(*profiler, "-c", "1", "--csv", BINARY, "sweep", "--workload", "matmul", "--output", tmp_path / "o")
+    profiler = [
+        cuda_tool("ncu"),
+        "--clock-control",
+        "none",
+        "--metrics",
+        metric,
+        "-k",
+        "workload_matmul",
+    ]
+    text = output_of(
+        *profiler,
+        "-c",
+        "1",
+        "--csv",
+        BINARY,
+        "sweep",
+        "--workload",
+        "matmul",
+        "--output",
+        tmp_path / "o",
+    )
     counted = json.loads(re.search(rf'"{metric}","inst","([\d,]+)"', text)[1].replace(",", ""))
     # The first launch is the check against the CPU: 12 x 12 tiles, 16 steps deep.
     config = "matmul --style wmma --tile 128x112x112 --warps 8 --skew 32 --shape 1536x1344x1792"

@@ -1,4 +1,5 @@
-// Prints what OCCPLAN_TRACE_BLOCK() costs: "NAME REGS TRACED_REGS MICROSECONDS TRACED_MICROSECONDS".
+// Prints what OCCPLAN_TRACE_BLOCK() costs: "NAME REGS TRACED_REGS MICROSECONDS
+// TRACED_MICROSECONDS".
 #include <occplan/tracer.cuh>
 
 template <int VALUES, int ROUNDS> __device__ void work(float *data)
@@ -52,7 +53,8 @@ template <int VALUES, int ROUNDS> static void compare(const char *name, float *d
     cudaFuncGetAttributes(&after, traced<VALUES, ROUNDS>);
     occplan::Tracer tracer(traced<VALUES, ROUNDS>, BLOCKS, THREADS);
     std::printf("%s %d %d %.1f %.1f\n", name, before.numRegs, after.numRegs,
-                microseconds(plain<VALUES, ROUNDS>, data), microseconds(traced<VALUES, ROUNDS>, data));
+                microseconds(plain<VALUES, ROUNDS>, data),
+                microseconds(traced<VALUES, ROUNDS>, data));
 }
 
 int main()

@@ -2,11 +2,25 @@
 
 #include <math.h>
 
-enum { FLUSH_BYTES = 1 << 16, RESULT_BYTES = 512 };
+enum {
+    FLUSH_BYTES = 1 << 16,
+    RESULT_BYTES = 512
+};
 
-static const char *const results[] = {"schema", "gpu", "block_threads", "launchable", "blocks_per_sm", "api_blocks_per_sm",
-                                      "concurrent_blocks", "occupancy", "max_threads_per_block", "waves",
-                                      "carveout_bytes", "limiters", "error", NULL};
+static const char *const results[] = {"schema",
+                                      "gpu",
+                                      "block_threads",
+                                      "launchable",
+                                      "blocks_per_sm",
+                                      "api_blocks_per_sm",
+                                      "concurrent_blocks",
+                                      "occupancy",
+                                      "max_threads_per_block",
+                                      "waves",
+                                      "carveout_bytes",
+                                      "limiters",
+                                      "error",
+                                      NULL};
 
 static void flush(row_writer *w)
 {
@@ -69,7 +83,8 @@ static char *put_fraction(char *out, double value, bool known)
     return out;
 }
 
-static void add_results(row_writer *w, const occplan_gpu_info *gpu, const occplan_launch *launch, const occplan_residency *r)
+static void add_results(row_writer *w, const occplan_gpu_info *gpu, const occplan_launch *launch,
+                        const occplan_residency *r)
 {
     add_field(w, "1", ',');
     add_field(w, gpu->name, ',');
@@ -91,10 +106,13 @@ static void add_results(row_writer *w, const occplan_gpu_info *gpu, const occpla
     commit(w, out);
 }
 
-static void add_json(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu, const occplan_launch *launch, const char *problem)
+static void add_json(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,
+                     const occplan_launch *launch, const char *problem)
 {
     g_autoptr(occplan_plan) plan = NULL;
-    g_autoptr(json_t) json = !problem && occplan_plan_launch(gpu, launch, &plan, NULL) == OCCPLAN_OK ? json_of_plan(gpu, plan) : json_object();
+    g_autoptr(json_t) json = !problem && occplan_plan_launch(gpu, launch, &plan, NULL) == OCCPLAN_OK
+                                 ? json_of_plan(gpu, plan)
+                                 : json_object();
     json_t *input = json_object();
     for (size_t i = 0; i < MIN(row->count, w->header->count); i++)
         JSON_SET(input, w->header->fields[i], occplan_json_string(row->fields[i]));
@@ -115,15 +133,18 @@ void rows_begin(row_writer *w)
     for (size_t i = 0; i < w->header->count; i++) {
         const char *name = w->header->fields[i];
         has_gpu = has_gpu || g_str_equal(name, "gpu");
-        g_autofree char *free_name = g_strconcat(g_strv_contains(results, name) && !g_str_equal(name, "gpu") ? "input_" : "", name, NULL);
+        g_autofree char *free_name =
+            g_strconcat(g_strv_contains(results, name) && !g_str_equal(name, "gpu") ? "input_" : "",
+                        name, NULL);
         add_field(w, free_name, ',');
     }
     for (const char *const *name = results; *name; name++)
-        add_field(w, has_gpu && g_str_equal(*name, "gpu") ? "gpu_name" : *name, name[1] ? ',' : '\n');
+        add_field(w, has_gpu && g_str_equal(*name, "gpu") ? "gpu_name" : *name,
+                  name[1] ? ',' : '\n');
 }
 
-void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu, const occplan_launch *launch,
-              const occplan_residency *residency, const char *problem)
+void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,
+              const occplan_launch *launch, const occplan_residency *residency, const char *problem)
 {
     if (wants_json(w->c)) {
         add_json(w, row, gpu, launch, problem);

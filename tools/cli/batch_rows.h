@@ -15,8 +15,9 @@ typedef struct {
 void rows_begin(row_writer *w);
 
 /* Either `problem` is NULL, or the other three are. */
-void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu, const occplan_launch *launch,
-              const occplan_residency *residency, const char *problem);
+void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,
+              const occplan_launch *launch, const occplan_residency *residency,
+              const char *problem);
 void rows_end(row_writer *w);
 
 #endif

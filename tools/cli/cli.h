@@ -16,8 +16,8 @@ typedef struct {
     document *doc;
     json_t *json;
     bool answered_no;
-    FILE *stream;    /* once something has been written */
-    char *draft;     /* the file that replaces --output when all is written */
+    FILE *stream; /* once something has been written */
+    char *draft;  /* the file that replaces --output when all is written */
 } cli;
 
 struct command {
@@ -71,8 +71,8 @@ occplan_status apply_launch_flags(cli *c, occplan_launch *launch);
 occplan_status read_launch(cli *c, occplan_launch *launch, occplan_gpu **gpu);
 
 /* The kernels of a file that match --kernel, and of those the ones built for `gpu` (or NULL). */
-occplan_status select_kernels(cli *c, const char *path, const occplan_gpu *gpu, occplan_kernels **kernels,
-                              GPtrArray *selected);
+occplan_status select_kernels(cli *c, const char *path, const occplan_gpu *gpu,
+                              occplan_kernels **kernels, GPtrArray *selected);
 
 /* How a GPU was asked for. Any of these may be NULL. */
 typedef struct {

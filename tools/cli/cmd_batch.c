@@ -2,7 +2,12 @@
 #include "batch_rows.h"
 #include "gates.h"
 
-enum { GPU_KEYS = 5, MOST_KEYS = 32, MOST_CACHED_GPUS = 256, PROBLEMS_SHOWN = 5 };
+enum {
+    GPU_KEYS = 5,
+    MOST_KEYS = 32,
+    MOST_CACHED_GPUS = 256,
+    PROBLEMS_SHOWN = 5
+};
 
 typedef struct {
     cli *c;
@@ -30,22 +35,27 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(batch, batch_clear)
 
 static void warn_of_near_misses(const batch *b)
 {
-    static const char *const synonyms[][2] = {{"registers", "regs"}, {"numregs", "regs"}, {"nregs", "regs"},
-                                              {"shared", "smem"}, {"sharedmemory", "smem"}, {"sharedmem", "smem"},
-                                              {"dynamicsmem", "smem"}, {"blocksize", "threads"}, {"numthreads", "threads"},
-                                              {"threadsperblock", "threads"}, {"gridsize", "grid"}};
+    static const char *const synonyms[][2] = {
+        {"registers", "regs"},     {"numregs", "regs"},
+        {"nregs", "regs"},         {"shared", "smem"},
+        {"sharedmemory", "smem"},  {"sharedmem", "smem"},
+        {"dynamicsmem", "smem"},   {"blocksize", "threads"},
+        {"numthreads", "threads"}, {"threadsperblock", "threads"},
+        {"gridsize", "grid"}};
     const occplan_csv_row *header = occplan_csv_header(b->csv);
     for (size_t i = 0; i < header->count; i++) {
         bool known = false;
         for (size_t k = 0; b->keys[k]; k++)
             known = known || b->columns[k] == (int)i;
         g_autofree char *folded = occplan_fold_name(header->fields[i]);
-        g_autofree char *near = strlen(folded) > 2 ? occplan_near_names(header->fields[i], b->keys) : NULL;
+        g_autofree char *near =
+            strlen(folded) > 2 ? occplan_near_names(header->fields[i], b->keys) : NULL;
         const char *meant = near;
         for (size_t s = 0; s < G_N_ELEMENTS(synonyms); s++)
             meant = g_str_equal(folded, synonyms[s][0]) ? synonyms[s][1] : meant;
         if (!known && meant)
-            warn("the column '%.60s' is only passed through; did you mean %s?", header->fields[i], meant);
+            warn("the column '%.60s' is only passed through; did you mean %s?", header->fields[i],
+                 meant);
     }
 }
 
@@ -82,14 +92,18 @@ static occplan_status gpus_for(batch *b, const occplan_csv_row *row, GPtrArray *
     if ((*gpus = g_hash_table_lookup(b->gpus, b->cells->str)))
         return OCCPLAN_OK;
     gpu_choice choice = gpu_flags(b->c);
-    gpu_choice own = {cell(b, row, 0), cell(b, row, 1), cell(b, row, 2), cell(b, row, 3), cell(b, row, 4), ""};
+    gpu_choice own = {cell(b, row, 0), cell(b, row, 1), cell(b, row, 2),
+                      cell(b, row, 3), cell(b, row, 4), ""};
     if (names_gpu(own))
-        choice = (gpu_choice){own.gpu, own.gpu ? NULL : own.arch, own.device, choice.sms, choice.mig, ""};
+        choice = (gpu_choice){
+            own.gpu, own.gpu ? NULL : own.arch, own.device, choice.sms, choice.mig, ""};
     if (own.sms || own.mig)
         choice = (gpu_choice){choice.gpu, choice.arch, choice.device, own.sms, own.mig, ""};
     occplan_gpu *gpu = NULL;
-    TRY(choose_gpu(b->c, choice, NULL, b->flags.cluster.x || occplan_csv_column(b->csv, "cluster") >= 0, &gpu));
-    *gpus = gpu ? g_ptr_array_new_with_free_func((GDestroyNotify)occplan_gpu_free) : common_gpus(b->c);
+    TRY(choose_gpu(b->c, choice, NULL,
+                   b->flags.cluster.x || occplan_csv_column(b->csv, "cluster") >= 0, &gpu));
+    *gpus =
+        gpu ? g_ptr_array_new_with_free_func((GDestroyNotify)occplan_gpu_free) : common_gpus(b->c);
     if (gpu)
         g_ptr_array_add(*gpus, gpu);
     if (g_hash_table_size(b->gpus) >= MOST_CACHED_GPUS)
@@ -106,7 +120,8 @@ static occplan_status plan_row(batch *b, const occplan_csv_row *row, row_writer 
     for (size_t i = 0; i < b->used_count; i++) {
         const char *text = cell(b, row, b->used[i]);
         if (text)
-            TRY_AT(occplan_launch_set(&given, b->keys[b->used[i]], text, error), error, "%s", b->keys[b->used[i]]);
+            TRY_AT(occplan_launch_set(&given, b->keys[b->used[i]], text, error), error, "%s",
+                   b->keys[b->used[i]]);
     }
     GPtrArray *gpus = b->usual_gpus;
     if (b->gpu_in_rows)
@@ -148,11 +163,16 @@ occplan_status run_batch(cli *c)
 {
     const char *path = c->args.operands[0];
     if (c->args.operands[1])
-        return BAD_INPUT(c->error, "batch takes one file, but '%.60s' is a second", c->args.operands[1]);
+        return BAD_INPUT(c->error, "batch takes one file, but '%.60s' is a second",
+                         c->args.operands[1]);
     if (c->doc->format != FORMAT_TEXT && !wants_json(c))
         return BAD_INPUT(c->error, "--format: batch writes CSV, or JSON with --json");
-    g_auto(batch) b = {.c = c, .keys = {"gpu", "arch", "device", "sms", "mig"}, .flags = OCCPLAN_LAUNCH_INIT, .cells = g_string_new(NULL),
-                       .gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref)};
+    g_auto(batch) b = {.c = c,
+                       .keys = {"gpu", "arch", "device", "sms", "mig"},
+                       .flags = OCCPLAN_LAUNCH_INIT,
+                       .cells = g_string_new(NULL),
+                       .gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                                     (GDestroyNotify)g_ptr_array_unref)};
     TRY(apply_launch_flags(c, &b.flags));
     TRY(gates_read(c, NULL, &b.gates));
     TRY(open_rows(&b, path));
@@ -162,10 +182,12 @@ occplan_status run_batch(cli *c)
     TRY(plan_rows(&b, path));
     c->answered_no = b.below_gate > 0;
     if (b.below_gate)
-        warn("the gate fails: %zu row%s below it", b.below_gate, b.below_gate == 1 ? " is" : "s are");
+        warn("the gate fails: %zu row%s below it", b.below_gate,
+             b.below_gate == 1 ? " is" : "s are");
     if (!b.problems)
         return OCCPLAN_OK;
     /* The good rows are kept. */
     TRY(output_finish(c));
-    return BAD_INPUT(c->error, "%s: %zu bad row%s; see the `error` column", path, b.problems, occplan_plural(b.problems));
+    return BAD_INPUT(c->error, "%s: %zu bad row%s; see the `error` column", path, b.problems,
+                     occplan_plural(b.problems));
 }

@@ -27,18 +27,21 @@ occplan_status run_gpus(cli *c)
         JSON_SET(c->json = json_about(NULL), "gpus", json_array());
     doc_headline(c->doc, TONE_PLAIN, "Known GPUs");
     doc_table *table = doc_new_table(c->doc, "llrrrrl", "--gpu|Name|CC|SMs|Threads|KiB|MIG");
-    doc_paragraph(c->doc, "Threads and KiB of shared memory are for one SM. For another GPU, use --arch with --sms, or `occplan capture`.");
+    doc_paragraph(c->doc, "Threads and KiB of shared memory are for one SM. For another GPU, use "
+                          "--arch with --sms, or `occplan capture`.");
     if (named && !choice.arch) {
         const occplan_gpu_info *info = occplan_gpu_describe(named);
         list_gpu(c, table, named);
         for (size_t i = 0; i < info->mig_profile_count; i++)
-            doc_item(c->doc, NULL, "--mig %s has %u SMs", info->mig_profiles[i].name, info->mig_profiles[i].sms);
+            doc_item(c->doc, NULL, "--mig %s has %u SMs", info->mig_profiles[i].name,
+                     info->mig_profiles[i].sms);
         return OCCPLAN_OK;
     }
     for (size_t i = 0; occplan_catalog_gpu_id(c->catalog, i); i++) {
         g_autoptr(occplan_gpu) gpu = NULL;
         TRY(occplan_gpu_find(c->catalog, occplan_catalog_gpu_id(c->catalog, i), &gpu, c->error));
-        if (!named || g_str_equal(occplan_gpu_describe(gpu)->arch->name, occplan_gpu_describe(named)->arch->name))
+        if (!named || g_str_equal(occplan_gpu_describe(gpu)->arch->name,
+                                  occplan_gpu_describe(named)->arch->name))
             list_gpu(c, table, gpu);
     }
     return OCCPLAN_OK;

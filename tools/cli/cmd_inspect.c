@@ -3,7 +3,9 @@
 
 #include "report/kernels.h"
 
-enum { MOST_REMEMBERED = 8192 };
+enum {
+    MOST_REMEMBERED = 8192
+};
 
 /* Shared by the kernels that have the same figures, as most of a library's do. */
 typedef struct {
@@ -15,10 +17,10 @@ typedef struct {
 typedef struct {
     cli *c;
     occplan_launch flags;
-    occplan_gpu *named;  /* by the flags */
-    GHashTable *gpus;    /* by what a kernel says of its own; NULL when there is none to be had */
+    occplan_gpu *named;   /* by the flags */
+    GHashTable *gpus;     /* by what a kernel says of its own; NULL when there is none to be had */
     GHashTable *verdicts; /* by figures, for the file at hand */
-    GHashTable *names; /* as JSON, by symbol */
+    GHashTable *names;    /* as JSON, by symbol */
     gates gates;
     kernel_report report;
     size_t count;
@@ -37,7 +39,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(inspection, inspection_clear)
 
 static occplan_status gpu_for(inspection *in, const occplan_kernel *kernel, occplan_gpu **gpu)
 {
-    g_autofree char *key = g_strdup_printf("%s %" PRId64 " %s", kernel->arch ? kernel->arch : "", kernel->sms, kernel->gpu ? kernel->gpu : "");
+    g_autofree char *key = g_strdup_printf("%s %" PRId64 " %s", kernel->arch ? kernel->arch : "",
+                                           kernel->sms, kernel->gpu ? kernel->gpu : "");
     if ((*gpu = in->named) || g_hash_table_lookup_extended(in->gpus, key, NULL, (gpointer *)gpu))
         return OCCPLAN_OK;
     g_autoptr(occplan_gpu) own = NULL;
@@ -67,10 +70,12 @@ static char *members_of(json_t *object)
 /* Everything but the symbol. Equal texts of one file have one address. */
 static GBytes *figures_of(const occplan_kernel *kernel)
 {
-    return g_bytes_new_static(&kernel->format, SIZE_THROUGH(occplan_kernel, cluster) - offsetof(occplan_kernel, format));
+    return g_bytes_new_static(&kernel->format, SIZE_THROUGH(occplan_kernel, cluster) -
+                                                   offsetof(occplan_kernel, format));
 }
 
-static occplan_status judge(inspection *in, const char *path, const occplan_kernel *kernel, verdict **result)
+static occplan_status judge(inspection *in, const char *path, const occplan_kernel *kernel,
+                            verdict **result)
 {
     g_autoptr(GBytes) key = figures_of(kernel);
     if ((*result = g_hash_table_lookup(in->verdicts, key)))
@@ -100,15 +105,19 @@ static occplan_status inspect_kernel(inspection *in, const char *path, const occ
     if (v->plan)
         gates_check(&in->gates, kernel->symbol, v->gpu, v->plan);
     else if (in->gates.given)
-        return BAD_INPUT(c->error, "%s: the gate cannot judge %.80s, whose GPU is unknown; add --gpu or --arch", path, kernel->symbol);
-    c->answered_no = c->answered_no || (v->plan ? !v->plan->residency->launchable : g_str_equal(kernel->format, "error"));
+        return BAD_INPUT(
+            c->error, "%s: the gate cannot judge %.80s, whose GPU is unknown; add --gpu or --arch",
+            path, kernel->symbol);
+    c->answered_no = c->answered_no || (v->plan ? !v->plan->residency->launchable
+                                                : g_str_equal(kernel->format, "error"));
     if (!wants_json(c)) {
         report_kernel(&in->report, kernel, v->gpu, v->plan);
         return OCCPLAN_OK;
     }
     char *name = g_hash_table_lookup(in->names, kernel->symbol);
     if (!name)
-        g_hash_table_insert(in->names, (void *)kernel->symbol, name = members_of(json_of_kernel_name(kernel->symbol)));
+        g_hash_table_insert(in->names, (void *)kernel->symbol,
+                            name = members_of(json_of_kernel_name(kernel->symbol)));
     fprintf(c->stream, "%s\n{%s, %s}", in->count++ ? "," : "", name, v->json);
     return OCCPLAN_OK;
 }
@@ -135,9 +144,11 @@ static occplan_status read_inputs(inspection *in, GArray *inputs)
         found += file->selected->len;
     }
     if (!found && flag(in->c, "kernel"))
-        return BAD_INPUT(in->c->error, "--kernel: no kernel's name matches '%.80s'", flag(in->c, "kernel"));
+        return BAD_INPUT(in->c->error, "--kernel: no kernel's name matches '%.80s'",
+                         flag(in->c, "kernel"));
     if (!found && in->gates.given)
-        return BAD_INPUT(in->c->error, "the gate has no kernel to judge: there is only PTX, or no device code");
+        return BAD_INPUT(in->c->error,
+                         "the gate has no kernel to judge: there is only PTX, or no device code");
     return OCCPLAN_OK;
 }
 
@@ -152,7 +163,8 @@ static occplan_status inspect_inputs(inspection *in, const GArray *inputs)
     }
     report_kernels_end(&in->report);
     for (size_t i = 0; i < inputs->len; i++) {
-        const occplan_findings *findings = occplan_kernels_findings(g_array_index(inputs, input, i).kernels);
+        const occplan_findings *findings =
+            occplan_kernels_findings(g_array_index(inputs, input, i).kernels);
         doc_findings(c->doc, c->args.operands[i], findings);
         if (c->json)
             json_add_findings(c->json, findings, false);
@@ -162,10 +174,14 @@ static occplan_status inspect_inputs(inspection *in, const GArray *inputs)
 
 occplan_status run_inspect(cli *c)
 {
-    g_auto(inspection) in = {.c = c, .flags = OCCPLAN_LAUNCH_INIT,
-.verdicts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, verdict_free),
-.names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                             .gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)occplan_gpu_free)};
+    g_auto(inspection)
+        in = {.c = c,
+              .flags = OCCPLAN_LAUNCH_INIT,
+              .verdicts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+                                                (GDestroyNotify)g_bytes_unref, verdict_free),
+              .names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+              .gpus = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                            (GDestroyNotify)occplan_gpu_free)};
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(input));
     g_array_set_clear_func(inputs, input_clear);
     TRY(apply_launch_flags(c, &in.flags));

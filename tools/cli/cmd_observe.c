@@ -8,8 +8,9 @@ static occplan_status obtain_trace(cli *c, occplan_trace **trace)
     if (flag(c, "trace")) {
         for (size_t i = 0; occplan_launch_key(i); i++) {
             g_autofree char *name = g_strdelimit(g_strdup(occplan_launch_key(i)), "_", '-');
-            TRY(refuse_flags(c, (const char *[]){name, "from", "gpu", "arch", "device", "sms", "mig", NULL},
-                             "a trace has its own GPU and launch; to change them, use occplan explain"));
+            TRY(refuse_flags(
+                c, (const char *[]){name, "from", "gpu", "arch", "device", "sms", "mig", NULL},
+                "a trace has its own GPU and launch; to change them, use occplan explain"));
         }
         return occplan_trace_load(flag(c, "trace"), trace, c->error);
     }
@@ -20,7 +21,9 @@ static occplan_status obtain_trace(cli *c, occplan_trace **trace)
     TRY(open_device(c, &device));
     TRY(occplan_device_probe(device, &launch, trace, c->error));
     if (launch.regs && launch.regs != (*trace)->launch->regs)
-        warn("the probe kernel has %u registers; only counts from 24 to 255 that the block size allows are met exactly", (*trace)->launch->regs);
+        warn("the probe kernel has %u registers; only counts from 24 to 255 that the block size "
+             "allows are met exactly",
+             (*trace)->launch->regs);
     return OCCPLAN_OK;
 }
 
@@ -46,12 +49,14 @@ occplan_status run_probe(cli *c)
 
 static occplan_status read_counts(cli *c, occplan_observation *seen)
 {
-    static const char *const kinds[] = {"observed-blocks", "observed-blocks-per-sm", "timings", "trace"};
+    static const char *const kinds[] = {"observed-blocks", "observed-blocks-per-sm", "timings",
+                                        "trace"};
     size_t given = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         given += flag(c, kinds[i]) != NULL;
     if (given != 1)
-        return BAD_INPUT(c->error, "explain needs exactly one of --observed-blocks, --observed-blocks-per-sm, --timings and --trace");
+        return BAD_INPUT(c->error, "explain needs exactly one of --observed-blocks, "
+                                   "--observed-blocks-per-sm, --timings and --trace");
     uint64_t per_sm = 0;
     TRY(flag_count(c, "observed-blocks", 1, INT32_MAX, &seen->blocks));
     TRY(flag_count(c, "observed-blocks-per-sm", 1, INT32_MAX, &per_sm));
@@ -99,14 +104,17 @@ occplan_status run_explain(cli *c)
 static occplan_status read_kernel_flag(cli *c, const char *name, occplan_launch *launch)
 {
     if (!flag(c, name))
-        return BAD_INPUT(c->error, "--%s: is missing; for example, --%s threads=256,regs=32,smem=16K", name, name);
+        return BAD_INPUT(c->error,
+                         "--%s: is missing; for example, --%s threads=256,regs=32,smem=16K", name,
+                         name);
     g_auto(GStrv) settings = g_strsplit(flag(c, name), ",", -1);
     for (char **setting = settings; *setting; setting++) {
         char *value = strchr(*setting, '=');
         if (value)
             *value++ = '\0';
         if (*g_strstrip(*setting))
-            TRY_AT(occplan_launch_set(launch, *setting, value ? value : "true", c->error), c->error, "--%s: %.40s", name, *setting);
+            TRY_AT(occplan_launch_set(launch, *setting, value ? value : "true", c->error), c->error,
+                   "--%s: %.40s", name, *setting);
     }
     return launch->threads.x ? OCCPLAN_OK : BAD_INPUT(c->error, "--%s: needs threads=N", name);
 }
@@ -123,7 +131,8 @@ occplan_status run_corun(cli *c)
         g_autoptr(occplan_trace) first = NULL;
         g_autoptr(occplan_trace) second = NULL;
         TRY(open_device(c, &device));
-        TRY(occplan_device_probe_pair(device, &launches[0], &launches[1], &first, &second, c->error));
+        TRY(occplan_device_probe_pair(device, &launches[0], &launches[1], &first, &second,
+                                      c->error));
         if (occplan_trace_summarize(first)->disturbed || occplan_trace_summarize(second)->disturbed)
             warn("other work on the GPU interrupted the probe, so it is unreliable");
         measured = occplan_measured_corun(first, second);
@@ -141,7 +150,9 @@ occplan_status run_corun(cli *c)
     if (wants_json(c))
         c->json = json_of_corun(gpu, corun);
     if (wants_json(c) && measured >= 0) {
-        JSON_SET(c->json, "measured", json_pack("{sb sI}", "corun", measured > 0, "second_blocks_per_sm", (json_int_t)measured));
+        JSON_SET(c->json, "measured",
+                 json_pack("{sb sI}", "corun", measured > 0, "second_blocks_per_sm",
+                           (json_int_t)measured));
         JSON_SET(c->json, "agrees", json_boolean(agrees));
     }
     return OCCPLAN_OK;
@@ -154,7 +165,8 @@ occplan_status run_pipes(cli *c)
     bool live = !flag(c, "gpu") && !flag(c, "arch");
     if (live) {
         g_autoptr(occplan_device) device = NULL;
-        TRY_AT(open_device(c, &device), c->error, "for the peak rates alone, add --gpu NAME; cannot measure");
+        TRY_AT(open_device(c, &device), c->error,
+               "for the peak rates alone, add --gpu NAME; cannot measure");
         TRY(occplan_measure_pipes(device, &results, c->error));
         gpu = occplan_gpu_copy(occplan_device_gpu(device));
     } else {

@@ -1,6 +1,7 @@
 #include "gates.h"
 
-occplan_status answer_on_gpus(cli *c, const occplan_gpu *gpu, const char *subject, gpu_answer answer, const void *data)
+occplan_status answer_on_gpus(cli *c, const occplan_gpu *gpu, const char *subject,
+                              gpu_answer answer, const void *data)
 {
     g_auto(gates) g = {0};
     TRY(gates_read(c, gpu, &g));
@@ -21,7 +22,8 @@ occplan_status answer_on_gpus(cli *c, const occplan_gpu *gpu, const char *subjec
     return gates_report(c, &g);
 }
 
-static occplan_status plan_on(cli *c, const occplan_gpu *gpu, const void *launch, gates *g, doc_table *comparison, json_t **json)
+static occplan_status plan_on(cli *c, const occplan_gpu *gpu, const void *launch, gates *g,
+                              doc_table *comparison, json_t **json)
 {
     uint64_t wanted = 0;
     block_target target = {0};
@@ -40,7 +42,8 @@ static occplan_status plan_on(cli *c, const occplan_gpu *gpu, const void *launch
         report_compared_plan(c->doc, comparison, gpu, plan, NULL);
         if (wanted)
             doc_item(c->doc, NULL, "%s: for %" PRIu64 " per SM, at most --smem %s or --regs %s",
-                     occplan_gpu_describe(gpu)->id, wanted, phrase_count(c->doc, target.smem), phrase_count(c->doc, target.regs));
+                     occplan_gpu_describe(gpu)->id, wanted, phrase_count(c->doc, target.smem),
+                     phrase_count(c->doc, target.regs));
     } else {
         report_plan(c->doc, gpu, plan, wanted ? &target : NULL);
     }

@@ -6,9 +6,12 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_workload, occplan_workload_close)
 
-enum { COUNTS_PER_SWEEP = 150 };
+enum {
+    COUNTS_PER_SWEEP = 150
+};
 
-static const char *const workload_names[] = {"idle", "fp32", "tensor", "l2-read", "l2-write", "matmul", NULL};
+static const char *const workload_names[] = {"idle",     "fp32",   "tensor", "l2-read",
+                                             "l2-write", "matmul", NULL};
 
 static void result_clear(gpointer data)
 {
@@ -19,15 +22,16 @@ static void result_clear(gpointer data)
 }
 
 /* An even spread, and both sides of each place where a step is likely. */
-static bool is_worth_timing(uint64_t blocks, uint64_t most, const occplan_gpu_info *gpu, uint64_t capacity)
+static bool is_worth_timing(uint64_t blocks, uint64_t most, const occplan_gpu_info *gpu,
+                            uint64_t capacity)
 {
     uint64_t tpcs = MAX(gpu->sms / gpu->arch->sms_per_tpc, 1);
     return blocks % (most / COUNTS_PER_SWEEP + 1) == 0 || blocks % capacity <= 1 ||
            (blocks <= 4 * (uint64_t)gpu->sms && blocks % tpcs <= 1);
 }
 
-static occplan_status time_counts(cli *c, occplan_workload *workload, const occplan_gpu_info *gpu, uint64_t capacity,
-                                  sweep_result *result)
+static occplan_status time_counts(cli *c, occplan_workload *workload, const occplan_gpu_info *gpu,
+                                  uint64_t capacity, sweep_result *result)
 {
     uint64_t cluster = MAX(occplan_dim3_count(occplan_workload_launch(workload)->cluster), 1);
     uint64_t most = 2 * capacity + MAX(capacity / 8, cluster);
@@ -42,35 +46,44 @@ static occplan_status time_counts(cli *c, occplan_workload *workload, const occp
         g_array_append_val(points, point);
     }
     show_progress(result->workload, most, most);
-    return occplan_timings_new((occplan_timing *)points->data, points->len, &result->timings, c->error);
+    return occplan_timings_new((occplan_timing *)points->data, points->len, &result->timings,
+                               c->error);
 }
 
-static occplan_status judge_run(cli *c, occplan_workload *workload, uint64_t blocks, sweep_result *result)
+static occplan_status judge_run(cli *c, occplan_workload *workload, uint64_t blocks,
+                                sweep_result *result)
 {
     g_clear_pointer(&result->trace, occplan_trace_free);
     g_clear_pointer(&result->explanation, occplan_explanation_free);
-    TRY(occplan_workload_run(workload, (uint32_t)blocks, (uint64_t)(1e3 * result->timings->points[0].time), &result->trace, c->error));
+    TRY(occplan_workload_run(workload, (uint32_t)blocks,
+                             (uint64_t)(1e3 * result->timings->points[0].time), &result->trace,
+                             c->error));
     occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
     seen.trace = result->trace;
-    return occplan_explain(result->trace->gpu, result->trace->launch, &seen, &result->explanation, c->error);
+    return occplan_explain(result->trace->gpu, result->trace->launch, &seen, &result->explanation,
+                           c->error);
 }
 
-static occplan_status sweep(cli *c, occplan_device *device, const occplan_launch *launch, sweep_result *result)
+static occplan_status sweep(cli *c, occplan_device *device, const occplan_launch *launch,
+                            sweep_result *result)
 {
     g_autoptr(occplan_workload) workload = NULL;
     g_autoptr(occplan_plan) plan = NULL;
     const occplan_gpu_info *gpu = occplan_gpu_describe(occplan_device_gpu(device));
     TRY(occplan_workload_open(device, result->workload, launch, &workload, c->error));
-    TRY(occplan_plan_launch(occplan_device_gpu(device), occplan_workload_launch(workload), &plan, c->error));
+    TRY(occplan_plan_launch(occplan_device_gpu(device), occplan_workload_launch(workload), &plan,
+                            c->error));
     if (!plan->residency->launchable)
-        return BAD_INPUT(c->error, "it cannot launch. %s", occplan_findings_at(plan->findings, 0)->message);
+        return BAD_INPUT(c->error, "it cannot launch. %s",
+                         occplan_findings_at(plan->findings, 0)->message);
     result->error = occplan_workload_error(workload);
     uint64_t capacity = plan->residency->concurrent_blocks;
     TRY(time_counts(c, workload, gpu, capacity, result));
     if (launch->cluster.x)
         return judge_run(c, workload, capacity, result);
     TRY(occplan_workload_run_on(workload, 0, 0, &result->alone_ns, c->error));
-    TRY(occplan_workload_run_on(workload, 0, gpu->arch->sms_per_tpc, &result->other_tpc_ns, c->error));
+    TRY(occplan_workload_run_on(workload, 0, gpu->arch->sms_per_tpc, &result->other_tpc_ns,
+                                c->error));
     if (gpu->arch->sms_per_tpc > 1)
         TRY(occplan_workload_run_on(workload, 0, 1, &result->same_tpc_ns, c->error));
     /* With three quarters of the SMs busy, some blocks share a TPC and some do not. */
@@ -88,16 +101,21 @@ static occplan_status save(cli *c, const sweep_result *result)
         return OCCPLAN_OK;
     g_autoptr(GString) csv = g_string_new("blocks,time\n");
     for (size_t i = 0; i < result->timings->count; i++)
-        g_string_append_printf(csv, "%" PRIu64 ",%.3f\n", result->timings->points[i].blocks, result->timings->points[i].time);
+        g_string_append_printf(csv, "%" PRIu64 ",%.3f\n", result->timings->points[i].blocks,
+                               result->timings->points[i].time);
     return occplan_write_file(flag(c, "save-timings"), csv->str, csv->len, c->error);
 }
 
 static occplan_status read_request(cli *c, const char *only, occplan_launch *launch)
 {
     if (only && !g_strv_contains(workload_names, only))
-        return BAD_INPUT(c->error, "--workload: '%.40s' is not idle, fp32, tensor, l2-read, l2-write, matmul or all", only);
+        return BAD_INPUT(
+            c->error,
+            "--workload: '%.40s' is not idle, fp32, tensor, l2-read, l2-write, matmul or all",
+            only);
     if (!only)
-        TRY(refuse_flags(c, (const char *[]){"save-trace", "save-timings", NULL}, "needs one --workload"));
+        TRY(refuse_flags(c, (const char *[]){"save-trace", "save-timings", NULL},
+                         "needs one --workload"));
     g_autoptr(occplan_gpu) from_file = NULL;
     TRY(read_launch(c, launch, &from_file));
     if (!launch->threads.x) {
@@ -108,7 +126,8 @@ static occplan_status read_request(cli *c, const char *only, occplan_launch *lau
         warn("the workloads have their own registers, barriers and grids");
     launch->grid.x = launch->cooperative = 0;
     if (launch->cluster.x)
-        launch->cluster = (occplan_dim3){(uint32_t)MIN(occplan_dim3_count(launch->cluster), INT32_MAX), 1, 1};
+        launch->cluster =
+            (occplan_dim3){(uint32_t)MIN(occplan_dim3_count(launch->cluster), INT32_MAX), 1, 1};
     return OCCPLAN_OK;
 }
 
@@ -121,12 +140,14 @@ occplan_status run_sweep(cli *c)
     TRY(open_device(c, &device));
     g_autoptr(GArray) results = g_array_new(FALSE, TRUE, sizeof(sweep_result));
     g_array_set_clear_func(results, result_clear);
-    bool suits_matmul = occplan_dim3_count(launch.threads) == MATMUL_THREADS && launch.smem >= MATMUL_SMEM;
+    bool suits_matmul =
+        occplan_dim3_count(launch.threads) == MATMUL_THREADS && launch.smem >= MATMUL_SMEM;
     for (const char *const *name = workload_names; *name; name++) {
         if (only ? !g_str_equal(only, *name) : g_str_equal(*name, "matmul") && !suits_matmul)
             continue;
         g_array_append_vals(results, &(sweep_result){.workload = *name}, 1);
-        TRY_AT(sweep(c, device, &launch, &g_array_index(results, sweep_result, results->len - 1)), c->error, "%s", *name);
+        TRY_AT(sweep(c, device, &launch, &g_array_index(results, sweep_result, results->len - 1)),
+               c->error, "%s", *name);
     }
     const sweep_result *all = (sweep_result *)results->data;
     if (wants_json(c))

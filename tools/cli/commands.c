@@ -41,13 +41,15 @@ const command commands[] = {
 void print_help(const command *about)
 {
     if (about == commands) {
-        printf("Usage: occplan [COMMAND] [FLAGS]\n\nHow many blocks of a CUDA kernel run at once, why "
-               "not more, and what to change.\n\nCommands (each has its own --help):\n");
+        printf(
+            "Usage: occplan [COMMAND] [FLAGS]\n\nHow many blocks of a CUDA kernel run at once, why "
+            "not more, and what to change.\n\nCommands (each has its own --help):\n");
         for (const command *c = commands; c->name; c++)
             printf("  %-9s %s\n", c->name, c->summary);
     } else {
-        printf("Usage: occplan %s %s%s[FLAGS]\n\n%c%s.\n", about->name, about->operands ? about->operands : "",
-               about->operands ? " " : "", g_ascii_toupper(about->summary[0]), about->summary + 1);
+        printf("Usage: occplan %s %s%s[FLAGS]\n\n%c%s.\n", about->name,
+               about->operands ? about->operands : "", about->operands ? " " : "",
+               g_ascii_toupper(about->summary[0]), about->summary + 1);
     }
     printf("\nExamples:\n%s", about->examples);
     const char *group = NULL;
@@ -58,7 +60,9 @@ void print_help(const command *about)
         if (group)
             printf("\n%s:\n", group);
         group = NULL;
-        printf("  --%s %-*s %s\n", o->name, 24 - (int)strlen(o->name), o->value ? o->value : "", o->help);
+        printf("  --%s %-*s %s\n", o->name, 24 - (int)strlen(o->name), o->value ? o->value : "",
+               o->help);
     }
-    printf("\nExit status: 0 answered; 1 answered \"no\"; 2 bad input; 3 needs a GPU and has none.\n");
+    printf(
+        "\nExit status: 0 answered; 1 answered \"no\"; 2 bad input; 3 needs a GPU and has none.\n");
 }

@@ -6,7 +6,8 @@
 occplan_status flag_count(cli *c, const char *name, uint64_t least, uint64_t most, uint64_t *value)
 {
     if (flag(c, name))
-        TRY_AT(occplan_parse_count(flag(c, name), least, most, value, c->error), c->error, "--%s", name);
+        TRY_AT(occplan_parse_count(flag(c, name), least, most, value, c->error), c->error, "--%s",
+               name);
     return OCCPLAN_OK;
 }
 
@@ -23,7 +24,8 @@ occplan_status apply_launch_flags(cli *c, occplan_launch *launch)
     for (size_t i = 0; occplan_launch_key(i); i++) {
         g_autofree char *name = g_strdelimit(g_strdup(occplan_launch_key(i)), "_", '-');
         if (flag(c, name))
-            TRY_AT(occplan_launch_set(launch, name, flag(c, name), c->error), c->error, "--%s", name);
+            TRY_AT(occplan_launch_set(launch, name, flag(c, name), c->error), c->error, "--%s",
+                   name);
     }
     return OCCPLAN_OK;
 }

@@ -4,7 +4,10 @@
 
 #include <stdlib.h>
 
-enum { BASELINE_JSON_LIMIT = 256 << 20, FAILURES_SHOWN = 50 };
+enum {
+    BASELINE_JSON_LIMIT = 256 << 20,
+    FAILURES_SHOWN = 50
+};
 
 typedef struct {
     char arch[16];
@@ -13,11 +16,13 @@ typedef struct {
     bool claimed;
 } earlier;
 
-static void remember(gates *g, const char *symbol, const char *arch, uint32_t threads, uint32_t blocks_per_sm)
+static void remember(gates *g, const char *symbol, const char *arch, uint32_t threads,
+                     uint32_t blocks_per_sm)
 {
     GArray *list = g_hash_table_lookup(g->baseline, symbol);
     if (!list)
-        g_hash_table_insert(g->baseline, g_strdup(symbol), list = g_array_new(FALSE, FALSE, sizeof(earlier)));
+        g_hash_table_insert(g->baseline, g_strdup(symbol),
+                            list = g_array_new(FALSE, FALSE, sizeof(earlier)));
     earlier entry = {.threads = threads, .blocks_per_sm = blocks_per_sm};
     g_strlcpy(entry.arch, arch, sizeof entry.arch);
     g_array_append_val(list, entry);
@@ -29,9 +34,12 @@ static occplan_status remember_json(cli *c, gates *g, const char *symbol, json_t
     int blocks = 0;
     int threads = 0;
     int chosen = 0;
-    if (json_unpack(plan, "{ss si s?i s?b}", "arch", &arch, "blocks_per_sm", &blocks, "threads", &threads, "threads_chosen", &chosen) ||
+    if (json_unpack(plan, "{ss si s?i s?b}", "arch", &arch, "blocks_per_sm", &blocks, "threads",
+                    &threads, "threads_chosen", &chosen) ||
         blocks < 0 || threads < 0)
-        return BAD_INPUT(c->error, "expected the --json output of a plan or of inspect, with `arch` and `blocks_per_sm`");
+        return BAD_INPUT(
+            c->error,
+            "expected the --json output of a plan or of inspect, with `arch` and `blocks_per_sm`");
     remember(g, symbol ? symbol : "", arch, chosen ? (uint32_t)threads : 0, (uint32_t)blocks);
     return OCCPLAN_OK;
 }
@@ -47,12 +55,14 @@ static occplan_status read_json_baseline(cli *c, gates *g, json_t *root)
     json_array_foreach (json_object_get(root, "kernels"), i, entry) {
         json_t *plan = json_object_get(entry, json_object_get(entry, "plan") ? "plan" : "best");
         if (plan)
-            TRY_AT(remember_json(c, g, json_string_value(json_object_get(entry, "symbol")), plan), c->error, "kernels[%zu]", i);
+            TRY_AT(remember_json(c, g, json_string_value(json_object_get(entry, "symbol")), plan),
+                   c->error, "kernels[%zu]", i);
     }
     return OCCPLAN_OK;
 }
 
-static occplan_status read_kernel_baseline(cli *c, gates *g, const char *path, const occplan_gpu *gpu)
+static occplan_status read_kernel_baseline(cli *c, gates *g, const char *path,
+                                           const occplan_gpu *gpu)
 {
     g_autoptr(occplan_kernels) kernels = NULL;
     g_autoptr(GPtrArray) selected = g_ptr_array_new();
@@ -69,7 +79,8 @@ static occplan_status read_kernel_baseline(cli *c, gates *g, const char *path, c
             continue;
         TRY(occplan_plan_launch(gpu ? gpu : own, &launch, &plan, c->error));
         remember(g, kernel->symbol, occplan_gpu_describe(gpu ? gpu : own)->arch->name,
-                 plan->threads_chosen ? plan->launch->threads.x : 0, plan->residency->blocks_per_sm);
+                 plan->threads_chosen ? plan->launch->threads.x : 0,
+                 plan->residency->blocks_per_sm);
     }
     return OCCPLAN_OK;
 }
@@ -89,7 +100,8 @@ static bool is_our_json(const char *path)
 
 static occplan_status read_baseline(cli *c, gates *g, const char *path, const occplan_gpu *gpu)
 {
-    g->baseline = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g->baseline =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     if (!is_our_json(path))
         return read_kernel_baseline(c, g, path, gpu);
     g_autofree char *data = NULL;
@@ -110,10 +122,13 @@ occplan_status gates_read(cli *c, const occplan_gpu *gpu, gates *g)
     if (occupancy) {
         bool percent = g_str_has_suffix(occupancy, "%");
         g_autofree char *number = g_strndup(occupancy, strlen(occupancy) - percent);
-        TRY_AT(occplan_parse_real(number, true, &g->min_occupancy, c->error), c->error, "--min-occupancy");
+        TRY_AT(occplan_parse_real(number, true, &g->min_occupancy, c->error), c->error,
+               "--min-occupancy");
         g->min_occupancy /= percent ? 100 : 1;
         if (g->min_occupancy < 0 || g->min_occupancy > 1)
-            return BAD_INPUT(c->error, "--min-occupancy: '%.40s' is outside 0 to 1; write a half as 0.5 or 50%%", occupancy);
+            return BAD_INPUT(
+                c->error, "--min-occupancy: '%.40s' is outside 0 to 1; write a half as 0.5 or 50%%",
+                occupancy);
     }
     if (flag(c, "baseline"))
         TRY_AT(read_baseline(c, g, flag(c, "baseline"), gpu), c->error, "--baseline");
@@ -146,7 +161,8 @@ static const earlier *find_earlier(gates *g, const char *symbol, const char *arc
 static void fail(gates *g, const char *symbol, const occplan_gpu *gpu, char *reason)
 {
     g_autofree char *name = occplan_demangle(symbol ? symbol : "The launch");
-    g_ptr_array_add(g->failures, g_strdup_printf("%s on %s %s.", name, occplan_gpu_describe(gpu)->name, reason));
+    g_ptr_array_add(g->failures,
+                    g_strdup_printf("%s on %s %s.", name, occplan_gpu_describe(gpu)->name, reason));
     g_free(reason);
 }
 
@@ -154,10 +170,15 @@ void gates_check(gates *g, const char *symbol, const occplan_gpu *gpu, const occ
 {
     occplan_residency now = *plan->residency;
     if (now.blocks_per_sm < g->min_blocks)
-        fail(g, symbol, gpu, g_strdup_printf("has %u per SM, below --min-blocks %" PRIu64, now.blocks_per_sm, g->min_blocks));
+        fail(g, symbol, gpu,
+             g_strdup_printf("has %u per SM, below --min-blocks %" PRIu64, now.blocks_per_sm,
+                             g->min_blocks));
     else if (!gates_pass(g, &now))
-        fail(g, symbol, gpu, g_strdup_printf("has an occupancy of %.3g, below --min-occupancy %g", now.occupancy, g->min_occupancy));
-    const earlier *before = g->baseline ? find_earlier(g, symbol, occplan_gpu_describe(gpu)->arch->name) : NULL;
+        fail(g, symbol, gpu,
+             g_strdup_printf("has an occupancy of %.3g, below --min-occupancy %g", now.occupancy,
+                             g->min_occupancy));
+    const earlier *before =
+        g->baseline ? find_earlier(g, symbol, occplan_gpu_describe(gpu)->arch->name) : NULL;
     if (!before)
         return;
     g->compared++;
@@ -167,8 +188,10 @@ void gates_check(gates *g, const char *symbol, const occplan_gpu *gpu, const occ
         launch.threads = (occplan_dim3){before->threads, 1, 1};
     occplan_compute_residency(gpu, &launch, &now, NULL);
     if (now.blocks_per_sm < before->blocks_per_sm)
-        fail(g, symbol, gpu, g_strdup_printf("went from %u to %u per SM, at %" PRIu64 " threads", before->blocks_per_sm,
-                                             now.blocks_per_sm, occplan_dim3_count(launch.threads)));
+        fail(g, symbol, gpu,
+             g_strdup_printf("went from %u to %u per SM, at %" PRIu64 " threads",
+                             before->blocks_per_sm, now.blocks_per_sm,
+                             occplan_dim3_count(launch.threads)));
 }
 
 occplan_status gates_report(cli *c, const gates *g)
@@ -176,7 +199,10 @@ occplan_status gates_report(cli *c, const gates *g)
     if (!g->given)
         return OCCPLAN_OK;
     if (g->baseline && !g->compared)
-        return BAD_INPUT(c->error, "--baseline: %s has no kernel of the same name and target, so nothing could be compared", flag(c, "baseline"));
+        return BAD_INPUT(c->error,
+                         "--baseline: %s has no kernel of the same name and target, so nothing "
+                         "could be compared",
+                         flag(c, "baseline"));
     c->answered_no = c->answered_no || g->failures->len;
     json_t *failures = json_array();
     doc_heading(c->doc, g->failures->len ? "The gate fails" : "The gate passes");
@@ -186,7 +212,8 @@ occplan_status gates_report(cli *c, const gates *g)
             doc_item(c->doc, NULL, "%s", (char *)g->failures->pdata[i]);
     }
     if (g->failures->len > FAILURES_SHOWN)
-        doc_item(c->doc, NULL, "%u more are in the --json output.", g->failures->len - FAILURES_SHOWN);
+        doc_item(c->doc, NULL, "%u more are in the --json output.",
+                 g->failures->len - FAILURES_SHOWN);
     if (g->baseline)
         doc_item(c->doc, NULL, "%zu compared with the baseline.", g->compared);
     JSON_SET(c->json, "gate_failures", failures);

@@ -20,7 +20,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(gates, gates_clear)
 
 static inline bool gates_pass(const gates *g, const occplan_residency *residency)
 {
-    return residency->blocks_per_sm >= g->min_blocks && residency->occupancy >= g->min_occupancy - 1e-9;
+    return residency->blocks_per_sm >= g->min_blocks &&
+           residency->occupancy >= g->min_occupancy - 1e-9;
 }
 
 /* `symbol` is NULL for a launch that is not one of a file's kernels. */
@@ -31,9 +32,11 @@ occplan_status gates_report(cli *c, const gates *g);
 
 /* Answers for one GPU: into `*json`, else a row of `comparison`, else the document. It clears
  * `answered_no` when the launch can run. */
-typedef occplan_status (*gpu_answer)(cli *c, const occplan_gpu *gpu, const void *data, gates *g, doc_table *comparison, json_t **json);
+typedef occplan_status (*gpu_answer)(cli *c, const occplan_gpu *gpu, const void *data, gates *g,
+                                     doc_table *comparison, json_t **json);
 
 /* Under the gates, on `gpu`, or on the common GPUs when that is NULL. */
-occplan_status answer_on_gpus(cli *c, const occplan_gpu *gpu, const char *subject, gpu_answer answer, const void *data);
+occplan_status answer_on_gpus(cli *c, const occplan_gpu *gpu, const char *subject,
+                              gpu_answer answer, const void *data);
 
 #endif

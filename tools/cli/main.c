@@ -1,6 +1,11 @@
 #include "cli.h"
 
-enum { EXIT_ANSWERED = 0, EXIT_ANSWERED_NO = 1, EXIT_BAD_INPUT = 2, EXIT_NO_GPU = 3 };
+enum {
+    EXIT_ANSWERED = 0,
+    EXIT_ANSWERED_NO = 1,
+    EXIT_BAD_INPUT = 2,
+    EXIT_NO_GPU = 3
+};
 
 /* Takes the command's name off the operands. */
 static occplan_status choose_command(cli *c)
@@ -14,10 +19,13 @@ static occplan_status choose_command(cli *c)
         g_ptr_array_add(names, (void *)c->command->name);
     if (!c->command->name) {
         g_ptr_array_add(names, NULL);
-        g_autofree char *suggestion = occplan_suggestion(*operands, (const char *const *)names->pdata);
+        g_autofree char *suggestion =
+            occplan_suggestion(*operands, (const char *const *)names->pdata);
         return BAD_INPUT(c->error, "unknown command '%.60s'%s", *operands,
-                         g_file_test(*operands, G_FILE_TEST_EXISTS) ? "; to read that file, use occplan inspect"
-                         : *suggestion ? suggestion : "; see occplan --help");
+                         g_file_test(*operands, G_FILE_TEST_EXISTS)
+                             ? "; to read that file, use occplan inspect"
+                         : *suggestion ? suggestion
+                                       : "; see occplan --help");
     }
     c->args.operands = g_strdupv(operands + 1);
     g_strfreev(operands);
@@ -49,7 +57,8 @@ static void add_reproduction(cli *c, char **argv)
             continue;
         }
         const char *text = doc_text(c->doc, "%s", *word);
-        bool plain = *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_=,./+%")];
+        bool plain =
+            *text && !text[strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_=,./+%")];
         g_autofree char *quoted = plain ? g_strdup(text) : g_shell_quote(text);
         g_string_append_printf(line, " %s", quoted);
     }
@@ -71,13 +80,16 @@ static occplan_status run(cli *c, char **argv)
     }
     TRY(check_arguments(&c->args, c->command->bit, c->command->name, c->error));
     if (*c->args.operands && !c->command->operands)
-        return BAD_INPUT(c->error, "%s takes only flags, not '%.60s'", c->command->name, *c->args.operands);
+        return BAD_INPUT(c->error, "%s takes only flags, not '%.60s'", c->command->name,
+                         *c->args.operands);
     if (!*c->args.operands && c->command->operands)
-        return BAD_INPUT(c->error, "%s needs %s ('-' is standard input)", c->command->name, c->command->operands);
+        return BAD_INPUT(c->error, "%s needs %s ('-' is standard input)", c->command->name,
+                         c->command->operands);
     TRY(choose_format(c));
     if (flag(c, "catalog")) {
         c->catalog = occplan_catalog_new();
-        TRY_AT(occplan_catalog_load(c->catalog, flag(c, "catalog"), c->error), c->error, "--catalog");
+        TRY_AT(occplan_catalog_load(c->catalog, flag(c, "catalog"), c->error), c->error,
+               "--catalog");
     }
     TRY(c->command->run(c));
     if (c->doc->format == FORMAT_MARKDOWN || c->doc->format == FORMAT_HTML)

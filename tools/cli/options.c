@@ -90,10 +90,13 @@ static occplan_status refuse_unknown(const char *given, occplan_error *error)
     const char *names[G_N_ELEMENTS(options)];
     g_autoptr(GPtrArray) spelled = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        g_ptr_array_add(spelled, (void *)(names[i] = options[i].name ? g_strconcat("--", options[i].name, NULL) : NULL));
+        g_ptr_array_add(
+            spelled,
+            (void *)(names[i] = options[i].name ? g_strconcat("--", options[i].name, NULL) : NULL));
     g_autofree char *name = g_strndup(given, MIN(strcspn(given, "="), 60));
     g_autofree char *suggestion = occplan_suggestion(name, names);
-    return BAD_INPUT(error, "unknown flag %s%s", name, *suggestion ? suggestion : "; see occplan --help");
+    return BAD_INPUT(error, "unknown flag %s%s", name,
+                     *suggestion ? suggestion : "; see occplan --help");
 }
 
 /* GLib would take the next flag for a missing value, and ignore one given to a switch. */
@@ -104,7 +107,8 @@ static occplan_status check_spelling(char **argv, occplan_error *error)
             continue;
         size_t length = strcspn(*word + 2, "=");
         const option *o = options;
-        while (o->name && ((*word)[1] != '-' || strncmp(o->name, *word + 2, length) != 0 || o->name[length]))
+        while (o->name &&
+               ((*word)[1] != '-' || strncmp(o->name, *word + 2, length) != 0 || o->name[length]))
             o++;
         if (!o->name)
             return refuse_unknown(*word, error);
@@ -120,14 +124,16 @@ static occplan_status check_spelling(char **argv, occplan_error *error)
 occplan_status parse_arguments(char **argv, arguments *args, occplan_error *error)
 {
     TRY(check_spelling(argv, error));
-    GOptionEntry entries[G_N_ELEMENTS(options) + 1] = {
-        {.long_name = G_OPTION_REMAINING, .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &args->operands}};
+    GOptionEntry entries[G_N_ELEMENTS(options) + 1] = {{.long_name = G_OPTION_REMAINING,
+                                                        .arg = G_OPTION_ARG_FILENAME_ARRAY,
+                                                        .arg_data = &args->operands}};
     /* As file names, values are not converted to another character set. */
     for (size_t i = 0; options[i].name; i++)
-        entries[i + 1] = (GOptionEntry){.long_name = options[i].name,
-                                        .short_name = g_str_equal(options[i].name, "help") ? 'h' : 0,
-                                        .arg = options[i].value ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
-                                        .arg_data = options[i].value ? (void *)&args->values[i] : &args->switches[i]};
+        entries[i + 1] = (GOptionEntry){
+            .long_name = options[i].name,
+            .short_name = g_str_equal(options[i].name, "help") ? 'h' : 0,
+            .arg = options[i].value ? G_OPTION_ARG_FILENAME : G_OPTION_ARG_NONE,
+            .arg_data = options[i].value ? (void *)&args->values[i] : &args->switches[i]};
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_add_main_entries(context, entries, NULL);
@@ -140,11 +146,13 @@ occplan_status parse_arguments(char **argv, arguments *args, occplan_error *erro
     return OCCPLAN_OK;
 }
 
-occplan_status check_arguments(const arguments *args, command_set bit, const char *name, occplan_error *error)
+occplan_status check_arguments(const arguments *args, command_set bit, const char *name,
+                               occplan_error *error)
 {
     for (size_t i = 0; options[i].name; i++)
         if ((args->values[i] || args->switches[i]) && !(options[i].commands & bit))
-            return BAD_INPUT(error, "--%s: does not apply to %s; see occplan %s --help", options[i].name, name, name);
+            return BAD_INPUT(error, "--%s: does not apply to %s; see occplan %s --help",
+                             options[i].name, name, name);
     return OCCPLAN_OK;
 }
 

@@ -32,7 +32,9 @@ typedef struct {
 /* Ends with a NULL name. */
 extern const option options[];
 
-enum { MOST_OPTIONS = 80 };
+enum {
+    MOST_OPTIONS = 80
+};
 
 typedef struct {
     char *values[MOST_OPTIONS];
@@ -44,7 +46,8 @@ typedef struct {
 occplan_status parse_arguments(char **argv, arguments *args, occplan_error *error);
 
 /* Refuses a flag that the command does not take. */
-occplan_status check_arguments(const arguments *args, command_set bit, const char *name, occplan_error *error);
+occplan_status check_arguments(const arguments *args, command_set bit, const char *name,
+                               occplan_error *error);
 const char *argument(const arguments *args, const char *name);
 void arguments_clear(arguments *args);
 

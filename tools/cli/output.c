@@ -7,12 +7,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { USUAL_WIDTH = 100, LEAST_WIDTH = 40, PROGRESS_WIDTH = 30 };
+enum {
+    USUAL_WIDTH = 100,
+    LEAST_WIDTH = 40,
+    PROGRESS_WIDTH = 30
+};
 
 static occplan_status cannot_write(cli *c)
 {
     const char *path = flag(c, "output");
-    return FAIL(c->error, OCCPLAN_IO_ERROR, "cannot write %s: %s", path ? path : "the output", g_strerror(errno));
+    return FAIL(c->error, OCCPLAN_IO_ERROR, "cannot write %s: %s", path ? path : "the output",
+                g_strerror(errno));
 }
 
 occplan_status output_open(cli *c)
@@ -28,7 +33,8 @@ occplan_status output_open(cli *c)
         c->stream = fopen(path, "w");
     } else {
         c->draft = g_strconcat(path, ".XXXXXX", NULL);
-        int descriptor = g_mkstemp_full(c->draft, O_WRONLY, exists ? (int)(present.st_mode & 0777) : 0666);
+        int descriptor =
+            g_mkstemp_full(c->draft, O_WRONLY, exists ? (int)(present.st_mode & 0777) : 0666);
         c->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
     }
     return c->stream ? OCCPLAN_OK : cannot_write(c);
@@ -51,8 +57,11 @@ static void write_document(const cli *c)
         struct winsize window = {0};
         bool terminal = ioctl(fileno(c->stream), TIOCGWINSZ, &window) == 0;
         const char *no_colour = g_getenv("NO_COLOR");
-        bool colour = terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
-        render_text(c->doc, colour, window.ws_col ? CLAMP(window.ws_col, LEAST_WIDTH, USUAL_WIDTH) : USUAL_WIDTH, text);
+        bool colour =
+            terminal && !(no_colour && *no_colour) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+        render_text(c->doc, colour,
+                    window.ws_col ? CLAMP(window.ws_col, LEAST_WIDTH, USUAL_WIDTH) : USUAL_WIDTH,
+                    text);
     }
     fwrite(text->str, 1, text->len, c->stream);
 }

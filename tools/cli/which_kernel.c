@@ -3,9 +3,15 @@
 
 #include <fnmatch.h>
 
-enum { NAMES_SHOWN = 6 };
+enum {
+    NAMES_SHOWN = 6
+};
 
-typedef enum { NO_MATCH, PART_OF_NAME, WHOLE_NAME } match;
+typedef enum {
+    NO_MATCH,
+    PART_OF_NAME,
+    WHOLE_NAME
+} match;
 
 static match match_text(const char *pattern, const char *text)
 {
@@ -28,16 +34,19 @@ static match match_kernel(const char *pattern, const occplan_kernel *kernel)
 static const char *describe(cli *c, const char *list, const occplan_kernel *kernel)
 {
     g_autofree char *name = occplan_demangle(kernel->symbol);
-    return doc_text(c->doc, "%s%s%.80s%s%s", list, *list ? "; " : "", name, kernel->target ? " for " : "", kernel->target ? kernel->target : "");
+    return doc_text(c->doc, "%s%s%.80s%s%s", list, *list ? "; " : "", name,
+                    kernel->target ? " for " : "", kernel->target ? kernel->target : "");
 }
 
-occplan_status select_kernels(cli *c, const char *path, const occplan_gpu *gpu, occplan_kernels **kernels,
-                              GPtrArray *selected)
+occplan_status select_kernels(cli *c, const char *path, const occplan_gpu *gpu,
+                              occplan_kernels **kernels, GPtrArray *selected)
 {
     const occplan_arch *arch = gpu ? occplan_gpu_describe(gpu)->arch : NULL;
     TRY(occplan_kernels_load(path, arch ? arch->name : NULL, kernels, c->error));
     if (arch && !occplan_kernels_keep_runnable(*kernels, gpu))
-        warn("%s: nothing was compiled for %s; using the figures of other targets, which may differ", path, arch->name);
+        warn(
+            "%s: nothing was compiled for %s; using the figures of other targets, which may differ",
+            path, arch->name);
     const occplan_kernel *kernel = NULL;
     for (size_t i = 0; (kernel = occplan_kernels_at(*kernels, i)); i++)
         if (match_kernel(flag(c, "kernel"), kernel) != NO_MATCH)
@@ -53,14 +62,16 @@ static bool are_alike(const occplan_kernel *a, const occplan_kernel *b)
     for (size_t i = 0; occplan_launch_key(i); i++) {
         char texts[2][48];
         for (size_t side = 0; side < 2; side++)
-            occplan_launch_get(&launches[side], occplan_launch_key(i), texts[side], sizeof texts[side]);
+            occplan_launch_get(&launches[side], occplan_launch_key(i), texts[side],
+                               sizeof texts[side]);
         if (!g_str_equal(texts[0], texts[1]))
             return false;
     }
     return g_str_equal(a->symbol, b->symbol) && g_strcmp0(a->arch, b->arch) == 0;
 }
 
-static occplan_status only_kernel(cli *c, const occplan_kernels *all, GPtrArray *selected, const occplan_kernel **only)
+static occplan_status only_kernel(cli *c, const occplan_kernels *all, GPtrArray *selected,
+                                  const occplan_kernel **only)
 {
     match best = NO_MATCH;
     for (size_t i = 0; i < selected->len; i++)
@@ -75,7 +86,10 @@ static occplan_status only_kernel(cli *c, const occplan_kernels *all, GPtrArray 
         list = count++ < NAMES_SHOWN ? describe(c, list, kernel) : list;
     }
     if (count > 1)
-        return BAD_INPUT(c->error, "has %zu kernels (%s); choose one with --kernel and --arch, or see all with occplan inspect", count, list);
+        return BAD_INPUT(c->error,
+                         "has %zu kernels (%s); choose one with --kernel and --arch, or see all "
+                         "with occplan inspect",
+                         count, list);
     if (*only)
         return OCCPLAN_OK;
     for (size_t i = 0; i < NAMES_SHOWN && occplan_kernels_at(all, i); i++)
@@ -108,6 +122,7 @@ occplan_status read_launch(cli *c, occplan_launch *launch, occplan_gpu **gpu)
     if (flag(c, "from"))
         TRY(read_from(c, flag(c, "from"), launch, gpu));
     else if (flag(c, "kernel"))
-        return BAD_INPUT(c->error, "--kernel: chooses among the kernels of --from, which is missing");
+        return BAD_INPUT(c->error,
+                         "--kernel: chooses among the kernels of --from, which is missing");
     return apply_launch_flags(c, launch);
 }

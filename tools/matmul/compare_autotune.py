@@ -31,11 +31,15 @@ def tune(method: str, shape: list[int]) -> tuple[float, Config]:
             for c in (FIXED_LIST if method == "fixed list" else STANDARD_CONFIGS)
         }
         pruning = occplan.triton.prune_configs_by() if method == "occplan" else None
-        kernel = triton.autotune(list(configs), key=["M", "N", "K"], prune_configs_by=pruning)(matmul)
+        kernel = triton.autotune(list(configs), key=["M", "N", "K"], prune_configs_by=pruning)(
+            matmul
+        )
         a, b, c = operands(*shape)
 
         def grid(meta: dict[str, Any]) -> tuple[int]:
-            return (triton.cdiv(shape[0], meta["BLOCK_M"]) * triton.cdiv(shape[1], meta["BLOCK_N"]),)
+            return (
+                triton.cdiv(shape[0], meta["BLOCK_M"]) * triton.cdiv(shape[1], meta["BLOCK_N"]),
+            )
 
         start = time.perf_counter()
         kernel[grid](a, b, c, *shape)
@@ -54,7 +58,9 @@ def main() -> None:
     a, b, c = operands(*shape)
     runs = [partial(launch, a, b, c, config) for _, config in results.values()]
     rounds = [[microseconds(run) for run in runs] for _ in range(ROUNDS)]
-    for (method, (seconds, config)), times in zip(results.items(), zip(*rounds, strict=True), strict=True):
+    for (method, (seconds, config)), times in zip(
+        results.items(), zip(*rounds, strict=True), strict=True
+    ):
         print(f"{method}: {seconds:.1f} s to tune, {statistics.median(times):.1f} us, {config}")
 
 

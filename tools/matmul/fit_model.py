@@ -1,7 +1,7 @@
 """Fits data/matmul_model.json to measured times, and scores it on others. Needs NumPy and SciPy.
 
-    ninja -C build tools/libtrial_model.so
-    python fit_model.py build FIT.csv [HELD_OUT.csv...]
+ninja -C build tools/libtrial_model.so
+python fit_model.py build FIT.csv [HELD_OUT.csv...]
 """
 
 import csv
@@ -49,7 +49,9 @@ def read_shapes(path: str) -> list[Shape]:
 def predict(library: ctypes.CDLL, constants: Floats, shape: Shape) -> Floats:
     times = np.empty(len(shape.times))
     count = ctypes.c_size_t(len(times))
-    if not library.trial_times(constants.ctypes, shape.sides.ctypes, shape.configs.ctypes, count, times.ctypes):
+    if not library.trial_times(
+        constants.ctypes, shape.sides.ctypes, shape.configs.ctypes, count, times.ctypes
+    ):
         sys.exit(f"cannot rank the configs of {shape.sides}")
     return times
 
@@ -59,7 +61,9 @@ def loss(predicted: Floats, measured: Floats) -> float:
     behind = np.log(measured / measured.min())
     picked = np.exp(-np.log(predicted / predicted.min()) / PICK_SOFTNESS)
     error = np.sqrt(np.log(predicted / measured) ** 2 + 1e-3)
-    return float(np.average(behind, weights=picked) + np.average(error, weights=np.exp(-2 * behind)))
+    return float(
+        np.average(behind, weights=picked) + np.average(error, weights=np.exp(-2 * behind))
+    )
 
 
 def score(predicted: Floats, measured: Floats) -> tuple[float, float, float]:
@@ -80,7 +84,9 @@ def main() -> None:
         return float(np.mean([loss(predict(library, np.exp(logs), s), s.times) for s in shapes]))
 
     start = np.log([entry["value"] for entry in entries.values()])
-    bounds = [(at - 2, 0 if name in SHARES else at + 2) for name, at in zip(entries, start, strict=True)]
+    bounds = [
+        (at - 2, 0 if name in SHARES else at + 2) for name, at in zip(entries, start, strict=True)
+    ]
     best = minimize(mean_loss, start, method="L-BFGS-B", bounds=bounds, options={"maxiter": 60})
     for entry, value in zip(entries.values(), np.exp(best.x), strict=True):
         entry["value"] = float(f"{value:.3g}")

@@ -1,6 +1,6 @@
 """Records the shared and tensor memory that Triton allocates for each config, as CSV. No GPU needed.
 
-    python record_triton_smem.py --sm 80 90 --dtype fp16 --sample 500 > smem.csv
+python record_triton_smem.py --sm 80 90 --dtype fp16 --sample 500 > smem.csv
 """
 
 import argparse
@@ -35,7 +35,9 @@ def stop_after_allocation(backend: Any, module: Any, _: Any, options: Any, sm: i
     nvidia.passes.ttgpuir.add_allocate_shared_memory_nv(manager, sm, ptx)
     nvidia.passes.ttnvgpuir.add_allocate_tensor_memory(manager)
     manager.run(module, "allocate")
-    raise Allocated(module.get_int_attr("ttg.shared"), module.get_int_attr("ttg.tensor_memory_size"))
+    raise Allocated(
+        module.get_int_attr("ttg.shared"), module.get_int_attr("ttg.tensor_memory_size")
+    )
 
 
 def allocation(sm: int, dtype: str, config: Config, aligned: bool) -> tuple[int, int]:
@@ -66,9 +68,13 @@ def main() -> None:
         if dtype == "fp8" and sm < 89:
             continue
         space = [c for c in WIDE_CONFIGS if c.block_k >= 32 or dtype not in ("fp8", "int8")]
-        configs = generator.sample(space, arguments.sample) if arguments.sample else STANDARD_CONFIGS
+        configs = (
+            generator.sample(space, arguments.sample) if arguments.sample else STANDARD_CONFIGS
+        )
         for config in sorted(configs):
-            writer.writerow([sm, dtype, int(aligned), *config, *allocation(sm, dtype, config, aligned)])
+            writer.writerow(
+                [sm, dtype, int(aligned), *config, *allocation(sm, dtype, config, aligned)]
+            )
         sys.stdout.flush()
 
 

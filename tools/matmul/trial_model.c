@@ -3,7 +3,8 @@
 #include "support/autoptr.h"
 
 /* Writes the time of each config, in the configs' order. False when they cannot be ranked. */
-bool trial_times(const matmul_constants *constants, const uint32_t shape[3], const occplan_matmul_config *configs, size_t count, double *times)
+bool trial_times(const matmul_constants *constants, const uint32_t shape[3],
+                 const occplan_matmul_config *configs, size_t count, double *times)
 {
     g_autoptr(occplan_gpu) gpu = NULL;
     g_autofree occplan_matmul_rank *ranks = g_new(occplan_matmul_rank, count);

@@ -1,0 +1,7 @@
+project('occplan-examples', 'c')
+
+# The installed one, or else subprojects/occplan.
+occplan = dependency('occplan')
+
+executable('plan', 'plan.c', dependencies: occplan)
+executable('autotune', 'autotune.c', dependencies: occplan)

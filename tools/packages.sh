@@ -1,0 +1,46 @@
+# Sourced by the scripts beside it, which then run from the top of the checkout.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+# Installs those of the Debian packages that are missing.
+need() {
+    if ! command -v apt-get >/dev/null; then
+        echo "Not Debian or Ubuntu. Assuming that this machine has its equivalents of: $*"
+        return
+    fi
+    local missing=() as_root=()
+    for package; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+    done
+    [[ ${#missing[@]} -gt 0 ]] || return 0
+    [[ $EUID -eq 0 ]] || as_root=(sudo)
+    echo "Installing with apt-get: ${missing[*]}"
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+need_build_packages() {
+    need build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev \
+        libzstd-dev liblz4-dev libiberty-dev
+}
+
+# Installs conda-forge packages into .tools/NAME. False where there is no micromamba.
+need_conda() {
+    local prefix=$PWD/.tools/$1
+    shift
+    [[ -d $prefix ]] && return
+    command -v micromamba >/dev/null || return 1
+    echo "Installing from conda-forge into $prefix: $*"
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >/dev/null || exit
+}
+
+# build FOLDER [MESON OPTIONS]: quiet unless it fails.
+build() {
+    local folder=$1 log
+    shift
+    [[ -f $folder/build.ninja ]] && set -- --reconfigure "$@"
+    log=$(meson setup "$folder" "$@" 2>&1 && ninja -C "$folder" 2>&1) || {
+        echo "$log" >&2
+        exit 1
+    }
+}
