@@ -36,12 +36,23 @@ def test_recorded_verify_run(occplan):
         gzip.decompress((DATA / "measured/h100_launches.csv.gz").read_bytes()),
         "--gpu h100",
     )
-    assert len(rows) > 4900
+    assert len(rows) == 5000
     assert [r for r in rows if r["concurrent_blocks"] != r["measured_blocks"]] == []
 
 
+def test_carveouts_that_the_profiler_saw(occplan):
+    rows, _ = batch(
+        occplan,
+        gzip.decompress((DATA / "measured/h100_carveouts.csv.gz").read_bytes()),
+        "--gpu h100",
+    )
+    assert len(rows) == 790
+    assert sum(row["carveout_bytes"] != row["profiler_bytes"] for row in rows) <= 6
+
+
 def test_rows_agree_with_plans(occplan):
-    content = "gpu,threads,regs,smem,grid,label\nt4,256,,60K,100,first\n,16x16,40,0,,second\nh100,,64,,,third\n"
+    content = "gpu,threads,regs,smem,grid,label\n"
+    content += "t4,256,,60K,100,first\n,16x16,40,0,,second\nh100,,64,,,third\n"
     rows, _ = batch(occplan, content)
     launches = [
         "--gpu t4 --threads 256 --smem 60K --grid 100",
@@ -73,6 +84,7 @@ def test_a_bad_row_does_not_stop_the_rest(occplan):
         b"\xef\xbb\xbfthreads,regs\r\n256,40\r\n",
         b"My launches\n\nThreads;REGS\n\n256;40\n",
         "threads\tregs\r\n256\t40\r\n".encode("utf-16"),
+        b"```\nthreads,regs\n2.56E+02,4e+1\n```\n",
         b'"threads", "regs"\r256.0, 40\r',
     ],
 )

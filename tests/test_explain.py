@@ -28,7 +28,7 @@ def test_the_titan_rtx_report(occplan):
         ("explain --gpu h100 --threads 256 --smem 200K --observed-blocks 66", "fewer_sms"),
         ("explain --gpu a100 --threads 256 --observed-blocks-per-sm 4", "registers"),
         (
-            "explain --gpu rtx5070ti --threads 25 --regs 79 --static-smem 1160 --observed-blocks-per-sm 1",
+            "explain --gpu rtx5070ti --threads 25 --regs 79 --observed-blocks-per-sm 1",
             "barriers",
         ),
         ("explain --gpu h100 --threads 256 --regs 32 --observed-blocks-per-sm 20", "early_exit"),

@@ -192,7 +192,8 @@ def test_a_users_tables(occplan):
         ('{"version": 2, "gpus": []}', "version"),
         ('{"gpus": [{"name": "x", "compute_capability": "9.0", "smss": 4}]}', "sms"),
         (
-            '{"gpus": [{"name": "x", "compute_capability": "9.0", "sms": 4, "cluster_groups": [3]}]}',
+            '{"gpus": [{"name": "x", "compute_capability": "9.0", "sms": 4, '
+            '"cluster_groups": [3]}]}',
             "cluster_groups",
         ),
         (

@@ -46,6 +46,7 @@ def wrapped(width, prefix=""):
 
 
 MANGLINGS = {
+    "stray NUL": LOG.replace("gmem", "gmem\0"),
     "crlf": LOG.replace("\n", "\r\n"),
     "powershell": LOG.replace("\n", "\r\n").encode("utf-16"),
     "colour": LOG.replace("Used", "\033[1;32mUsed\033[0m"),
@@ -164,7 +165,10 @@ OLD_PROFILE = """  k(float*, int), 2021-Jan-05 10:11:12, Context 1, Stream 7
     Section: Tile Statistics
     Block Size                                          4
 """
-TABLE = "| launch__block_size | | 1,024 |\n| `launch__registers_per_thread` | register/thread | 32 |\n| launch__shared_mem_per_block_dynamic | KB | 32.77 |\n"
+TABLE = """| launch__block_size | | 1,024 |
+| `launch__registers_per_thread` | register/thread | 32 |
+| launch__shared_mem_per_block_dynamic | KB | 32.77 |
+"""
 
 
 @pytest.mark.parametrize(("text", "name"), [(OLD_PROFILE, "k(float*, int)"), (TABLE, "(unnamed)")])
@@ -172,6 +176,15 @@ def test_other_profile_forms(occplan, text, name):
     assert figures(occplan, text, ("name", "threads", "regs", "smem")) == [
         (name, [1024, 1, 1], 32, 32768)
     ]
+
+
+def test_a_csv_header_is_no_kernel(occplan):
+    text = (
+        (DATA / "profiles/ncu_raw.csv")
+        .read_text()
+        .replace('"Context","Stream",', " Context, Stream ,")
+    )
+    assert figures(occplan, text, ("regs",)) == [(16,)]
 
 
 def test_a_small_configuration_means_a_hint(occplan):

@@ -80,7 +80,8 @@ const clipped = [...document.querySelectorAll('svg')].flatMap(svg => {
   const frame = svg.getBoundingClientRect();
   return [...svg.querySelectorAll('text, rect, path')].filter(part => {
     const box = part.getBoundingClientRect();
-    return box.left < frame.left - 1 || box.right > frame.right + 1 || box.bottom > frame.bottom + 1;
+    return box.left < frame.left - 1 || box.right > frame.right + 1 ||
+      box.bottom > frame.bottom + 1;
   });
 });
 const page = document.documentElement;

@@ -47,7 +47,7 @@ def matmul(
     mig: str | None = None,
     **settings: Unpack[Settings],
 ) -> Record:
-    """Plans one config: `matmul("a100", style="triton", tile=(128, 128, 64), warps=4, stages=3)`."""
+    """Plans one config: `matmul("a100", tile=(128, 128, 64), warps=4, stages=3)`."""
     result: Record = parse(_core.matmul(choose(gpu, arch, device, sms, mig), settings))
     return result
 

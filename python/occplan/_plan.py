@@ -162,8 +162,8 @@ def batch(
 ) -> Batch:
     """Blocks per SM and limiters for arrays of launches, which broadcast. Needs NumPy.
 
-    `smem` is static plus dynamic bytes. A value out of range gives 0 blocks. Flat arrays of int32 or
-    uint32 are used as they are; others are converted first, which takes longer than the answer.
+    `smem` is static plus dynamic bytes. A value out of range gives 0 blocks. Flat 32-bit arrays
+    are used as they are; others are converted first, which takes longer than the answer.
     """
     import numpy as np
 

@@ -23,7 +23,7 @@ def restriction(
     min_occupancy: float = 0.0,
     block_size_names: Sequence[str] = ("block_size_x", "block_size_y", "block_size_z"),
 ) -> Callable[..., bool]:
-    """Each amount is a number, or a function of a config's parameters. The default GPU is device 0."""
+    """Each amount is a number, or a function of the parameters. The default GPU is device 0."""
     names = list(tune_params)
     if not set(block_size_names) & set(names):
         raise ValueError(f"none of {', '.join(block_size_names)} is tuned; pass block_size_names")

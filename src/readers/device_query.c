@@ -81,9 +81,8 @@ occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path
     g_autofree char *data = NULL;
     size_t length = 0;
     TRY(occplan_read_file(path, GPU_FILE_LIMIT, &data, &length, error));
-    g_autofree char *plain = occplan_decode_text(data, length);
-    if (!plain || *g_strchug(plain) == '{' || g_str_has_suffix(path, ".json"))
-        return occplan_gpu_parse(catalog, data, length, path, gpu, error);
     g_autofree char *text = occplan_clean_text(data, length);
+    if (!text || *g_strchug(text) == '{' || g_str_has_suffix(path, ".json"))
+        return occplan_gpu_parse(catalog, data, length, path, gpu, error);
     return occplan_read_device_query(catalog, text, path, gpu, error);
 }

@@ -13,25 +13,35 @@ static bool has_limit(const occplan_arch *arch, bool tensor_memory, int64_t limi
     return limit == (tensor_memory ? arch->tmem_columns : arch->smem_per_block_optin);
 }
 
-/* "8.6 (rtx-3090, a10, ...), 8.9 (...)". */
-static char *gpus_with_limit(bool tensor_memory, int64_t limit)
+typedef struct {
+    occplan_kernels *kernels;
+    GHashTable *seen; /* a traceback repeats its error, and so does every rank */
+    GPtrArray *gpus;  /* the whole catalogue, once it is needed */
+} error_reader;
+
+static const occplan_gpu_info *gpu_at(error_reader *r, size_t index)
+{
+    occplan_gpu *gpu = NULL;
+    const char *id = occplan_catalog_gpu_id(NULL, index);
+    if (index == r->gpus->len && id && occplan_gpu_find(NULL, id, &gpu, NULL) == OCCPLAN_OK)
+        g_ptr_array_add(r->gpus, gpu);
+    return index < r->gpus->len ? occplan_gpu_describe(r->gpus->pdata[index]) : NULL;
+}
+
+/* "8.6 (rtx-3050, a10 and others), 8.9 (...)" */
+static char *gpus_with_limit(error_reader *r, bool tensor_memory, int64_t limit)
 {
     GString *list = g_string_new(NULL);
     const char *name = NULL;
     for (size_t a = 0; (name = occplan_catalog_arch_name(NULL, a)); a++) {
-        g_autoptr(occplan_gpu) bare = NULL;
-        if (occplan_gpu_for_arch(NULL, name, &bare, NULL) != OCCPLAN_OK ||
-            !has_limit(occplan_gpu_describe(bare)->arch, tensor_memory, limit))
-            continue;
-        g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
         g_autoptr(GPtrArray) ids = g_ptr_array_new();
-        for (size_t g = 0; occplan_catalog_gpu_id(NULL, g); g++) {
-            g_autoptr(occplan_gpu) gpu = NULL;
-            if (occplan_gpu_find(NULL, occplan_catalog_gpu_id(NULL, g), &gpu, NULL) == OCCPLAN_OK &&
-                g_str_equal(occplan_gpu_describe(gpu)->arch->name, name))
-                g_ptr_array_add(ids, (void *)occplan_catalog_gpu_id(NULL, g));
-        }
+        const occplan_gpu_info *gpu = NULL;
+        for (size_t g = 0; (gpu = gpu_at(r, g)); g++)
+            if (has_limit(gpu->arch, tensor_memory, limit) && g_str_equal(gpu->arch->name, name))
+                g_ptr_array_add(ids, (void *)gpu->id);
         size_t shown = MIN(ids->len, GPUS_NAMED);
+        if (shown)
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", name);
         for (size_t i = 0; i < shown; i++)
             g_string_append_printf(list, "%s%s%s", i ? ", " : " (",
                                    (char *)ids->pdata[i * ids->len / shown],
@@ -41,11 +51,6 @@ static char *gpus_with_limit(bool tensor_memory, int64_t limit)
     }
     return g_string_free(list, FALSE);
 }
-
-typedef struct {
-    occplan_kernels *kernels;
-    GHashTable *seen; /* a traceback repeats its error, and so does every rank */
-} error_reader;
 
 static void add_error(error_reader *r, const char *subject, int64_t asked, int64_t limit)
 {
@@ -71,7 +76,7 @@ static void add_error(error_reader *r, const char *subject, int64_t asked, int64
         "It needs %" PRId64 " %s, which is %" PRId64 " (%.0f%%) over the limit of %" PRId64 ".",
         asked, tensor_memory ? "columns of tensor memory" : "B of shared memory", asked - limit,
         100 * (double)(asked - limit) / (double)MAX(limit, 1), limit);
-    g_autofree char *owners = gpus_with_limit(tensor_memory, limit);
+    g_autofree char *owners = gpus_with_limit(r, tensor_memory, limit);
     if (*owners)
         occplan_kernel_note(
             r->kernels, kernel, "That is the limit of compute capability %s%s.", owners,
@@ -124,7 +129,8 @@ occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *tex
                                        occplan_error *error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    error_reader r = {kernels, seen};
+    g_autoptr(GPtrArray) gpus = g_ptr_array_new_with_free_func((GDestroyNotify)occplan_gpu_free);
+    error_reader r = {kernels, seen, gpus};
     for (const char *at = text; *at; at++) {
         if (!strchr("oOrRuU", *at) || (at > text && g_ascii_isalnum(at[-1])))
             continue;

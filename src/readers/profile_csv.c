@@ -25,7 +25,6 @@ static void start_launch(sheet *s)
     p->name = g_strstrip(g_strdup(cell(s, "Kernel Name")));
     p->threads = occplan_profile_dims(cell(s, "Block Size"));
     p->grid = occplan_profile_dims(cell(s, "Grid Size"));
-    occplan_profile_set_capability(p, cell(s, "CC"));
 }
 
 static occplan_status read_details_row(sheet *s, occplan_error *error)
@@ -40,6 +39,7 @@ static occplan_status read_details_row(sheet *s, occplan_error *error)
     if (strcmp(launch, s->launch->str) != 0)
         start_launch(s);
     g_string_assign(s->launch, launch);
+    occplan_profile_set_capability(&s->profile, cell(s, "CC"));
     const char *metric = cell(s, "Metric Name");
     if (!strcasestr(section, "Tile"))
         occplan_profile_set(&s->profile, metric + strspn(metric, " "), cell(s, "Metric Unit"),
@@ -61,6 +61,7 @@ static occplan_status read_raw_row(sheet *s, occplan_error *error)
     if (s->row.count < header->count)
         return BAD_INPUT(error, "row %zu of the CSV is cut off", s->row.line);
     start_launch(s);
+    occplan_profile_set_capability(&s->profile, cell(s, "CC"));
     for (size_t i = 0; i < header->count; i++) {
         const char *metric = header->fields[i] + strspn(header->fields[i], " ");
         /* The profiler's window exports "metric [unit]". */

@@ -52,7 +52,8 @@ occplan_status occplan_read_profile_text(occplan_kernels *kernels, const char *t
     for (const char *at = text;
          occplan_next_line(&at, buffer) && kernels->items->len <= READER_MOST_KERNELS;) {
         char *context = strstr(buffer->str, ", Context ");
-        if (context && strstr(context, ", Stream ")) {
+        if (context && g_ascii_isdigit(context[strlen(", Context ")]) &&
+            strstr(context, ", Stream ")) {
             read_heading(&p, buffer->str, context);
             wanted_section = true;
             continue;

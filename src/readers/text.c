@@ -76,9 +76,21 @@ static void free_string(gpointer string)
         g_string_free(string, TRUE);
 }
 
+/* Tools that share a log leave a few; binary data has many. */
+static char *decode_without_stray_nuls(const char *data, size_t length)
+{
+    g_autofree char *kept = g_malloc(length + 1);
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        if (data[i])
+            kept[count++] = data[i];
+    return length - count <= length / 100 + 1 ? occplan_decode_text(kept, count) : NULL;
+}
+
 char *occplan_clean_text(const char *data, size_t length)
 {
     g_autofree char *text = occplan_decode_text(data, length);
+    text = text ? text : decode_without_stray_nuls(data, length);
     if (!text)
         return NULL;
     simplify(text);

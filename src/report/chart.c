@@ -51,15 +51,17 @@ double tick_step(double range, double most_ticks)
 
 static chart_point place(const chart_frame *frame, chart_point point)
 {
-    return (chart_point){LEFT + MIN(point.x / frame->x_most, 1) * (frame->width - LEFT - RIGHT),
-                         frame->height - BOTTOM -
-                             CLAMP(point.y / frame->y_most, 0, 1) * (frame->height - TOP - BOTTOM)};
+    return (chart_point){
+        LEFT + MIN(point.x / frame->x_most, 1) * (frame->width - LEFT - RIGHT),
+        frame->height - BOTTOM -
+            CLAMP((point.y - frame->y_least) / (frame->y_most - frame->y_least), 0, 1) *
+                (frame->height - TOP - BOTTOM)};
 }
 
 static void draw_axes(GString *svg, const chart_frame *frame)
 {
-    double step = tick_step(frame->y_most, 6);
-    for (int tick = 0; tick * step <= frame->y_most * 1.001; tick++) {
+    double step = tick_step(frame->y_most - frame->y_least, 6);
+    for (int tick = (int)(frame->y_least / step); tick * step <= frame->y_most * 1.001; tick++) {
         double y = place(frame, (chart_point){0, tick * step}).y;
         svg_box(svg, LEFT, y, frame->width - LEFT - RIGHT, 1, tick ? "#e4e8ee" : INK);
         svg_label(svg, LEFT - 6, y + 4, "end", INK, "%g", tick * step);

@@ -39,11 +39,11 @@ typedef struct {
     size_t count;
 } chart_series;
 
-/* Both axes start at 0. A maximum of 0 is taken from the data. */
+/* The x axis starts at 0. A maximum of 0 is taken from the data. */
 typedef struct {
     double width, height;
     const char *x_label, *y_label;
-    double x_most, y_most;
+    double x_most, y_most, y_least;
 } chart_frame;
 
 GString *chart_draw(chart_frame frame, const chart_series *series, size_t count);

@@ -52,7 +52,7 @@ void figure_occupancy(document *doc, const occplan_gpu *gpu, const occplan_plan 
         chart_series series[] = {{NULL, BLUE, DRAW_STEPS, curve, count},
                                  {"this launch", ORANGE, DRAW_MARK, &here, 1}};
         chart_frame frame = {
-            316, 220, axes[what].label, "occupancy, %", axes[what].most / axes[what].scale, 100};
+            316, 220, axes[what].label, "occupancy, %", axes[what].most / axes[what].scale, 100, 0};
         doc_figure(doc, "", chart_draw(frame, series, what == VARY_REGS && !launch->regs ? 1 : 2));
     }
 }
@@ -91,6 +91,6 @@ void figure_staircase(document *doc, const occplan_residency *planned,
                         "If blocks did not slow each other, the time would step up every %" PRIu64
                         " blocks.",
                         capacity),
-               chart_draw((chart_frame){960, 280, "blocks in the grid", time_label, 0, 0}, series,
-                          timings ? 2 : 1));
+               chart_draw((chart_frame){960, 280, "blocks in the grid", time_label, 0, 0, 0},
+                          series, timings ? 2 : 1));
 }

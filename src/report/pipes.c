@@ -89,8 +89,9 @@ static void draw_overlaps(document *doc, const occplan_pipe_mix *mixes, size_t c
     }
     const char *label = doc_text(doc, "%s instructions for each %s one",
                                  pipe_names[mixes->pipes[1]], pipe_names[mixes->pipes[0]]);
-    doc_figure(doc, "",
-               chart_draw((chart_frame){470, 240, label, "overlap", 0, 1}, series, MIX_WAY_COUNT));
+    doc_figure(
+        doc, "The scale stops at -1.",
+        chart_draw((chart_frame){470, 240, label, "overlap", 0, 1, -1}, series, MIX_WAY_COUNT));
 }
 
 static void report_mixes(document *doc, const occplan_pipe_results *results)
@@ -118,7 +119,8 @@ static void report_mixes(document *doc, const occplan_pipe_results *results)
                !memcmp(results->mixes[to].pipes, results->mixes[from].pipes,
                        sizeof results->mixes->pipes))
             to++;
-        draw_overlaps(doc, results->mixes + from, to - from);
+        if (to - from > 1)
+            draw_overlaps(doc, results->mixes + from, to - from);
     }
 }
 

@@ -95,7 +95,7 @@ void report_sweep(document *doc, const sweep_result *results, size_t count)
         table_cell(table, "%s", microseconds(doc, result->same_tpc_ns));
     }
     doc_paragraph(doc, "The last two columns time one block on each of two SMs: in different TPCs, "
-                       "and in the same one.");
+                       "and in the same one. Each workload has its own register count.");
     for (size_t i = 0; i < count; i++)
         report_workload(doc, &results[i], count == 1);
 }

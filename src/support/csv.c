@@ -236,7 +236,7 @@ static occplan_status find_header(occplan_csv *csv, const char *const *columns,
             return check_repeats(csv, columns, error);
     }
     g_autofree char *names = g_strjoinv(", ", (char **)columns);
-    return BAD_INPUT(error, "%s:1: %s; expected a header row with columns such as %.200s",
+    return BAD_INPUT(error, "%s: line 1: %s; expected a header row with columns such as %.200s",
                      csv->origin, empty ? "the file is empty" : "no header", names);
 }
 
@@ -313,7 +313,8 @@ occplan_status occplan_csv_next(occplan_csv *csv, occplan_csv_row *row, occplan_
         /* "#3,256,..." is a row whose label starts with #. */
         if (commented && (count < 2 || count != csv->header.count || record[1] == ' '))
             continue;
-        if (without_blank_tail(csv->fields, count, 0) == 0)
+        if (without_blank_tail(csv->fields, count, 0) == 0 ||
+            (count == 1 && g_str_equal(*csv->fields, "```")))
             continue;
         row->fields = csv->fields;
         row->count = without_blank_tail(csv->fields, count, csv->header.count);

@@ -18,6 +18,21 @@ static const char *skip_spaces(const char *text)
     return text;
 }
 
+/* A spreadsheet's 6.144E+04, when that is a whole number. */
+static bool scan_exponent_form(const char **cursor, uint64_t *value)
+{
+    size_t mantissa = strspn(*cursor, "0123456789.");
+    if (g_ascii_toupper((*cursor)[mantissa]) != 'E' || (*cursor)[mantissa + 1] != '+')
+        return false;
+    char *end = NULL;
+    double number = g_ascii_strtod(*cursor, &end);
+    if (end <= *cursor + mantissa || number >= 0x1p53 || number != (double)(uint64_t)number)
+        return false;
+    *cursor = end;
+    *value = (uint64_t)number;
+    return true;
+}
+
 static scan_result scan_integer(const char **cursor, bool allow_hex, uint64_t *value)
 {
     const char *c = skip_spaces(*cursor);
@@ -43,8 +58,10 @@ static scan_result scan_integer(const char **cursor, bool allow_hex, uint64_t *v
             __builtin_add_overflow(total, digit, &total))
             return SCAN_OVERFLOW;
     }
-    *cursor = c;
     *value = total;
+    *cursor = first;
+    if (base == 16 || (*c != '.' && *c != 'e' && *c != 'E') || !scan_exponent_form(cursor, value))
+        *cursor = c;
     return c == first ? SCAN_JUNK : SCAN_OK;
 }
 

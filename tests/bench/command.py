@@ -1,4 +1,4 @@
-"""The command's start-up beside an empty program's, and `batch` beside awk: command.py OCCPLAN EMPTY"""
+"""Start-up beside an empty program's, and `batch` beside awk: command.py OCCPLAN EMPTY"""
 
 import os
 import random
@@ -21,7 +21,8 @@ def compare(title, ours, theirs, rounds):
     times = [(seconds(ours), seconds(theirs)) for _ in range(rounds)]
     our_time, their_time = (statistics.median(column) for column in zip(*times, strict=True))
     print(
-        f"{title}: {1e3 * our_time:.2f} ms against {1e3 * their_time:.2f} ms, {our_time / their_time:.2f}x"
+        f"{title}: {1e3 * our_time:.2f} ms against {1e3 * their_time:.2f} ms, "
+        f"{our_time / their_time:.2f}x"
     )
 
 

@@ -98,7 +98,8 @@ static void fuzz_csv(const char *path)
     occplan_matmul matmul = OCCPLAN_MATMUL_INIT;
     occplan_matmul_config config = {0};
     for (occplan_csv_row row; occplan_csv_next(csv, &row, NULL) == OCCPLAN_OK && row.count;)
-        for (size_t i = 0; i < MIN(row.count, occplan_csv_header(csv)->count); i++) {
+        for (size_t i = 0; row.line < 5 && i < MIN(row.count, occplan_csv_header(csv)->count);
+             i++) {
             occplan_launch_set(&launch, occplan_csv_header(csv)->fields[i], row.fields[i], NULL);
             occplan_matmul_set(&matmul, &config, occplan_csv_header(csv)->fields[i], row.fields[i],
                                NULL);

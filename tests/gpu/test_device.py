@@ -1,9 +1,11 @@
 """The model, the probes and the readers against a live GPU."""
 
+import ctypes
 import json
 import re
 
 import pytest
+from doc_examples import command_lines, lay_out_files
 
 from support import ANOMALIES, BINARY, DATA, ROOT, codes, cuda_tool, first_cause, output_of
 
@@ -129,7 +131,8 @@ def test_pipes_reach_most_of_each_peak(occplan):
 
 
 def test_corun_probe(occplan, hopper):
-    first = "corun --probe --second threads=256,regs=32,smem=32768 --first threads=256,regs=32,smem=16384"
+    first = "corun --probe --second threads=256,regs=32,smem=32K "
+    first += "--first threads=256,regs=32,smem=16K"
     assert occplan.json(first, status=1)["measured"]["corun"] is False
     assert occplan.json(first + ",carveout=100")["agrees"]
 
@@ -161,3 +164,38 @@ def test_tensor_instruction_count_is_the_profilers(occplan, tmp_path):
     # The first launch is the check against the CPU: 12 x 12 tiles, 16 steps deep.
     config = "matmul --style wmma --tile 128x112x112 --warps 8 --skew 32 --shape 1536x1344x1792"
     assert counted == occplan.json(config)["tensor_instructions"]
+
+
+def test_examples_of_the_docs(occplan, tmp_path):
+    lay_out_files(tmp_path)
+    for line in command_lines():
+        occplan.run(
+            line,
+            status=(0, 1) if line.startswith(("inspect", "corun")) or "trace.json" in line else 0,
+        )
+    output_of(build(tmp_path, ROOT / "examples/traced.cu"), cwd=tmp_path)
+    assert occplan.json("explain --trace trace.json")["limits_explain_it"]
+
+
+def test_a_probe_leaves_the_callers_context_alone():
+    package, torch = pytest.importorskip("occplan"), pytest.importorskip("torch")
+    driver = ctypes.CDLL("libcuda.so.1")
+
+    def current_context():
+        context = ctypes.c_void_p()
+        assert driver.cuCtxGetCurrent(ctypes.byref(context)) == 0
+        return context.value
+
+    ones = torch.ones(100, device="cuda")
+    before = current_context()
+    assert package.probe(threads=256, smem=40000).agrees
+    assert package.probe(threads=2048).launch_error
+    assert (current_context(), ones.sum().item()) == (before, 100)
+
+
+def test_a_busy_gpu_is_reported(occplan):
+    torch = pytest.importorskip("torch")
+    torch.cuda._sleep(8_000_000_000)
+    result = occplan.json("probe --threads 1024 --smem 40000 --grid 20000", status=1)
+    torch.cuda.synchronize()
+    assert result["disturbed"]

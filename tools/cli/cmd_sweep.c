@@ -122,8 +122,8 @@ static occplan_status read_request(cli *c, const char *only, occplan_launch *lau
         launch->threads.x = MATMUL_THREADS;
         launch->smem = flag(c, "smem") ? launch->smem : MATMUL_SMEM;
     }
-    if (launch->regs || launch->barriers != 1 || launch->grid.x)
-        warn("the workloads have their own registers, barriers and grids");
+    if (launch->barriers != 1 || launch->grid.x)
+        warn("the workloads have their own barriers and grids");
     launch->grid.x = launch->cooperative = 0;
     if (launch->cluster.x)
         launch->cluster =

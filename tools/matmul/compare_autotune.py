@@ -1,4 +1,4 @@
-"""Runs triton.autotune with a cold cache: with occplan, with a fixed list, and with all 480 configs.
+"""Runs triton.autotune with a cold cache: with occplan, a fixed list, and all 480 configs.
 
 python compare_autotune.py 2048x5120x2560
 """

@@ -29,7 +29,7 @@ def from_nvidia(shape: list[int], runnable: list[Config]) -> list[Config]:
     library.setHardwarePredefinedGpu(gpu, heuristics.NvMatmulHeuristicsNvidiaGpu.H100_SXM)
     library.loadInternalDiscoverySet(layout, gpu)
     kernels = [entry["kernel"] for entry in library.get_with_mnk(*shape, layout, 32, gpu)]
-    library.destroyHardwareDescriptor(gpu)
+    library.handle = None  # version 0.1.0.27 crashes when it frees itself
     picks = []
     for k in sorted(kernels, key=lambda kernel: kernel.split_k > 1):
         warps = k.cta_tile_m * k.cta_tile_n / (k.warp_tile_m * k.warp_tile_n)

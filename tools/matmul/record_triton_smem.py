@@ -1,4 +1,4 @@
-"""Records the shared and tensor memory that Triton allocates for each config, as CSV. No GPU needed.
+"""Records the shared and tensor memory that Triton allocates for each config, without a GPU.
 
 python record_triton_smem.py --sm 80 90 --dtype fp16 --sample 500 > smem.csv
 """

@@ -52,7 +52,7 @@ FIXED_LIST = [
 
 
 # Triton reads a kernel's annotations, so only the constants have them.
-@triton.jit
+@triton.jit  # type: ignore[untyped-decorator]
 def matmul(  # type: ignore[no-untyped-def]
     a,
     b,
@@ -94,7 +94,9 @@ def matmul(  # type: ignore[no-untyped-def]
 def compile_for(sm: int, dtype: str, config: Config, aligned: bool = True) -> Any:
     """Compiles the kernel for any target, without a GPU."""
     operand, result = POINTER_TYPES[dtype]
-    constants = dict(zip(("BLOCK_M", "BLOCK_N", "BLOCK_K"), config), IEEE=dtype == "fp32")
+    constants = dict(
+        zip(("BLOCK_M", "BLOCK_N", "BLOCK_K"), config[:3], strict=True), IEEE=dtype == "fp32"
+    )
     signature = {"a": operand, "b": operand, "c": result, "M": "i32", "N": "i32", "K": "i32"}
     signature.update(dict.fromkeys(constants, "constexpr"))
     hints = {(index,): [["tt.divisibility", 16]] for index in range(6 if aligned else 0)}

@@ -1,0 +1,126 @@
+"""Every example runs, and shows what the docs say it shows."""
+
+import doctest
+import os
+import re
+
+import pytest
+from doc_examples import COMMANDS, MANUAL, PAGES, blocks, command_lines, lay_out_files
+
+from support import BINARY, BUILD, DATA, ROOT, cuda_tool, output_of
+
+SHORTENED_LINES = 12
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def session(occplan, shown):
+    """The same block, with today's output. One that ends in ... shows only the start."""
+    text = ""
+    for command in re.findall(r"^\$ (.*)", shown, re.M):
+        program, words = command.split(" ", 1)
+        output = (
+            occplan.text(words, status=(0, 1))
+            if program == "occplan"
+            else (occplan.folder / words).read_text()
+        )
+        if shown.endswith("...\n"):
+            lines = output.splitlines(keepends=True)
+            output = (
+                "".join(lines[: [*lines, "\n"].index("\n", min(len(lines), 5))][:SHORTENED_LINES])
+                + "...\n"
+            )
+        text += f"$ {command}\n{output}"
+    return text
+
+
+@each_page
+def test_page(occplan, page, monkeypatch):
+    lay_out_files(occplan.folder)
+    monkeypatch.chdir(occplan.folder)
+    for shown in blocks(page, "console"):
+        if os.environ.get("OCCPLAN_UPDATE_DOCS"):
+            page.write_text(
+                page.read_text().replace(
+                    f"```console\n{shown}```", f"```console\n{session(occplan, shown)}```"
+                )
+            )
+        else:
+            assert shown == session(occplan, shown)
+    for text in blocks(page, "json"):
+        occplan.run(
+            "explain --trace" if "occplan-trace" in text else "--gpu", occplan.write("x.json", text)
+        )
+    for code in blocks(page, "python"):
+        exec(code, {})
+    for text in blocks(page, "pycon"):
+        example = doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
+        assert doctest.DocTestRunner().run(example).failed == 0
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+
+
+def test_command_lines(occplan):
+    lay_out_files(occplan.folder)
+    (occplan.folder / "probe.json").write_bytes((DATA / "stored/v1/probe.json").read_bytes())
+    assert len(command_lines()) > 20
+    for line in command_lines():
+        # Those that need a GPU run in tests/gpu; here they get as far as asking for one.
+        live = re.fullmatch(r"(probe --threads|verify|sweep|capture).*|pipes", line)
+        occplan.run(line, status=3 if live else (0, 1))
+
+
+def test_the_manual_has_every_command_and_flag():
+    helps = "".join(output_of(BINARY, name, "--help") for name in COMMANDS)
+    assert set(re.findall(r"^  (--[\w-]+)", helps, re.M)) == set(
+        re.findall(r"^\\fB(--[\w-]+)", MANUAL, re.M)
+    )
+    assert re.findall(r"^\\fB(\w+)", MANUAL, re.M) == COMMANDS
+    assert output_of("groff", "-man", "-ww", "-z", ROOT / "docs/occplan.1") == ""
+
+
+def test_the_references_are_complete():
+    functions = re.findall(r" (\w+)@", (DATA / "abi/symbols.txt").read_text())
+    assert [
+        name for name in functions if f"`{name}`" not in (ROOT / "docs/c-api.md").read_text()
+    ] == []
+    source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
+    used = set(re.findall(r'(?:findings_add|CAUSE|RULE_OUT|refuse)\([^";]*"([a-z_]+)",', source))
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/findings.md").read_text().split("| Code")[1]))
+    assert used <= listed and [code for code in listed if f'"{code}"' not in source] == []
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("ex", "explain"),
+        ("--gpu titan-r", "titan-rtx"),
+        ("matmul --ti", "--tile"),
+        ("--form", "--format"),
+        ("--format m", "markdown"),
+    ],
+)
+def test_completion(words, expected):
+    script = f"""source {ROOT}/tools/completion.bash; COMP_WORDS=({BINARY} {words})
+        COMP_CWORD={len(words.split())}; _occplan; echo "${{COMPREPLY[@]}}" """
+    assert output_of("bash", "-c", script).split() == [expected]
+
+
+def test_c_examples(occplan):
+    assert output_of(BUILD / "tests/plan") == "1 per SM, 72 at once\n"
+    best = occplan.json("matmul --gpu h100 --shape 4096x4096x4096")["configs"][0]
+    lines = output_of(BUILD / "tests/autotune", "h100", "4096x4096x4096").splitlines()
+    assert len(lines) == 5 and lines[0].startswith(
+        "{block_m}x{block_n}x{block_k}, {num_warps} warps".format(**best)
+    )
+
+
+def test_the_tracer_example_needs_only_its_header(tmp_path):
+    output_of(
+        cuda_tool("nvcc"),
+        "-Werror=all-warnings",
+        f"-I{ROOT / 'include'}",
+        ROOT / "examples/traced.cu",
+        "-o",
+        tmp_path / "traced",
+    )
+    assert (tmp_path / "traced").exists()
