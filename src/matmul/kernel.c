@@ -8,11 +8,6 @@ enum {
     CUTLASS3_BARRIER_BYTES = 1024
 };
 
-static int doublings(uint32_t value)
-{
-    return 31 - __builtin_clz(value | 1);
-}
-
 void occplan_spread_warps(matmul_kernel *kernel)
 {
     /* In fragments of 16x8. A tie, and warps that the tile is too small for, go down. */

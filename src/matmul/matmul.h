@@ -63,6 +63,12 @@ void occplan_estimate_registers(const matmul_problem *problem, matmul_kernel *ke
 /* Without a grid. */
 occplan_launch occplan_matmul_launch(const matmul_kernel *kernel);
 
+/* The base-2 logarithm, rounded down; 0 for 0. */
+static inline int doublings(uint32_t value)
+{
+    return 31 - __builtin_clz(value | 1);
+}
+
 static inline uint64_t operand_bytes(const matmul_problem *problem,
                                      const occplan_matmul_config *config)
 {

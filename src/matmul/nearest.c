@@ -24,7 +24,7 @@ static uint32_t *knob(occplan_matmul_config *config, size_t index)
 /* 0 where there is no such choice. The first is the value itself. */
 static uint32_t choice(uint32_t value, size_t index, size_t which, uint32_t fewest_stages)
 {
-    uint32_t power = 1U << g_bit_nth_msf(value, -1);
+    uint32_t power = 1U << doublings(value);
     const uint32_t sides[CHOICES] = {value,     value / 16 * 16,     power,
                                      power / 2, MIN(power / 4, 128), value < 128 ? 2 * power : 0};
     const uint32_t warps[CHOICES] = {value, MIN(power, 16), value < 8 ? 8 : 0};

@@ -18,10 +18,10 @@ typedef struct {
 
 /* The length of the metric name that `line` starts with; 0 when it is none that we use. */
 size_t occplan_profile_metric_length(const char *line);
-bool occplan_profile_has(const profile *p, const char *metric);
+bool occplan_profile_has(const profile *p, const char *name);
 
 /* The first value of each metric counts; later sections reuse names for other things. */
-void occplan_profile_set(profile *p, const char *metric, const char *unit, const char *value);
+void occplan_profile_set(profile *p, const char *name, const char *unit, const char *value);
 
 /* From "9.0" and "(256, 1, 1)". */
 void occplan_profile_set_capability(profile *p, const char *text);

@@ -39,6 +39,10 @@ static const char *short_name(document *doc, const char *symbol)
 
 static void gain_cell(doc_table *table, const occplan_plan *plan)
 {
+    if (plan->residency->occupancy >= 1) {
+        table_cell(table, "the SM is full");
+        return;
+    }
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; plan->gain_count && i < plan->gains[0]->change_count; i++)
         g_string_append_printf(text, "%s%s %" PRId64, i ? ", " : "", plan->gains[0]->changes[i].key,

@@ -28,7 +28,10 @@ void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *pl
 void report_changes(document *doc, const occplan_plan *plan)
 {
     if (plan->gain_count)
-        doc_heading(doc, plan->residency->blocks_per_sm ? "To gain a block" : "To make it fit");
+        doc_heading(doc, !plan->residency->blocks_per_sm ? "To make it fit"
+                         : plan->residency->occupancy < 1
+                             ? "To gain a block"
+                             : "The SM is full, so a block more would add no warps");
     for (size_t i = 0; i < plan->gain_count; i++) {
         const occplan_gain *gain = plan->gains[i];
         doc_item(doc, NULL, "%c%s: %u per SM, %.0f%% occupancy.", g_ascii_toupper(gain->message[0]),

@@ -81,11 +81,11 @@ static void write_part(GString *out, const doc_part *part)
 
 void render_html(const document *doc, GString *out)
 {
-    const doc_part *first = doc->parts->len ? doc->parts->pdata[0] : NULL;
+    const doc_part *headline = doc->parts->pdata[0];
     g_string_append(
         out, "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
              "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n<title>");
-    escape(out, first && first->kind == PART_HEADLINE ? first->text : "occplan");
+    escape(out, headline->text);
     g_string_append_printf(out, "</title>\n<style>\n%s</style></head><body>\n",
                            (const char *)report_page_css);
     for (size_t i = 0; i < doc->parts->len; i++)
