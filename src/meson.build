@@ -156,23 +156,45 @@ core_library = shared_library('occplan', link_whole: core_archive, dependencies:
 pkgconfig.generate(
   core_library,
   description: 'How many blocks of a CUDA kernel run at once, why not more, and what to change',
+  requires_private: ['glib-2.0', 'jansson'],
+  libraries_private: math,
 )
 occplan_dep = declare_dependency(link_with: core_library, include_directories: public_headers)
 meson.override_dependency('occplan', occplan_dep)
 
 extras = {
-  'readers': [readers_archive, [reader_libraries, demangler], 'Kernels from logs, profiles and binaries'],
-  'device': [device_archive, device_libraries, 'Probes that confirm a plan on a live GPU'],
+  'readers': {
+    'description': 'Kernels from logs, profiles and binaries',
+    'archive': readers_archive,
+    'dependencies': [reader_libraries, demangler],
+    'requires': ['libelf', 'libzstd', 'liblz4'],
+    'flags': ['-liberty'],
+  },
+  'device': {
+    'description': 'Probes that confirm a plan on a live GPU',
+    'archive': device_archive,
+    'dependencies': device_libraries,
+    'requires': [],
+    'flags': have_cuda ? ['-L' + cuda_library_dir, '-lcudart_static', '-ldl', '-lrt', '-pthread'] : [],
+  },
 }
 foreach name, extra : extras
   library = shared_library(
     'occplan-' + name,
-    link_whole: extra[0],
+    link_whole: extra['archive'],
     link_with: [core_library, support],
-    dependencies: [base, extra[1]],
+    dependencies: [base, extra['dependencies']],
     kwargs: shared,
   )
-  pkgconfig.generate(library, description: extra[2], requires: core_library)
-  set_variable('occplan_@0@_dep'.format(name), declare_dependency(link_with: library, dependencies: occplan_dep))
-  meson.override_dependency('occplan-' + name, get_variable('occplan_@0@_dep'.format(name)))
+  pkgconfig.generate(
+    library,
+    description: extra['description'],
+    requires: core_library,
+    requires_private: extra['requires'],
+    libraries_private: extra['flags'],
+  )
+  meson.override_dependency(
+    'occplan-' + name,
+    declare_dependency(link_with: library, dependencies: occplan_dep),
+  )
 endforeach

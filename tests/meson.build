@@ -13,6 +13,11 @@ if get_option('fuzzers')
   )
 endif
 
+shown = {'timeout': 300}
+if meson.version().version_compare('>=0.62')
+  shown += {'verbose': true}
+endif
+
 # NVIDIA's header is an oracle only. Those before CUDA 13 know fewer chips and rules.
 nvidia_header = []
 if have_cuda and cc.has_header_symbol('cuda_occupancy.h', 'OCC_LIMIT_VIRTUAL_RESOURCES', dependencies: cuda_headers)
@@ -24,14 +29,13 @@ if have_cuda and cc.has_header_symbol('cuda_occupancy.h', 'OCC_LIMIT_VIRTUAL_RES
     dependencies: [occplan_dep, glib, nvidia_header],
     override_options: 'optimization=3',
   )
-  benchmark('library', library_benchmark, args: ['titan-rtx', 'a100', 'h100'], timeout: 300, verbose: true)
+  benchmark('library', library_benchmark, args: ['titan-rtx', 'a100', 'h100'], kwargs: shown)
 endif
 benchmark(
   'command',
   python,
   args: [files('bench/command.py'), occplan, executable('empty', 'bench/empty.c')],
-  timeout: 300,
-  verbose: true,
+  kwargs: shown,
 )
 
 cmocka = dependency('cmocka', required: get_option('tests'))

@@ -92,6 +92,11 @@ def test_files_as_people_save_them(occplan, content):
     assert [row["blocks_per_sm"] for row in batch(occplan, content)[0]] == ["6"]
 
 
+def test_an_empty_gpu_cell_stays_one_row(occplan):
+    rows, _ = batch(occplan, "threads,gpu\n256,\n256,t4\n", "", status=2)
+    assert [bool(row["error"]) for row in rows] == [True, False]
+
+
 def test_near_misses_are_pointed_out(occplan):
     assert "did you mean regs?" in batch(occplan, "threads,registers\n256,40\n")[1]
 

@@ -25,12 +25,18 @@ def test_pairs_measured_on_an_h200(occplan):
         ("threads=256,smem=200K", "threads=256,smem=100K", "shared_memory"),
         ("threads=1024,regs=24,grid=264", "threads=32,regs=24", "warps"),
         ("threads=32,barriers=16,grid=528", "threads=32,barriers=16", "barriers"),
+        ("threads=32,grid=100000", "threads=256", "block_slots"),
         (FIRST, "threads=2048", "block_size"),
     ],
 )
 def test_the_blocker_and_its_fix(occplan, first, second, code):
     result = corun(occplan, first, second)
     assert not result["corun"] and codes(result)[0] == code and result["findings"][0]["fix"]
+
+
+def test_a_full_first_grid_is_not_told_to_shrink_its_blocks(occplan):
+    fix = corun(occplan, "threads=256,grid=100000", "threads=256")["findings"][0]["fix"]
+    assert fix == "Launch fewer blocks of the first kernel."
 
 
 def test_the_hint_brings_them_together(occplan):

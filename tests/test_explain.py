@@ -57,6 +57,31 @@ def test_steps_are_found_despite_noise(occplan, seed, step, cause):
     assert (result["observed_blocks"], codes(result)[0]) == (step, cause)
 
 
+def test_a_time_in_proportion_has_no_step(occplan):
+    noise = random.Random(1)
+    times = "".join(f"{n},{n * noise.gauss(1, 0.02):.3f}\n" for n in range(1, 145))
+    result = occplan.json(
+        f"{TITAN} --timings", occplan.write("synthetic.csv", "blocks,time\n" + times)
+    )
+    assert (result["observed_blocks"], codes(result)) == (None, ["gpu_contention"])
+
+
+def test_a_step_between_sparse_counts_is_an_assumption(occplan):
+    times = "".join(f"{2**i},{-(-(2**i) // 72)}\n" for i in range(10))
+    result = occplan.json(
+        f"{TITAN} --timings", occplan.write("synthetic.csv", "blocks,time\n" + times)
+    )
+    assert (
+        "72 is an assumption" in result["verdict"]
+        and result["findings"][0]["confidence"] == "likely"
+    )
+
+
+def test_counts_and_the_grid(occplan):
+    assert codes(occplan.json(f"{TITAN} --grid 10 --observed-blocks 72")) == ["unexplained"]
+    assert "wave_tail" in codes(occplan.json(f"{TITAN} --grid 73 --observed-blocks 72"))
+
+
 def test_recorded_timings(occplan):
     result = occplan.json(
         "explain --gpu h100 --threads 256 --smem 200K --timings", DATA / "traces/sweep_matmul.csv"

@@ -71,6 +71,17 @@ def test_inverse_questions(occplan):
     assert (target["smem"], target["regs"]) == (115712, 128)
 
 
+def test_searches_mind_the_rest_of_the_launch(occplan):
+    assert occplan.json("--gpu h100 --regs 32 --grid 1000 --cooperative")["threads"] == 256
+    hinted = "--gpu h100 --threads 128 --smem 20K --carveout"
+    least = occplan.json(f"{hinted} 10 --target-blocks 8")["target"]["carveout"]
+    assert (
+        occplan.json(hinted, least - 1)["blocks_per_sm"]
+        < 8
+        <= occplan.json(hinted, least)["blocks_per_sm"]
+    )
+
+
 def test_how_sure_an_answer_is(occplan):
     hinted = "--threads 32 --regs 32 --smem 2000 --carveout 10"
     hopper, ampere = (occplan.json(f"--gpu {gpu} {hinted}") for gpu in ("h100", "a100"))

@@ -59,6 +59,7 @@ MANGLINGS = {
     "word wrap": "\n".join(textwrap.fill(line, 48) for line in LOG.splitlines()),
     **{f"cut at {width}": wrapped(width) for width in (23, 40, 57)},
     "cut and prefixed": wrapped(50, "1>  "),
+    "cut by vLLM": wrapped(50, "(VllmWorker rank=0 pid=12) ERROR 06-12 12:00:00 [core.py:12] "),
     **{
         p: prefixed(p)
         for p in (
@@ -187,6 +188,30 @@ def test_a_csv_header_is_no_kernel(occplan):
     assert figures(occplan, text, ("regs",)) == [(16,)]
 
 
+def test_profile_fragments(occplan):
+    total = "launch__registers_per_thread 32\nlaunch__shared_mem_per_block 103424\n"
+    total += "launch__shared_mem_per_block_static 400"
+    assert figures(occplan, total, ("static_smem", "smem")) == [(400, 102000)]
+    without_header = (DATA / "profiles/ncu_details.csv").read_text().splitlines(keepends=True)[4:]
+    assert figures(occplan, "".join(without_header), ("arch", "regs", "smem")) == [
+        ("9.0", 16, 61440)
+    ]
+
+
+def test_cuobjdump_device_functions_and_bare_names(occplan):
+    text = " Function helper:\n REG:0 STACK:0 SHARED:0\nREG:32\tSTACK:0\tSHARED:0\t_Z3fooPf"
+    assert figures(occplan, text, ("name", "regs")) == [("foo(float*)", 32)]
+
+
+def test_a_gate_refuses_what_it_cannot_judge(occplan):
+    for content in (LOG + ENTRY, ENTRY + "Used 40 registers, ..."):
+        assert "cannot judge" in occplan.error(
+            "inspect --min-blocks 1", occplan.write("log", content)
+        )
+    occplan.run("inspect --threads 128 --json --output old.json", occplan.write("log", LOG))
+    occplan.run("inspect log --baseline old.json")
+
+
 def test_a_small_configuration_means_a_hint(occplan):
     text = (DATA / "profiles/ncu_details.txt").read_text().replace("200.70", "102.40")
     assert figures(occplan, text, ("plan",))[0][0]["blocks_per_sm"] == 1
@@ -204,6 +229,13 @@ def test_errors(occplan):
 @pytest.mark.parametrize(
     ("text", "smem", "columns"),
     [
+        (
+            "triton.runtime.errors.OutOfResources: out of resource: shared memory, "
+            "Required: 9, Hardware limit: 8.",
+            9,
+            None,
+        ),
+        ("OutOfResources: shared memory, Required: 9, Hardware limit: 8.", 9, None),
         ("out of resource: shared memoryRequired: 98304Hardware limit: 65536", 98304, None),
         ("out of resource: tensor memory,\nRequired: 704,, Hardware limitation: 512", None, 704),
         ("requires 102400 bytes shared memory but device supports 101376", 102400, None),

@@ -4,7 +4,8 @@
 >>> occplan.plan(gpu="titan-rtx", threads=256, smem=61440).concurrent_blocks
 72
 
-The command's flags are keywords, and its JSON keys are attributes. Bad input raises ValueError.
+The command's flags for the GPU and the launch are keywords, and its JSON keys are attributes.
+Bad input raises ValueError.
 """
 
 from ._core import NoGpuError

@@ -4,7 +4,7 @@ from typing import TypedDict, Unpack
 
 from . import _core
 from ._gpu import Gpu, GpuName, choose
-from ._record import Record, parse
+from ._record import Record, keywords_of, parse
 
 
 class Problem(TypedDict, total=False):
@@ -66,7 +66,7 @@ def rank(
     """Ranks the given configs, or the usual ones. The result's `configs` has the best first."""
     if top is not None and top < 1:
         raise ValueError(f"top: {top} is less than 1")
-    listed = None if configs is None else [dict(config) for config in configs]
+    listed = None if configs is None else [keywords_of("configs[i]", config) for config in configs]
     for keywords, allowed in ((problem, Problem), *((c, MatmulConfig) for c in listed or ())):
         if misplaced := keywords.keys() - allowed.__annotations__.keys():
             raise ValueError(f"{', '.join(sorted(misplaced))}: not a key of a {allowed.__name__}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
 
 from . import _core
 from ._gpu import Gpu, GpuName, choose
-from ._record import Record, parse
+from ._record import Record, keywords_of, parse
 
 if TYPE_CHECKING:
     import numpy as np
@@ -126,7 +126,11 @@ def corun(
 ) -> Record:
     """Whether the second kernel can join the first on an SM."""
     result: Record = parse(
-        _core.corun(choose(gpu, arch, device, sms, mig), dict(first), dict(second))
+        _core.corun(
+            choose(gpu, arch, device, sms, mig),
+            keywords_of("first", first),
+            keywords_of("second", second),
+        )
     )
     return result
 

@@ -1,4 +1,5 @@
 import json
+from collections.abc import Mapping
 from typing import Any
 
 
@@ -10,6 +11,12 @@ class Record(dict[str, Any]):
             return self[name]
         except KeyError:
             raise AttributeError(f"no {name!r}; there are {', '.join(self)}") from None
+
+
+def keywords_of(name: str, given: object) -> dict[str, object]:
+    if not isinstance(given, Mapping):
+        raise TypeError(f"{name}: expected a dict of keywords, not {given!r:.60}")
+    return dict(given)
 
 
 def parse(text: str) -> Any:

@@ -45,6 +45,11 @@ occplan_status occplan_device_probe_pair(occplan_device *device, const occplan_l
     return no_cuda(error);
 }
 
+int occplan_driver_version(void)
+{
+    return 0;
+}
+
 occplan_status occplan_workload_open(occplan_device *device, const char *name,
                                      const occplan_launch *launch, occplan_workload **workload,
                                      occplan_error *error)

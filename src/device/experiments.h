@@ -4,6 +4,9 @@
 
 #include <occplan/device.h>
 
+/* The newest CUDA that the driver supports, as 13000 for 13.0; 0 without a driver. */
+int occplan_driver_version(void);
+
 typedef struct occplan_workload occplan_workload;
 
 /* `name` is idle, fp32, tensor, l2-read, l2-write or matmul. The matmul is checked against the CPU.

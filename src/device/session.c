@@ -1,6 +1,8 @@
 /* Opening a device in a context of its own, and loading kernels into it. */
 #include "device/session.h"
 
+#include "device/experiments.h"
+
 #include <string.h>
 
 enum {
@@ -67,6 +69,12 @@ occplan_status occplan_device_leave(occplan_device *device, occplan_status statu
     return status;
 }
 
+int occplan_driver_version(void)
+{
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
 static occplan_status allocate(occplan_device *device, occplan_error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(device->streams); i++) {
@@ -74,8 +82,7 @@ static occplan_status allocate(occplan_device *device, occplan_error *error)
         CUDA_TRY(cudaMalloc((void **)&device->records[i],
                             DEVICE_MOST_BLOCKS * sizeof(occplan_block_record)));
     }
-    int version = 0;
-    CUDA_TRY(cudaDriverGetVersion(&version));
+    int version = occplan_driver_version();
     g_snprintf(device->driver_version, sizeof device->driver_version, "%d.%d", version / 1000,
                version % 1000 / 10);
     return OCCPLAN_OK;

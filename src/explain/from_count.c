@@ -161,8 +161,14 @@ void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)
     uint64_t observed = blocks ? blocks : per_sm;
     uint64_t expected = blocks ? planned->concurrent_blocks : planned->blocks_per_sm;
     uint64_t grid = dim_count(q->launch->grid);
-    if (observed == expected) {
+    if (grid && observed > grid) {
+        q->result->verdict =
+            TEXT(q, "That cannot be: %s, but the grid has only %" PRIu64 ".", seen, grid);
+        occplan_give_up(q,
+                        "More blocks were seen than were launched. Check the grid and the count.");
+    } else if (observed == expected) {
         confirm(q, seen);
+        occplan_note_wave_tail(grid, planned->concurrent_blocks, q->causes);
     } else if (grid && observed < expected &&
                observed == (blocks ? grid : divide_up(grid, MAX(sms, 1)))) {
         q->result->limits_explain_it = 1;

@@ -61,6 +61,17 @@ static void explain_no_step(inquiry *q, const occplan_timings *timings)
                                : "Every count measured is over one wave. Measure from 1 block up.");
 }
 
+static void admit_gap(inquiry *q, uint64_t edge)
+{
+    q->result->verdict =
+        TEXT(q, "%s Nothing between those was timed, so %" PRIu64 " is an assumption.",
+             q->result->verdict, edge);
+    for (size_t i = 0; i < q->causes->items->len; i++) {
+        occplan_finding *cause = q->causes->items->pdata[i];
+        cause->confidence = MAX(cause->confidence, OCCPLAN_LIKELY);
+    }
+}
+
 void occplan_explain_timings(inquiry *q, const occplan_timings *timings)
 {
     if (timings->step_count == 0) {
@@ -90,4 +101,6 @@ void occplan_explain_timings(inquiry *q, const occplan_timings *timings)
     q->result->verdict =
         TEXT(q, "%s The time steps up %.1f times from %" PRIu64 " to %" PRIu64 " blocks.",
              q->result->verdict, factor, points[step].blocks, points[step + 1].blocks);
+    if (points[step + 1].blocks - points[step].blocks > 1)
+        admit_gap(q, edge);
 }

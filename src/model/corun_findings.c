@@ -37,13 +37,18 @@ static const char *find_fix(const pair *p, occplan_resource resource, occplan_kn
         int64_t value = (occplan_knob_value(&p->launches[which], knob) - 1) / step * step;
         for (; value >= (knob == KNOB_SMEM ? 0 : step); value -= step) {
             occplan_corun changed = after_change(p, which, knob, value);
-            if (is_blocked_by(&changed, resource))
+            /* Smaller blocks of a large grid only fill the SM in another way. */
+            if (is_blocked_by(&changed, resource) ||
+                (!changed.corun && changed.limiters & ~p->result->limiters))
                 continue;
             g_string_append_printf(fix, "%s the %s kernel %s=%" PRId64, fix->len ? ", or" : "Give",
                                    ordinals[which], occplan_knob_key(knob), value);
             break;
         }
     }
+    if (p->result->first_blocks_per_sm > 1)
+        g_string_append(fix, fix->len ? ", or launch fewer blocks of the first"
+                                      : "Launch fewer blocks of the first kernel");
     return fix->len ? occplan_findings_text(p->findings, "%s.", fix->str)
                     : "Both kernels must use less.";
 }
@@ -151,6 +156,7 @@ static void note_pair(const pair *p)
                              occplan_plural(result->second_blocks_per_sm));
     else
         note_blockers(p);
+    occplan_findings_rank(p->findings);
     note_grid(p);
     if (!p->launches[0].regs || !p->launches[1].regs)
         occplan_findings_add(

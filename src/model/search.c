@@ -130,7 +130,10 @@ int64_t occplan_search_block_size(const occplan_gpu_info *gpu, const occplan_lau
     uint32_t most_resident = 0;
     for (uint32_t threads = ceiling; threads > 0; threads = (threads - 1) / WARP_SIZE * WARP_SIZE) {
         occplan_launch turned = occplan_turn_knob(launch, KNOB_THREADS, threads);
-        uint32_t resident = threads * occplan_residency_of(gpu, &turned).blocks_per_sm;
+        occplan_residency residency = occplan_residency_of(gpu, &turned);
+        /* A cooperative grid may fit only with smaller blocks, and fitting comes first. */
+        uint32_t resident = threads * residency.blocks_per_sm +
+                            residency.launchable * gpu->arch->max_threads_per_sm;
         if (resident > most_resident) {
             most_resident = resident;
             best = threads;

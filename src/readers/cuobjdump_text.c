@@ -61,7 +61,11 @@ occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char 
         if (!strstr(line->str, "SHARED:") && occplan_next_line(&after, rest) &&
             !strstr(rest->str, "REG:"))
             g_string_append(line, rest->str);
-        add_kernel(kernels, name->str, line->str, sm, suffix);
+        const char *last = strrchr(g_strchomp(line->str), '\t');
+        if (!name->len && last && !strchr(last, ':'))
+            g_string_assign(name, last + 1);
+        if (field(line->str, "REG:") > 0) /* a device function shows none */
+            add_kernel(kernels, name->str, line->str, sm, suffix);
         g_string_truncate(name, 0);
         TRY(occplan_kernels_check_limits(kernels, error));
     }

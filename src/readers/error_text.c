@@ -95,8 +95,12 @@ static bool accept_amount(const char **at, int64_t *value)
 static void read_triton(error_reader *r, const char *start)
 {
     const char *c = start;
-    while (*c && c < start + LONGEST_SUBJECT && !occplan_accept(&(const char *){c}, "Required:"))
-        c++;
+    for (; *c && c < start + LONGEST_SUBJECT && !occplan_accept(&(const char *){c}, "Required:");
+         c++) {
+        /* Then this one was only the name of the exception. */
+        if (occplan_accept(&(const char *){c}, "out of resource"))
+            return;
+    }
     g_autofree char *subject =
         g_strstrip(g_strdelimit(g_strndup(start, (size_t)(c - start)), ",:\n", ' '));
     int64_t asked = 0;
@@ -136,7 +140,7 @@ occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *tex
             continue;
         const char *c = at;
         if (occplan_accept(&c, "out of resource"))
-            read_triton(&r, c);
+            read_triton(&r, c + (*c == 's'));
         else
             read_other(&r, at);
         if (g_hash_table_size(seen) > MOST_ERRORS)

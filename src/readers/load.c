@@ -40,6 +40,10 @@ static occplan_status read_text(occplan_kernels *kernels, bytes input, occplan_e
     }
     if (strstr(text, "Major/Minor version"))
         return BAD_INPUT(error, "describes a GPU, not kernels; pass it as --gpu");
+    if (strcasestr(text, "too many resources requested"))
+        return BAD_INPUT(error, "'too many resources' means more registers than a block of that "
+                                "size can have, but gives no figures; "
+                                "build with -Xptxas -v, and inspect that log with --threads N");
     const occplan_finding *reason = occplan_findings_at(kernels->findings, 0);
     if (reason)
         return BAD_INPUT(error, "%s", reason->message);

@@ -8,6 +8,7 @@ typedef enum {
     REGS,
     STATIC_SMEM,
     DYNAMIC_SMEM,
+    TOTAL_SMEM,
     CARVEOUT,
     BARRIERS,
     BARRIER_LIMIT,
@@ -37,6 +38,7 @@ static const struct {
                {"launch__shared_mem_per_block_static", STATIC_SMEM},
                {"Dynamic Shared Memory Per Block", DYNAMIC_SMEM},
                {"launch__shared_mem_per_block_dynamic", DYNAMIC_SMEM},
+               {"launch__shared_mem_per_block", TOTAL_SMEM},
                {"Shared Memory Configuration Size", CARVEOUT},
                {"launch__shared_mem_config_size", CARVEOUT},
                {"launch__barrier_count", BARRIERS},
@@ -203,6 +205,20 @@ static void infer_causes(const profile *p, occplan_kernel *kernel)
         }
 }
 
+/* The total includes the reserve, which came with 8.0. */
+static void split_total(const profile *p, occplan_kernel *kernel)
+{
+    int64_t total = value_of(p, TOTAL_SMEM);
+    if (total < 0 || (kernel->smem >= 0 && kernel->static_smem >= 0))
+        return;
+    const char *arch = kernel->arch ? kernel->arch : p->kernels->assumed_arch;
+    total -= !arch || g_ascii_strtoull(arch, NULL, 10) >= 8 ? DRIVER_RESERVE : 0;
+    if (kernel->smem < 0)
+        kernel->smem = MAX(total - MAX(kernel->static_smem, 0), 0);
+    kernel->static_smem =
+        kernel->static_smem < 0 ? MAX(total - kernel->smem, 0) : kernel->static_smem;
+}
+
 static void add_kernel(const profile *p)
 {
     occplan_kernel *kernel = occplan_kernels_add(p->kernels, "ncu", p->name ? p->name : "");
@@ -225,6 +241,7 @@ static void add_kernel(const profile *p)
     kernel->gpu = p->gpu ? occplan_kernels_text(p->kernels, "%s", p->gpu) : NULL;
     occplan_kernel_set_target(p->kernels, kernel,
                               10 * (uint64_t)dimension(p, MAJOR) + dimension(p, MINOR), "");
+    split_total(p, kernel);
     if (kernel->regs < 0 || kernel->static_smem < 0 || kernel->smem < 0)
         occplan_kernel_note(p->kernels, kernel,
                             "The profile lacks its registers or shared memory; they are in the "
@@ -235,7 +252,7 @@ static void add_kernel(const profile *p)
 void occplan_profile_finish(profile *p)
 {
     if (p->name || value_of(p, REGS) >= 0 || value_of(p, STATIC_SMEM) >= 0 ||
-        value_of(p, DYNAMIC_SMEM) >= 0)
+        value_of(p, DYNAMIC_SMEM) >= 0 || value_of(p, TOTAL_SMEM) >= 0)
         add_kernel(p);
     g_free(p->name);
     g_free(p->gpu);

@@ -97,12 +97,24 @@ static bool is_header(const char *line)
     return strstr(folded, "kernelname") && (strstr(folded, "metricname") || strstr(line, "__"));
 }
 
+/* For rows that were pasted without theirs. Newer ones have the block and grid, as "(x, y, z)". */
+static const char *missing_header(const char *row)
+{
+#define HEADER(middle)                                                                             \
+    "ID,Process ID,Process Name,Host Name,Kernel Name," middle                                     \
+    ",Section Name,Metric Name,Metric Unit,Metric Value\n"
+    return strstr(row, ")\",\"(") ? HEADER("Context,Stream,Block Size,Grid Size,Device,CC")
+                                  : HEADER("Kernel Time,Context,Stream");
+}
+
 occplan_status occplan_read_profile_csv(occplan_kernels *kernels, const char *text,
                                         occplan_error *error)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) rows = g_string_new(NULL);
     for (const char *at = text; occplan_next_line(&at, line);) {
+        if (!rows->len && strstr(line->str, ",\"Launch Statistics\","))
+            g_string_append(rows, missing_header(line->str));
         bool wanted =
             is_header(line->str) ? !rows->len : rows->len && !g_str_has_prefix(line->str, "==");
         if (wanted)

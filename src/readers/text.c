@@ -57,16 +57,17 @@ static const GRegex *prefix_pattern(void)
     if (g_once_init_enter(&pattern))
         g_once_init_leave(
             &pattern,
-            g_regex_new(
-                "^(?:[ \\t]*(?:(\\d{1,3})>"                       /* MSBuild */
-                "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] " /* quotes, comments, Docker, diffs
-                                                                   */
-                "|\\[[^\\]]{1,80}\\]:?"                           /* ranks and time stamps */
-                "|\\(\\w+ pid=\\d+[^)]{0,60}\\)|[IWEF]\\d{4} [\\d:.]+ +\\d+ \\S+\\]" /* vLLM, glog
-                                                                                      */
-                "|(?:DEBUG|INFO|WARNING|ERROR):? (?:\\d\\d-\\d\\d [\\d:]+)?"
-                "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?)){1,8} ?",
-                G_REGEX_RAW, 0, NULL));
+            g_regex_new("^(?:[ \\t]*(?:(\\d{1,3})>"                       /* MSBuild */
+                        "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] " /* quotes, comments,
+                                                                           * Docker, diffs
+                                                                           */
+                        "|\\[[^\\]]{1,80}\\]:?" /* ranks and time stamps */
+                        "|\\([\\w= ]{1,40} pid=\\d+[^)]{0,60}\\)|[IWEF]\\d{4} [\\d:.]+ +\\d+ "
+                        "\\S+\\]" /* vLLM, glog
+                                   */
+                        "|(?:DEBUG|INFO|WARNING|ERROR):? (?:\\d\\d-\\d\\d [\\d:]+)?"
+                        "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?)){1,8} ?",
+                        G_REGEX_RAW, 0, NULL));
     return pattern;
 }
 

@@ -118,7 +118,15 @@ json_t *json_of_plan(const occplan_gpu *gpu, const occplan_plan *plan)
 occplan_status find_block_target(const occplan_gpu *gpu, const occplan_launch *launch,
                                  uint32_t blocks, block_target *target, occplan_error *error)
 {
-    target->blocks = blocks;
+    *target = (block_target){.blocks = blocks, .carveout = -1};
+    occplan_residency residency = OCCPLAN_RESIDENCY_INIT;
+    for (occplan_launch hinted = *launch;
+         hinted.carveout >= 0 && hinted.carveout <= 100 && residency.blocks_per_sm < blocks;
+         hinted.carveout++) {
+        TRY(occplan_compute_residency(gpu, &hinted, &residency, error));
+        if (residency.blocks_per_sm >= blocks && hinted.carveout > launch->carveout)
+            target->carveout = hinted.carveout;
+    }
     TRY(occplan_max_smem(gpu, launch, blocks, &target->smem, error));
     TRY(occplan_max_regs(gpu, launch, blocks, &target->regs, error));
     return occplan_max_threads(gpu, launch, blocks, &target->threads, error);
@@ -126,9 +134,9 @@ occplan_status find_block_target(const occplan_gpu *gpu, const occplan_launch *l
 
 json_t *json_of_target(const block_target *target)
 {
-    return json_pack("{si so so so}", "blocks_per_sm", target->blocks, "smem",
-                     json_count(target->smem), "regs", json_count(target->regs), "threads",
-                     json_count(target->threads));
+    return json_pack("{si so so so so}", "blocks_per_sm", target->blocks, "carveout",
+                     json_count(target->carveout), "smem", json_count(target->smem), "regs",
+                     json_count(target->regs), "threads", json_count(target->threads));
 }
 
 occplan_status plan_probed_launch(const occplan_trace *trace, bool grid_given, occplan_plan **plan,

@@ -28,6 +28,7 @@ json_t *json_of_gpu(const occplan_gpu *gpu);
 typedef struct {
     uint32_t blocks;
     int64_t smem, regs, threads;
+    int64_t carveout; /* the least hint, when the launch has one that is too low */
 } block_target;
 
 occplan_status find_block_target(const occplan_gpu *gpu, const occplan_launch *launch,

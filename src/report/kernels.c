@@ -47,6 +47,7 @@ static void gain_cell(doc_table *table, const occplan_plan *plan)
     for (size_t i = 0; plan->gain_count && i < plan->gains[0]->change_count; i++)
         g_string_append_printf(text, "%s%s %" PRId64, i ? ", " : "", plan->gains[0]->changes[i].key,
                                plan->gains[0]->changes[i].to);
+    g_string_replace(text, "cluster 0", "no cluster", 1);
     table_cell(table, "%s", text->len ? text->str : "-");
 }
 
@@ -69,7 +70,8 @@ static void plan_cells(kernel_report *report, const occplan_kernel *kernel,
                plan->threads_chosen ? "*" : "");
     table_cell(table, "%u", r->blocks_per_sm);
     table_cell(table, "%.0f%%", 100 * r->occupancy);
-    table_cell(table, "%s", phrase_limiters(report->doc, r->limiters));
+    table_cell(table, "%s",
+               r->launchable ? phrase_limiters(report->doc, r->limiters) : "cannot launch");
     gain_cell(table, plan);
     report->unsized += plan->threads_chosen;
     if (r->launchable)
@@ -83,7 +85,8 @@ void report_kernel(kernel_report *report, const occplan_kernel *kernel, const oc
                    const occplan_plan *plan)
 {
     document *doc = report->doc;
-    int64_t smem = MAX(kernel->static_smem, 0) + MAX(kernel->smem, 0);
+    int64_t smem =
+        CLAMP(kernel->static_smem, 0, INT64_MAX / 2) + CLAMP(kernel->smem, 0, INT64_MAX / 2);
     report->count++;
     const char *name = g_hash_table_lookup(report->names, kernel->symbol);
     if (!name)
@@ -96,8 +99,9 @@ void report_kernel(kernel_report *report, const occplan_kernel *kernel, const oc
                             : "-");
     table_cell(report->table, "%s",
                phrase_count(doc, plan && plan->launch->regs ? plan->launch->regs : kernel->regs));
-    table_cell(report->table, "%" PRIu64,
-               plan ? plan->launch->smem + plan->launch->static_smem : (uint64_t)smem);
+    smem = plan ? (int64_t)MIN(plan->launch->smem + plan->launch->static_smem, INT64_MAX) : smem;
+    table_cell(report->table, "%s",
+               phrase_count(doc, smem || kernel->static_smem >= 0 ? smem : -1));
     add_note(report, kernel, kernel->note);
     if (kernel->spill_bytes > 0)
         add_note(report, kernel,

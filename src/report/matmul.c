@@ -115,6 +115,8 @@ void report_ranking(document *doc, const ranking *r)
                        : "");
         table_tone(table, rank->launchable ? TONE_PLAIN : TONE_BAD);
     }
+    if (r->shown > launchable && launchable)
+        doc_paragraph(doc, "To see why one cannot launch, give it as --tile.");
     if (r->shown < r->count)
         doc_paragraph(doc, "For more, add --top N.");
 }

@@ -56,7 +56,10 @@ void report_target(document *doc, const block_target *target)
         doc_item(doc, NULL, "At most %" PRId64 " registers per thread.", target->regs);
     if (target->threads >= 0)
         doc_item(doc, NULL, "At most %" PRId64 " threads per block.", target->threads);
-    if (target->smem < 0 && target->regs < 0 && target->threads < 0)
+    if (target->carveout >= 0)
+        doc_item(doc, NULL, "A carve-out hint of at least %" PRId64 "%%, or none.",
+                 target->carveout);
+    if (target->carveout < 0 && target->smem < 0 && target->regs < 0 && target->threads < 0)
         doc_item(doc, NULL, "No one change to shared memory, registers or threads gets there.");
 }
 

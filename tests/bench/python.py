@@ -38,10 +38,11 @@ def main():
         "carveout": (-1, 101),
     }
     arrays = {name: random.integers(*bounds, COUNT, np.int32) for name, bounds in ranges.items()}
-    ours, in_c = (
-        microseconds(lambda: occplan.batch("h100", **arrays), 100),
-        time_in_c(arrays.values()),
-    )
+    rounds = [
+        (microseconds(lambda: occplan.batch("h100", **arrays), 100), time_in_c(arrays.values()))
+        for _ in range(5)
+    ]
+    ours, in_c = np.median(rounds, axis=0)
     print(f"a batch of {COUNT}: {ours:.1f} us against {in_c:.1f} us in C, {ours / in_c:.2f}x")
     one = microseconds(
         lambda: occplan.plan("h100", threads=256, regs=32, smem=61440).occupancy, 1000
@@ -53,12 +54,9 @@ def main():
         sys.exit("ncu_occupancy is not on the PYTHONPATH")
     calculator = ncu_occupancy.OccupancyCalculator(9, 0)
 
-    def theirs():
-        return calculator.get_sm_occupancy(
-            ncu_occupancy.OccupancyParameters(233472, 256, 32, 61440)
-        )
-
-    print(f"ncu_occupancy: {microseconds(theirs, 1000):.2f} us")
+    parameters = ncu_occupancy.OccupancyParameters(233472, 256, 32, 61440)
+    theirs = microseconds(lambda: calculator.get_sm_occupancy(parameters), 1000)
+    print(f"ncu_occupancy: {theirs:.2f} us")
 
 
 main()

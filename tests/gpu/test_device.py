@@ -61,6 +61,12 @@ def test_cooperative_limit_is_the_apis(occplan, hopper):
     assert occplan.json(f"probe {launch} --grid {most + 1}", status=1)["agrees"]
 
 
+def test_a_report_names_the_driver(occplan):
+    assert "with a driver for CUDA 1" in occplan.text(
+        "explain --threads 256 --observed-blocks 9 --format markdown"
+    )
+
+
 def test_random_launches(occplan, hopper):
     result = occplan.json("verify --launches 300 --seed 99")
     assert (result["launches"], result["model_mismatches"]) == (300, 0)

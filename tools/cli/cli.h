@@ -15,7 +15,7 @@ typedef struct {
     occplan_catalog *catalog; /* NULL: the built-in tables */
     document *doc;
     json_t *json;
-    bool answered_no;
+    bool answered_no, asked_driver;
     FILE *stream; /* once something has been written */
     char *draft;  /* the file that replaces --output when all is written */
 } cli;

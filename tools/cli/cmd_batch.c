@@ -102,6 +102,8 @@ static occplan_status gpus_for(batch *b, const occplan_csv_row *row, GPtrArray *
     occplan_gpu *gpu = NULL;
     TRY(choose_gpu(b->c, choice, NULL,
                    b->flags.cluster.x || occplan_csv_column(b->csv, "cluster") >= 0, &gpu));
+    if (!gpu && row)
+        return BAD_INPUT(b->c->error, "gpu: is empty, and there is no --gpu to fill it in");
     *gpus =
         gpu ? g_ptr_array_new_with_free_func((GDestroyNotify)occplan_gpu_free) : common_gpus(b->c);
     if (gpu)

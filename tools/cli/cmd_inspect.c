@@ -133,6 +133,25 @@ static void input_clear(gpointer data)
     g_ptr_array_unref(((input *)data)->selected);
 }
 
+static occplan_status check_complete(cli *c, const input *file)
+{
+    const occplan_finding *finding =
+        occplan_findings_at(occplan_kernels_findings(file->kernels), 0);
+    if (finding && g_str_equal(finding->code, "incomplete_input"))
+        return BAD_INPUT(c->error, "%s", finding->message);
+    for (size_t i = 0; i < file->selected->len; i++) {
+        const occplan_kernel *kernel = file->selected->pdata[i];
+        bool known = (kernel->regs >= 0 || flag(c, "regs")) &&
+                     (kernel->static_smem >= 0 || flag(c, "static-smem"));
+        if (!known && !g_str_equal(kernel->format, "error"))
+            return BAD_INPUT(
+                c->error,
+                "%.80s lacks its registers or static shared memory; give --regs or --static-smem",
+                kernel->symbol);
+    }
+    return OCCPLAN_OK;
+}
+
 /* All are read before anything is written, so that a bad file leaves no half answer. */
 static occplan_status read_inputs(inspection *in, GArray *inputs)
 {
@@ -142,6 +161,9 @@ static occplan_status read_inputs(inspection *in, GArray *inputs)
         input *file = &g_array_index(inputs, input, inputs->len - 1);
         TRY(select_kernels(in->c, *path, in->named, &file->kernels, file->selected));
         found += file->selected->len;
+        if (in->gates.given)
+            TRY_AT(check_complete(in->c, file), in->c->error, "%s: the gate cannot judge it",
+                   *path);
     }
     if (!found && flag(in->c, "kernel"))
         return BAD_INPUT(in->c->error, "--kernel: no kernel's name matches '%.80s'",

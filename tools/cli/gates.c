@@ -11,19 +11,20 @@ enum {
 
 typedef struct {
     char arch[16];
-    uint32_t threads; /* the block size that was found best; 0 when one was given */
+    uint32_t threads;
+    bool threads_chosen;
     uint32_t blocks_per_sm;
     bool claimed;
 } earlier;
 
-static void remember(gates *g, const char *symbol, const char *arch, uint32_t threads,
+static void remember(gates *g, const char *symbol, const char *arch, uint32_t threads, bool chosen,
                      uint32_t blocks_per_sm)
 {
     GArray *list = g_hash_table_lookup(g->baseline, symbol);
     if (!list)
         g_hash_table_insert(g->baseline, g_strdup(symbol),
                             list = g_array_new(FALSE, FALSE, sizeof(earlier)));
-    earlier entry = {.threads = threads, .blocks_per_sm = blocks_per_sm};
+    earlier entry = {.threads = threads, .threads_chosen = chosen, .blocks_per_sm = blocks_per_sm};
     g_strlcpy(entry.arch, arch, sizeof entry.arch);
     g_array_append_val(list, entry);
 }
@@ -40,7 +41,7 @@ static occplan_status remember_json(cli *c, gates *g, const char *symbol, json_t
         return BAD_INPUT(
             c->error,
             "expected the --json output of a plan or of inspect, with `arch` and `blocks_per_sm`");
-    remember(g, symbol ? symbol : "", arch, chosen ? (uint32_t)threads : 0, (uint32_t)blocks);
+    remember(g, symbol ? symbol : "", arch, (uint32_t)threads, chosen, (uint32_t)blocks);
     return OCCPLAN_OK;
 }
 
@@ -79,8 +80,8 @@ static occplan_status read_kernel_baseline(cli *c, gates *g, const char *path,
             continue;
         TRY(occplan_plan_launch(gpu ? gpu : own, &launch, &plan, c->error));
         remember(g, kernel->symbol, occplan_gpu_describe(gpu ? gpu : own)->arch->name,
-                 plan->threads_chosen ? plan->launch->threads.x : 0,
-                 plan->residency->blocks_per_sm);
+                 (uint32_t)MIN(occplan_dim3_count(plan->launch->threads), INT32_MAX),
+                 plan->threads_chosen, plan->residency->blocks_per_sm);
     }
     return OCCPLAN_OK;
 }
@@ -182,9 +183,9 @@ void gates_check(gates *g, const char *symbol, const occplan_gpu *gpu, const occ
     if (!before)
         return;
     g->compared++;
-    /* Counts at two different block sizes say nothing, so the earlier best size is kept. */
+    /* Counts at two different block sizes say nothing, so one that was searched for gives way. */
     occplan_launch launch = *plan->launch;
-    if (before->threads)
+    if (before->threads && (before->threads_chosen || plan->threads_chosen))
         launch.threads = (occplan_dim3){before->threads, 1, 1};
     occplan_compute_residency(gpu, &launch, &now, NULL);
     if (now.blocks_per_sm < before->blocks_per_sm)

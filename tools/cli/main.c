@@ -1,5 +1,7 @@
 #include "cli.h"
 
+#include "device/experiments.h"
+
 enum {
     EXIT_ANSWERED = 0,
     EXIT_ANSWERED_NO = 1,
@@ -62,7 +64,12 @@ static void add_reproduction(cli *c, char **argv)
         g_autofree char *quoted = plain ? g_strdup(text) : g_shell_quote(text);
         g_string_append_printf(line, " %s", quoted);
     }
-    doc_heading(c->doc, "To reproduce (occplan %s)", occplan_version());
+    int driver = c->asked_driver ? occplan_driver_version() : 0;
+    doc_heading(c->doc, "To reproduce");
+    doc_paragraph(c->doc, "occplan %s, %s", occplan_version(),
+                  driver ? doc_text(c->doc, "with a driver for CUDA %d.%d.", driver / 1000,
+                                    driver % 1000 / 10)
+                         : "without using a GPU or a driver.");
     doc_verbatim(c->doc, g_string_append_c(line, '\n'));
 }
 

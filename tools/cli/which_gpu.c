@@ -32,6 +32,7 @@ static occplan_status by_device(cli *c, gpu_choice choice, bool probe_groups, oc
 {
     uint32_t index = 0;
     TRY(device_index(c, choice, &index));
+    c->asked_driver = true;
     occplan_status status = occplan_device_query(c->catalog, index, gpu, c->error);
     if (status != OCCPLAN_OK)
         return choice.device || status == OCCPLAN_BAD_INPUT ? status : OCCPLAN_OK;
@@ -106,6 +107,7 @@ occplan_status open_device(cli *c, occplan_device **device)
     choice.device = NULL;
     if (names_gpu(choice))
         TRY(choose_gpu(c, choice, NULL, false, &named));
+    c->asked_driver = true;
     TRY(occplan_device_open(c->catalog, index, &opened, c->error));
     const occplan_gpu_info *live = occplan_gpu_describe(occplan_device_gpu(opened));
     if (!named)
