@@ -57,8 +57,9 @@ def test_steps_are_found_despite_noise(occplan, seed, step, cause):
     assert (result["observed_blocks"], codes(result)[0]) == (step, cause)
 
 
-def test_a_time_in_proportion_has_no_step(occplan):
-    noise = random.Random(1)
+@pytest.mark.parametrize("seed", range(10))
+def test_a_time_in_proportion_has_no_step(occplan, seed):
+    noise = random.Random(seed)
     times = "".join(f"{n},{n * noise.gauss(1, 0.02):.3f}\n" for n in range(1, 145))
     result = occplan.json(
         f"{TITAN} --timings", occplan.write("synthetic.csv", "blocks,time\n" + times)

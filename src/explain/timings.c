@@ -105,18 +105,18 @@ static bool lasts(const curve *c, size_t at, double middle)
            occplan_median(c->logs + at + 1 - before, before) < middle;
 }
 
-static double slope(const occplan_timing *from)
+static bool grows_with_blocks(const occplan_timing *from, const occplan_timing *to)
 {
-    return (from[1].time - from[0].time) / (double)(from[1].blocks - from[0].blocks);
+    return log(to->time / from->time) > 0.6 * log((double)to->blocks / (double)from->blocks);
 }
 
-/* A time in proportion to the blocks rises fastest, by ratio, among the first few. */
-static bool is_proportional(const occplan_timings *timings, size_t at)
+/* A time in proportion to the blocks rises steeply, by ratio, among the first few. */
+static bool is_proportional(const occplan_timings *timings, size_t at, size_t reach)
 {
     const occplan_timing *point = &timings->points[at];
-    double half = slope(point) / 2;
-    return at + 2 < timings->count && slope(point + 1) > half &&
-           (at ? slope(point - 1) > half : point->blocks == 1);
+    size_t after = MIN(reach, timings->count - at - 2);
+    return after && grows_with_blocks(point + 1, point + 1 + after) &&
+           (at ? grows_with_blocks(point - MIN(reach, at), point) : point->blocks == 1);
 }
 
 static void find_steps(occplan_timings *timings)
@@ -139,7 +139,7 @@ static void find_steps(occplan_timings *timings)
         double high = level_after(&c, gap);
         bool is_new = timings->step_count == 0 || gap >= steps[timings->step_count - 1] + c.window;
         if (is_new && high - low >= least_rise && is_sudden(&c, gap, high - low, noise) &&
-            lasts(&c, gap, (low + high) / 2) && !is_proportional(timings, gap))
+            lasts(&c, gap, (low + high) / 2) && !is_proportional(timings, gap, 3 * c.window))
             steps[timings->step_count++] = gap;
     }
     timings->steps = steps;
