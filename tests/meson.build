@@ -50,5 +50,5 @@ foreach name : ['advice', 'api', 'fit', 'header']
     link_with: core_archive,
     dependencies: [base, cmocka, dependency('threads'), nvidia_header],
   )
-  test(name, program, protocol: 'tap', env: {'CMOCKA_MESSAGE_OUTPUT': 'TAP'}, timeout: 900)
+  test(name, program, timeout: 900)
 endforeach

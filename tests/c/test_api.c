@@ -37,7 +37,7 @@ TEST(the_fast_calls_allocate_nothing)
 #else
 TEST(the_fast_calls_allocate_nothing)
 {
-    print_message("# needs AddressSanitizer's hooks\n");
+    print_message("needs AddressSanitizer's hooks\n");
     skip();
 }
 #endif

@@ -79,13 +79,13 @@ TEST(every_architecture_agrees_with_the_header)
         assert_true(compared > before || occplan_gpu_describe(gpu)->arch->major >= 10);
         occplan_gpu_free(gpu);
     }
-    print_message("# %zu cases\n", compared);
+    print_message("%zu cases\n", compared);
     assert_true(compared >= 10000000);
 }
 #else
 TEST(every_architecture_agrees_with_the_header)
 {
-    print_message("# needs the cuda_occupancy.h of CUDA 13\n");
+    print_message("needs the cuda_occupancy.h of CUDA 13\n");
     skip();
 }
 #endif
