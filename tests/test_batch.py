@@ -30,11 +30,12 @@ def test_measured_clusters(occplan):
     assert [r for r in rows if r["concurrent_blocks"] != r["measured_blocks"]] == []
 
 
-def test_recorded_verify_run(occplan):
+@pytest.mark.parametrize("gpu", ["h100", "h200"])
+def test_recorded_verify_run(occplan, gpu):
     rows, _ = batch(
         occplan,
-        gzip.decompress((DATA / "measured/h100_launches.csv.gz").read_bytes()),
-        "--gpu h100",
+        gzip.decompress((DATA / f"measured/{gpu}_launches.csv.gz").read_bytes()),
+        f"--gpu {gpu}",
     )
     assert len(rows) == 5000
     assert [r for r in rows if r["concurrent_blocks"] != r["measured_blocks"]] == []

@@ -90,7 +90,10 @@ def test_recorded_timings(occplan):
     assert (result["observed_blocks"], codes(result)[0]) == (132, "as_expected")
 
 
-@pytest.mark.parametrize(("name", "cause"), [*ANOMALIES.items(), ("sweep_write", "gpu_contention")])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [*ANOMALIES.items(), ("sweep_write", "gpu_contention"), ("busy_sms", "as_expected")],
+)
 def test_recorded_anomalies(occplan, name, cause):
     assert first_cause(occplan, DATA / "traces", name) == cause
 
@@ -111,6 +114,14 @@ def test_synthetic_queueing_is_not_contention(occplan):
     blocks = [[sm, wave * 100000, (wave + 1) * 100000] for wave in range(2) for sm in range(36)]
     result = occplan.json("explain --trace", occplan.write("t.json", synthetic_trace(blocks)))
     assert codes(result)[0] == "fewer_sms" and "tpc_contention" not in codes(result)
+
+
+def test_synthetic_other_kernel_on_half_the_sms(occplan):
+    blocks = [
+        [sm, t, t + 100000] for t in range(0, 400000, 100000) for sm in [*range(72), *range(36)]
+    ]
+    path = occplan.write("t.json", synthetic_trace(blocks))
+    assert codes(occplan.json("explain --smem 32K --trace", path))[0] == "other_kernel"
 
 
 def test_a_probe_that_disagrees_exits_1(occplan):

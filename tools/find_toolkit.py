@@ -8,7 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-OLDEST_RELEASE = (12, 0)
+# The runtimes of 12.0 and 12.4 compile, but refuse kernels that were loaded as a library.
+OLDEST_RELEASE = (12, 8)
 
 
 def ask(nvcc: str, flag: str) -> str:

@@ -26,12 +26,8 @@ static occplan_status find_driver_calls(driver_calls *driver, occplan_error *err
 {
     /* cuGetProcAddress gives each call as it was in the version asked for. */
     CUresult (*find)(const char *, void **, int, cuuint64_t, void *) = NULL;
-#if CUDART_VERSION >= 12050
     CUDA_TRY(cudaGetDriverEntryPointByVersion("cuGetProcAddress", (void **)&find, 12000,
                                               cudaEnableDefault, NULL));
-#else
-    CUDA_TRY(cudaGetDriverEntryPoint("cuGetProcAddress", (void **)&find, cudaEnableDefault, NULL));
-#endif
     const struct {
         const char *name;
         int version;

@@ -37,6 +37,21 @@ static sm_loads measure_sms(const occplan_trace *trace, const occplan_trace_summ
     return loads;
 }
 
+/* On an SM that is kept busy, a resident block can wait long for its first instruction, and so seem
+ * to start late. Such SMs get through as many blocks as those that are seen to be full. */
+static bool only_seems_emptier(const inquiry *q, const occplan_trace_summary *seen)
+{
+    double sms[2] = {0};
+    double blocks[2] = {0};
+    for (size_t sm = 0; sm < seen->sm_id_count; sm++)
+        sms[seen->peak_by_sm[sm] == q->planned->blocks_per_sm] += seen->peak_by_sm[sm] > 0;
+    for (size_t i = 0; i < q->trace->block_count; i++)
+        blocks[seen->peak_by_sm[q->trace->blocks[i].sm] == q->planned->blocks_per_sm]++;
+    return !q->trace->hold_ns && !q->launch->cluster.x && seen->sms_used >= q->gpu->sms &&
+           sms[0] > 0 && 10 * sms[1] >= seen->sms_used &&
+           blocks[0] / sms[0] >= 0.9 * blocks[1] / sms[1];
+}
+
 static bool is_too_coarse(const occplan_trace_summary *seen)
 {
     /* A step as long as a whole block is a made-up or rounded time, not a tick. */
@@ -106,10 +121,10 @@ static double tail_loss(const occplan_trace *trace, const occplan_trace_summary 
     return idle / (slots * (double)MAX(seen->last_end_ns - seen->first_start_ns, 1));
 }
 
-static void note_tail(inquiry *q, const occplan_trace_summary *seen, double loss)
+static void note_tail(inquiry *q, uint64_t capacity, double loss)
 {
-    occplan_finding *finding = occplan_note_wave_tail(dim_count(q->launch->grid),
-                                                      seen->measured_concurrent_blocks, q->causes);
+    occplan_finding *finding =
+        occplan_note_wave_tail(dim_count(q->launch->grid), capacity, q->causes);
     if (!finding)
         return;
     finding->confidence = OCCPLAN_MEASURED;
@@ -119,7 +134,7 @@ static void note_tail(inquiry *q, const occplan_trace_summary *seen, double loss
 }
 
 /* Contention and the tail, the costlier first. */
-static void explain_durations(inquiry *q, const occplan_trace_summary *seen)
+static void explain_durations(inquiry *q, const occplan_trace_summary *seen, uint64_t capacity)
 {
     inquiry aside = *q;
     aside.causes = occplan_findings_new();
@@ -134,11 +149,11 @@ static void explain_durations(inquiry *q, const occplan_trace_summary *seen)
         contention = occplan_find_contention(&aside);
     double tail = tail_loss(q->trace, seen);
     if (tail >= contention && tail >= 0.05)
-        note_tail(q, seen, tail);
+        note_tail(q, capacity, tail);
     for (size_t i = 0; occplan_findings_at(aside.causes, i); i++)
         occplan_findings_copy(q->causes, occplan_findings_at(aside.causes, i));
     if (tail < contention && tail >= 0.05)
-        note_tail(q, seen, tail);
+        note_tail(q, capacity, tail);
     occplan_findings_free(aside.causes);
 }
 
@@ -175,6 +190,13 @@ void occplan_explain_trace(inquiry *q)
                        loads.at_typical >= q->gpu->sms && !q->launch->cluster.x;
     bool surplus = seen->measured_blocks_per_sm > q->planned->blocks_per_sm;
     bool as_planned = !surplus && (observed >= expected || nearly_full);
+    if (!surplus && !as_planned && only_seems_emptier(q, seen)) {
+        as_planned = true;
+        RULE_OUT(q, "other_kernel", OCCPLAN_LIKELY,
+                 "The SMs that show fewer blocks finished as many as the full ones. On a busy SM a "
+                 "resident block "
+                 "waits for its first instruction, so the trace records its start late.");
+    }
     if (seen->disturbed)
         occplan_blame_other_kernel(q, OCCPLAN_MEASURED, "The probe's blocks were interrupted.");
     if (surplus)
@@ -184,7 +206,7 @@ void occplan_explain_trace(inquiry *q)
     else
         explain_shortfall(q, seen, loads);
     if (!surplus)
-        explain_durations(q, seen);
+        explain_durations(q, seen, as_planned ? q->planned->concurrent_blocks : observed);
 
     const occplan_finding *first = occplan_findings_at(q->causes, 0);
     bool slowed = first && (g_str_has_suffix(first->code, "_contention") ||

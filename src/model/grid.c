@@ -9,6 +9,18 @@ uint32_t occplan_cluster_ceiling(const occplan_arch *arch, const occplan_launch 
                                   : MAX(ASSUMED_MOST_CLUSTER, arch->max_cluster_portable);
 }
 
+/* The driver decides which groups can take a cluster by its own count, which a hint can make low.
+ */
+static bool takes_clusters(const occplan_arch *arch, const occplan_launch *launch, uint64_t sms)
+{
+    uint64_t size = cluster_size(arch, launch);
+    if (launch->cluster_policy != OCCPLAN_CLUSTER_BALANCE)
+        return sms >= size;
+    uint64_t block =
+        MAX(round_up(own_smem(launch), arch->smem_allocation_unit) + arch->smem_reserved, 1);
+    return sms * (occplan_hinted_carveout(arch, launch, OCCPLAN_CARVEOUT_API) / block) >= size;
+}
+
 uint64_t occplan_gpu_capacity(const occplan_gpu_info *gpu, const occplan_launch *launch,
                               uint32_t per_sm)
 {
@@ -19,7 +31,7 @@ uint64_t occplan_gpu_capacity(const occplan_gpu_info *gpu, const occplan_launch 
     const uint32_t *groups = gpu->cluster_group_count ? gpu->cluster_groups : &gpu->sms;
     uint64_t clusters = 0;
     for (size_t i = 0; i < MAX(gpu->cluster_group_count, 1); i++)
-        if (groups[i] >= size || launch->cluster_policy == OCCPLAN_CLUSTER_BALANCE)
+        if (takes_clusters(gpu->arch, launch, groups[i]))
             clusters += (uint64_t)groups[i] * per_sm / size;
     return clusters * size;
 }
