@@ -16,8 +16,7 @@ static bool takes_clusters(const occplan_arch *arch, const occplan_launch *launc
     uint64_t size = cluster_size(arch, launch);
     if (launch->cluster_policy != OCCPLAN_CLUSTER_BALANCE)
         return sms >= size;
-    uint64_t block =
-        MAX(round_up(own_smem(launch), arch->smem_allocation_unit) + arch->smem_reserved, 1);
+    uint64_t block = MAX(rounded_smem(arch, launch) + arch->smem_reserved, 1);
     return sms * (occplan_hinted_carveout(arch, launch, OCCPLAN_CARVEOUT_API) / block) >= size;
 }
 

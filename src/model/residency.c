@@ -42,12 +42,6 @@ uint32_t occplan_wanted_smem(const occplan_arch *arch, int32_t percent)
     return (uint32_t)percent * arch->smem_per_sm / 100;
 }
 
-static uint64_t rounded_smem(const occplan_arch *arch, const occplan_launch *launch)
-{
-    uint64_t mask = arch->smem_allocation_unit - 1;
-    return (own_smem(launch) + mask) & ~mask;
-}
-
 uint32_t occplan_hinted_carveout(const occplan_arch *arch, const occplan_launch *launch,
                                  occplan_carveout_rule rule)
 {

@@ -37,6 +37,13 @@ uint32_t occplan_wanted_smem(const occplan_arch *arch, int32_t percent);
 uint32_t occplan_hinted_carveout(const occplan_arch *arch, const occplan_launch *launch,
                                  occplan_carveout_rule rule);
 
+/* Static and dynamic bytes as allocated, without the reserve. */
+static inline uint64_t rounded_smem(const occplan_arch *arch, const occplan_launch *launch)
+{
+    uint64_t mask = arch->smem_allocation_unit - 1;
+    return (own_smem(launch) + mask) & ~mask;
+}
+
 /* The most static plus dynamic bytes that a block may ask for. */
 static inline uint32_t smem_ceiling(const occplan_arch *arch, const occplan_launch *launch)
 {

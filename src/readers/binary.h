@@ -6,8 +6,6 @@
 
 #include <gelf.h>
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Elf, elf_end)
-
 typedef struct {
     const uint8_t *data;
     size_t length;
