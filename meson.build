@@ -28,6 +28,7 @@ headers = [public_headers, include_directories('src', 'kernels')]
 math = cc.find_library('m', required: false)
 glib = dependency('glib-2.0', version: '>=2.68')
 jansson = dependency('jansson', version: '>=2.12')
+csv = cc.find_library('csv', has_headers: 'csv.h')
 
 subdir('kernels')
 subdir('src')
@@ -36,9 +37,10 @@ if not wheel
 endif
 if not libraries_only
   subdir('tools')
-  if wheel
+  if wheel or get_option('tests').allowed()
     subdir('python')
-  elif get_option('tests').allowed()
+  endif
+  if not wheel and get_option('tests').allowed()
     subdir('tests')
   endif
 endif

@@ -41,6 +41,15 @@ int to_gpu(PyObject *object, void *gpu)
     return object == Py_None || *(void **)gpu;
 }
 
+int to_choice(PyObject *tuple, void *choice)
+{
+    gpu_choice *c = choice;
+    PyObject *gpu = NULL;
+    *c = (gpu_choice){.prefix = ""};
+    return PyArg_ParseTuple(tuple, "Ozzzz", &gpu, &c->arch, &c->device, &c->sms, &c->mig) &&
+           (gpu == Py_None || PyBytes_AsStringAndSize(gpu, (char **)&c->gpu, NULL) == 0);
+}
+
 enum {
     TEXT_SIZE = 128
 };
@@ -65,14 +74,7 @@ static bool write_natural(PyObject *value, char text[TEXT_SIZE])
 {
     int overflow = 0;
     long number = PyLong_AsLongAndOverflow(value, &overflow);
-    if (number < 0)
-        return false;
-    size_t length = 1;
-    for (long rest = number; rest > 9; rest /= 10)
-        length++;
-    for (text[length] = '\0'; length; number /= 10)
-        text[--length] = (char)('0' + number % 10);
-    return true;
+    return number >= 0 && snprintf(text, TEXT_SIZE, "%ld", number) > 0;
 }
 
 /* As it would be typed on the command line, so that both check it in the same way. */
@@ -94,10 +96,7 @@ static bool as_text(PyObject *value, char text[TEXT_SIZE])
     return true;
 }
 
-typedef occplan_status (*key_setter)(void *target, const char *key, const char *value,
-                                     occplan_error *error);
-
-static bool set_all(PyObject *keywords, key_setter set, void *target)
+bool set_all(PyObject *keywords, key_setter set, void *target)
 {
     PyObject *key = NULL;
     PyObject *value = NULL;
@@ -108,7 +107,9 @@ static bool set_all(PyObject *keywords, key_setter set, void *target)
         if (!name || (value != Py_None && !as_text(value, text)))
             return false;
         if (value != Py_None && set(target, name, text, &error) != OCCPLAN_OK) {
-            PyErr_Format(PyExc_ValueError, "%s: %s", name, error.message);
+            if (!g_str_has_prefix(error.message, name))
+                occplan_error_prefix(&error, "%s", name);
+            PyErr_SetString(PyExc_ValueError, error.message);
             return false;
         }
     }

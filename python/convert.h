@@ -4,8 +4,11 @@
 
 #include <Python.h>
 
-#include "support/autoptr.h"
 #include "support/json.h"
+#include "survey/gpus.h"
+
+/* How _readers reaches the live GPU without a CUDA runtime of its own. */
+#define ASKER_CAPSULE "occplan._core.ask_device"
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Py_buffer, PyBuffer_Release)
 
@@ -21,6 +24,15 @@ PyObject *wrap_json(json_t *value);
 /* Converters for "O&". None is a NULL GPU; the launch and the settings are dicts of keywords. */
 int to_gpu(PyObject *object, void *gpu);
 int to_launch(PyObject *keywords, void *launch);
+
+/* A tuple of gpu (as bytes), arch, device, sms and mig, each a text or None. */
+int to_choice(PyObject *tuple, void *choice);
+
+typedef occplan_status (*key_setter)(void *target, const char *key, const char *value,
+                                     occplan_error *error);
+
+/* Hands each keyword that is not None to `set`, as text. */
+bool set_all(PyObject *keywords, key_setter set, void *target);
 
 typedef struct {
     occplan_matmul matmul;

@@ -1,27 +1,18 @@
 /* occplan._core: the library's calls, one for one. Rich results travel as the command's JSON. */
 #include "convert.h"
 
-#include "report/matmul.h"
+#include "trace/trace.h"
+#include "json/json.h"
 
 METHOD(gpu)
 {
-    const char *kind = NULL;
-    const char *name = NULL;
-    const char *mig = NULL;
-    int number = 0;
-    int sms = 0;
-    if (!PyArg_ParseTuple(args, "ssiiz", &kind, &name, &number, &sms, &mig))
-        return NULL;
+    gpu_choice choice;
     g_autoptr(occplan_gpu) gpu = NULL;
-    CHECK_UNLOCKED(g_str_equal(kind, "name")   ? occplan_gpu_find(NULL, name, &gpu, &error)
-                   : g_str_equal(kind, "arch") ? occplan_gpu_for_arch(NULL, name, &gpu, &error)
-                   : g_str_equal(kind, "file")
-                       ? occplan_gpu_read(NULL, name, &gpu, &error)
-                       : occplan_device_query(NULL, (uint32_t)number, &gpu, &error));
-    if (mig)
-        CHECK(occplan_gpu_use_mig(gpu, mig, &error));
-    if (sms >= 0)
-        CHECK(occplan_gpu_limit_sms(gpu, (uint32_t)sms, &error));
+    if (!PyArg_ParseTuple(args, "O&", to_choice, &choice))
+        return NULL;
+    choice.device = names_gpu(choice) ? choice.device : "0";
+    CHECK_UNLOCKED(occplan_choose_gpu(&(gpu_source){.ask_device = occplan_ask_device}, choice, NULL,
+                                      false, &gpu, &error));
     return wrap_gpu(g_steal_pointer(&gpu));
 }
 
@@ -41,14 +32,11 @@ METHOD(residency)
 {
     occplan_gpu *gpu = NULL;
     occplan_launch launch;
-    occplan_residency r = OCCPLAN_RESIDENCY_INIT;
-    int64_t best = 0;
     if (!PyArg_ParseTuple(args, "O&O&", to_gpu, &gpu, to_launch, &launch))
         return NULL;
-    if (!launch.threads.x) {
-        CHECK(occplan_best_block_size(gpu, &launch, &best, &error));
-        launch.threads.x = best > 0 ? (uint32_t)best : 32;
-    }
+    occplan_residency r = OCCPLAN_RESIDENCY_INIT;
+    if (gpu)
+        launch = occplan_with_block_size(occplan_gpu_describe(gpu), &launch);
     CHECK(occplan_compute_residency(gpu, &launch, &r, &error));
     PyObject *in_all = occplan_gpu_describe(gpu)->sms
                            ? PyLong_FromUnsignedLongLong(r.concurrent_blocks)
@@ -63,15 +51,16 @@ METHOD(plan)
     occplan_launch launch;
     int blocks = 0;
     g_autoptr(occplan_plan) plan = NULL;
-    block_target target;
+
     if (!PyArg_ParseTuple(args, "O&O&i", to_gpu, &gpu, to_launch, &launch, &blocks))
         return NULL;
     CHECK(occplan_plan_launch(gpu, &launch, &plan, &error));
-    if (blocks > 0)
-        CHECK(find_block_target(gpu, plan->launch, (uint32_t)blocks, &target, &error));
     json_t *json = json_of_plan(gpu, plan);
-    if (blocks > 0)
-        JSON_SET(json, "target", json_of_target(&target));
+    if (blocks > 0) {
+        block_target target =
+            occplan_find_block_target(occplan_gpu_describe(gpu), plan->launch, (uint32_t)blocks);
+        json_add_target(json, &target);
+    }
     return wrap_json(json);
 }
 
@@ -151,8 +140,9 @@ METHOD(rank)
         configs[i] = one.config;
     }
     CHECK(occplan_rank_matmul(gpu, &problem.matmul, configs, count, ranks, &error));
-    return wrap_json(json_of_ranking(
-        &(ranking){gpu, &problem.matmul, configs, ranks, count, MIN(count, (size_t)top)}));
+    return wrap_json(json_of_ranking(&(ranking){gpu, &problem.matmul, configs, ranks, count,
+                                                MIN(count, (size_t)top),
+                                                occplan_matmul_caveat(gpu, &problem.matmul)}));
 }
 
 METHOD(probe)
@@ -169,7 +159,7 @@ METHOD(probe)
     CHECK_UNLOCKED(occplan_device_probe(device, &launch, &trace, &error));
     if (path)
         CHECK(occplan_trace_save(trace, path, &error));
-    CHECK(plan_probed_launch(trace, launch.grid.x != 0, &plan, &error));
+    CHECK(occplan_plan_probed_launch(trace, launch.grid.x != 0, &plan, &error));
     return wrap_json(json_of_probe(trace, plan));
 }
 
@@ -182,7 +172,7 @@ METHOD(corun)
     if (!PyArg_ParseTuple(args, "O&O&O&", to_gpu, &gpu, to_launch, &first, to_launch, &second))
         return NULL;
     CHECK(occplan_plan_corun(gpu, &first, &second, &corun, &error));
-    return wrap_json(json_of_corun(gpu, corun));
+    return wrap_json(json_of_corun(gpu, corun, -1));
 }
 
 static PyMethodDef methods[] = {ENTRY(gpu),   ENTRY(gpus),          ENTRY(residency), ENTRY(plan),
@@ -196,8 +186,11 @@ PyMODINIT_FUNC PyInit__core(void)
     no_gpu_error = PyErr_NewExceptionWithDoc(
         "occplan.NoGpuError", "A GPU is needed, and there is none.", PyExc_RuntimeError, NULL);
     PyObject *module = no_gpu_error ? PyModule_Create(&definition) : NULL;
-    if (module && (PyModule_AddObjectRef(module, "NoGpuError", no_gpu_error) != 0 ||
+    PyObject *asker = PyCapsule_New((void *)occplan_ask_device, ASKER_CAPSULE, NULL);
+    if (module && (PyModule_AddObjectRef(module, "ask_device", asker) != 0 ||
+                   PyModule_AddObjectRef(module, "NoGpuError", no_gpu_error) != 0 ||
                    PyModule_AddStringConstant(module, "version", occplan_version()) != 0))
         Py_CLEAR(module);
+    Py_XDECREF(asker);
     return module;
 }

@@ -1,33 +1,10 @@
-base = [glib, jansson, math]
+base = [glib, jansson, csv, math]
 # The static archives take only the headers, so that each program chooses how to link the rest.
 base_headers = [
   glib.partial_dependency(compile_args: true, includes: true),
   jansson.partial_dependency(compile_args: true, includes: true),
 ]
 archive = {'include_directories': headers, 'gnu_symbol_visibility': 'hidden', 'pic': true}
-version_script = meson.current_source_dir() / 'occplan.map'
-shared = {
-  'version': meson.project_version(),
-  'link_args': '-Wl,--version-script=' + version_script,
-  'link_depends': version_script,
-  'install': true,
-}
-
-support = static_library(
-  'occplan-support',
-  files(
-    'support/csv.c',
-    'support/error.c',
-    'support/findings.c',
-    'support/json.c',
-    'support/launch_text.c',
-    'support/number.c',
-    'support/statistics.c',
-    'support/text.c',
-  ),
-  dependencies: base_headers,
-  kwargs: archive,
-)
 
 tables = custom_target(
   input: ['../data/architectures.json', '../data/gpus.json', '../data/matmul_model.json'],
@@ -39,11 +16,57 @@ core_archive = static_library(
   'occplan',
   tables,
   files(
+    'model/batch.c',
+    'model/corun.c',
+    'model/fit.c',
+    'model/fit_avx2.c',
+    'model/fit_avx512.c',
+    'model/gains.c',
+    'model/grid.c',
+    'model/lane_tables.c',
+    'model/residency.c',
+    'model/search.c',
+    'support/csv.c',
+    'support/csv_rows.c',
+    'support/error.c',
+    'support/file.c',
+    'support/json.c',
+    'support/names.c',
+    'support/number.c',
+    'support/statistics.c',
+    'support/text.c',
+    'catalog/abilities.c',
     'catalog/arch_json.c',
     'catalog/catalog.c',
     'catalog/catalog_file.c',
     'catalog/gpu.c',
     'catalog/gpu_json.c',
+    'launch/launch.c',
+    'launch/writing.c',
+    'advice/corun.c',
+    'advice/finding.c',
+    'advice/findings.c',
+    'advice/gains.c',
+    'advice/plan.c',
+    'advice/questions.c',
+    'advice/refusals.c',
+    'advice/remarks.c',
+    'matmul/instruction.c',
+    'matmul/kernel.c',
+    'matmul/nearest.c',
+    'matmul/plan.c',
+    'matmul/rank.c',
+    'matmul/request.c',
+    'matmul/settings.c',
+    'matmul/styles/cutlass2.c',
+    'matmul/styles/cutlass3.c',
+    'matmul/styles/triton.c',
+    'matmul/styles/wmma.c',
+    'matmul/tables.c',
+    'matmul/timing.c',
+    'trace/summary.c',
+    'trace/trace.c',
+    'trace/trace_file.c',
     'explain/causes.c',
     'explain/contention.c',
     'explain/explain.c',
@@ -53,35 +76,7 @@ core_archive = static_library(
     'explain/resources.c',
     'explain/timings.c',
     'explain/timings_file.c',
-    'matmul/instruction.c',
-    'matmul/kernel.c',
-    'matmul/nearest.c',
-    'matmul/plan.c',
-    'matmul/rank.c',
-    'matmul/request.c',
-    'matmul/timing.c',
-    'matmul/triton.c',
-    'model/batch.c',
-    'model/corun.c',
-    'model/corun_findings.c',
-    'model/finding.c',
-    'model/fit.c',
-    'model/fit_avx2.c',
-    'model/fit_avx512.c',
-    'model/gains.c',
-    'model/grid.c',
-    'model/lane_tables.c',
-    'model/launch.c',
-    'model/plan.c',
-    'model/refusals.c',
-    'model/remarks.c',
-    'model/residency.c',
-    'model/search.c',
-    'trace/summary.c',
-    'trace/trace.c',
-    'trace/trace_file.c',
   ),
-  objects: support.extract_all_objects(recursive: false),
   dependencies: base_headers,
   install: not wheel,
   kwargs: archive,
@@ -111,12 +106,13 @@ endif
 device_archive = static_library(
   'occplan-device',
   device_sources,
+  files('device/ask.c', 'device/pipe_figures.c'),
   dependencies: [base_headers, device_headers],
   install: not wheel,
   kwargs: archive,
 )
 
-reader_libraries = [dependency('libelf'), dependency('libzstd'), dependency('liblz4')]
+reader_libraries = [dependency('libelf'), dependency('libzstd'), dependency('liblz4'), dependency('yajl')]
 demangler = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 reader_headers = []
 foreach library : reader_libraries
@@ -125,26 +121,62 @@ endforeach
 readers_archive = static_library(
   'occplan-readers',
   files(
-    'readers/binary.c',
-    'readers/compiler_text.c',
-    'readers/cubin.c',
-    'readers/cuobjdump_text.c',
+    'readers/binaries/binary.c',
+    'readers/binaries/cubin.c',
+    'readers/binaries/elf_file.c',
+    'readers/binaries/fatbin.c',
+    'readers/binaries/ptx.c',
+    'readers/binaries/spills.c',
+    'readers/binaries/triton_cache.c',
+    'readers/binaries/unpack.c',
     'readers/device_query.c',
-    'readers/elf_file.c',
-    'readers/error_text.c',
-    'readers/fatbin.c',
+    'readers/formats.c',
+    'readers/images.c',
+    'readers/json_stream.c',
     'readers/kernels.c',
-    'readers/load.c',
-    'readers/profile.c',
-    'readers/profile_csv.c',
-    'readers/profile_text.c',
-    'readers/runnable.c',
-    'readers/text.c',
-    'readers/triton_cache.c',
-    'readers/unpack.c',
+    'readers/logs/clean.c',
+    'readers/logs/compiler.c',
+    'readers/logs/cuobjdump.c',
+    'readers/logs/errors.c',
+    'readers/logs/log.c',
+    'readers/profiles/csv.c',
+    'readers/profiles/page.c',
+    'readers/profiles/profile.c',
+    'readers/scan.c',
+    'survey/baseline.c',
+    'survey/cells.c',
+    'survey/check.c',
+    'survey/comparison.c',
+    'survey/gates.c',
+    'survey/gpus.c',
+    'survey/inputs.c',
+    'survey/inspect.c',
+    'survey/kernel_names.c',
+    'survey/launches.c',
+    'survey/loading.c',
+    'survey/pairing.c',
+    'survey/project.c',
+    'survey/project_file.c',
+    'survey/settings.c',
+    'survey/survey.c',
   ),
   dependencies: [base_headers, reader_headers],
   install: not wheel,
+  kwargs: archive,
+)
+
+json_archive = static_library(
+  'occplan-json',
+  files(
+    'json/experiments.c',
+    'json/gates.c',
+    'json/kernels.c',
+    'json/matmul.c',
+    'json/observed.c',
+    'json/plan.c',
+  ),
+  dependencies: base_headers,
+  build_by_default: false,
   kwargs: archive,
 )
 
@@ -152,22 +184,35 @@ if wheel
   subdir_done()
 endif
 
-core_library = shared_library('occplan', link_whole: core_archive, dependencies: base, kwargs: shared)
+shared = {}
+foreach name : ['occplan', 'occplan-readers', 'occplan-device']
+  script = meson.current_source_dir() / 'exports' / name + '.map'
+  shared += {
+    name: {
+      'version': meson.project_version(),
+      'link_args': '-Wl,--version-script=' + script,
+      'link_depends': script,
+      'install': true,
+    },
+  }
+endforeach
+
+core_library = shared_library('occplan', link_whole: core_archive, dependencies: base, kwargs: shared['occplan'])
 pkgconfig.generate(
   core_library,
   description: 'How many blocks of a CUDA kernel run at once, why not more, and what to change',
   requires_private: ['glib-2.0', 'jansson'],
-  libraries_private: math,
+  libraries_private: [math, '-lcsv'],
 )
 occplan_dep = declare_dependency(link_with: core_library, include_directories: public_headers)
 meson.override_dependency('occplan', occplan_dep)
 
 extras = {
   'readers': {
-    'description': 'Kernels from logs, profiles and binaries',
+    'description': 'Kernels from logs, profiles and binaries, and checks of them',
     'archive': readers_archive,
     'dependencies': [reader_libraries, demangler],
-    'requires': ['libelf', 'libzstd', 'liblz4'],
+    'requires': ['libelf', 'libzstd', 'liblz4', 'yajl'],
     'flags': ['-liberty'],
   },
   'device': {
@@ -182,9 +227,10 @@ foreach name, extra : extras
   library = shared_library(
     'occplan-' + name,
     link_whole: extra['archive'],
-    link_with: [core_library, support],
+    # The archive gives it the internals that the core library does not export.
+    link_with: [core_library, core_archive],
     dependencies: [base, extra['dependencies']],
-    kwargs: shared,
+    kwargs: shared['occplan-' + name],
   )
   pkgconfig.generate(
     library,

@@ -1,6 +1,10 @@
+import sys
+
 import pytest
 
-from support import Command
+from support import PACKAGE, Command
+
+sys.path.insert(0, str(PACKAGE))
 
 
 @pytest.fixture

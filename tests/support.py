@@ -12,6 +12,8 @@ ROOT = Path(__file__).resolve().parent.parent
 DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("OCCPLAN_BUILD", ROOT / "build")).resolve()
 BINARY = BUILD / "tools" / "occplan"
+# Python cannot load a package that was built with sanitizers, so it may come from another build.
+PACKAGE = Path(os.environ.get("OCCPLAN_PYTHON_BUILD", BUILD)).resolve() / "python"
 
 
 class Command:

@@ -59,6 +59,9 @@ def architecture(entry: Entry) -> str:
             "carveout_count": str(len(entry["carveouts_kib"])),
             "carveouts": array("uint32_t", [kib * 1024 for kib in entry["carveouts_kib"]]),
             "rates": rates(entry["rates"], "OCCPLAN_RATE_UNKNOWN"),
+            "features": " | ".join(
+                ["0", *(f"OCCPLAN_FEATURE_{name.upper()}" for name in entry["features"])]
+            ),
         }
     )
 
@@ -82,12 +85,15 @@ def main() -> None:
     arch_path, gpu_path, model_path, output = map(Path, sys.argv[1:])
     archs = json.loads(arch_path.read_text())["architectures"]
     gpus = json.loads(gpu_path.read_text())["gpus"]
-    constants = json.loads(model_path.read_text())["constants"]
+    model = json.loads(model_path.read_text())
+    constants, fitted_on = model["constants"], model["fitted_on"]
     values = ", ".join(f".{name} = {entry['value']}" for name, entry in constants.items())
     names = [entry["compute_capability"] for entry in archs]
     output.write_text(
         '#include "catalog/catalog.h"\n#include "matmul/timing.h"\n\n'
         f"const matmul_constants occplan_matmul_constants = {{{values}}};\n\n"
+        f"const char occplan_matmul_fitted_gpu[] = {json.dumps(fitted_on['gpu'])};\n"
+        f'const char occplan_matmul_other_gpu_caveat[] = OTHER_GPU_CAVEAT("{fitted_on["name"]}");\n'
         f"const occplan_arch occplan_builtin_archs[] = {{\n{''.join(map(architecture, archs))}}};\n"
         f"const size_t occplan_builtin_arch_count = {len(archs)};\n\n"
         "const occplan_gpu_info occplan_builtin_gpus[] = {\n"

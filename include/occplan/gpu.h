@@ -32,6 +32,23 @@ typedef enum occplan_tpc_sharing {
     OCCPLAN_TPC_INDEPENDENT = 2
 } occplan_tpc_sharing;
 
+/* What a chip can do: the bits of `features`. data/catalog.schema.json explains each. */
+typedef enum occplan_feature {
+    OCCPLAN_FEATURE_TENSOR_FP16 = 1 << 0,
+    OCCPLAN_FEATURE_TENSOR_INT8 = 1 << 1,
+    OCCPLAN_FEATURE_TENSOR_BF16 = 1 << 2,
+    OCCPLAN_FEATURE_TENSOR_TF32 = 1 << 3,
+    OCCPLAN_FEATURE_TENSOR_FP8 = 1 << 4,
+    OCCPLAN_FEATURE_MMA_K8 = 1 << 5,
+    OCCPLAN_FEATURE_MMA_K16 = 1 << 6,
+    OCCPLAN_FEATURE_MMA_FP8 = 1 << 7,
+    OCCPLAN_FEATURE_WGMMA = 1 << 8,
+    OCCPLAN_FEATURE_ASYNC_COPY = 1 << 9,
+    OCCPLAN_FEATURE_STMATRIX = 1 << 10,
+    OCCPLAN_FEATURE_TRITON_CHECKED = 1 << 11,
+    OCCPLAN_FEATURE_TEGRA = 1 << 12
+} occplan_feature;
+
 /* One compute capability. Sizes are in bytes; data/catalog.schema.json explains each field. */
 typedef struct occplan_arch {
     const char *name;        /* "9.0" */
@@ -55,6 +72,7 @@ typedef struct occplan_arch {
     uint32_t tpc_sharing; /* occplan_tpc_sharing */
     uint32_t measured;    /* 1 when the rules were checked on this hardware */
     int32_t rates[OCCPLAN_RATE_SLOTS];
+    uint64_t features; /* occplan_feature */
 } occplan_arch;
 
 typedef struct occplan_mig_profile {

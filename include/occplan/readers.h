@@ -8,8 +8,9 @@
  * dimension's x 0 when the input does not say. */
 typedef struct occplan_kernel {
     const char *symbol; /* as the input has it; never NULL. See occplan_demangle */
-    const char *format; /* "ptxas", "nvlink", "cuobjdump", "ncu", "cubin", "triton" or "error" */
-    const char *arch;   /* "9.0" */
+    const char
+        *format;      /* "ptxas", "nvlink", "cuobjdump", "ncu", "cubin", "triton", "error"; "ptx" */
+    const char *arch; /* "9.0" */
     const char *target; /* "sm_90a" */
     const char *gpu;    /* the device's name */
     const char *note;   /* what else the user should know */

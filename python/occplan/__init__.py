@@ -8,6 +8,7 @@ The command's flags for the GPU and the launch are keywords, and its JSON keys a
 Bad input raises ValueError.
 """
 
+from ._check import check
 from ._core import NoGpuError
 from ._core import version as __version__
 from ._gpu import Gpu, gpus
@@ -27,6 +28,7 @@ __all__ = [
     "Record",
     "__version__",
     "batch",
+    "check",
     "corun",
     "gpus",
     "inspect",

@@ -23,22 +23,14 @@ class Gpu:
         sms: int | None = None,
         mig: str | None = None,
     ) -> None:
-        if sum(choice is not None for choice in (gpu, arch, device)) > 1:
-            raise ValueError("give only one of gpu, arch and device")
-        if sms is not None and mig is not None:
-            raise ValueError("sms: a MIG profile has its own SM count; give only one")
-        for name, number in (("sms", sms), ("device", device)):
-            if number is not None and not 0 <= number < 2**31:
-                raise ValueError(f"{name}: {number} is out of range")
-        if gpu is not None:
-            kind, text = "file" if _is_file(gpu) else "name", os.fspath(gpu)
-        else:
-            kind, text = "device" if arch is None else "arch", str(arch)
-        self.handle = _core.gpu(kind, text, device or 0, -1 if sms is None else sms, mig)
+        self.handle = _core.gpu(as_typed(gpu, arch, device, sms, mig))
 
 
-def _is_file(gpu: GpuName) -> bool:
-    return not isinstance(gpu, str) or "/" in gpu or gpu.endswith((".json", ".txt", ".log"))
+def as_typed(gpu: GpuName | None, *others: str | float | None) -> tuple[object, ...]:
+    """The choice as it would be typed, so that the library makes it as it does for the command."""
+    name = gpu if gpu is None or isinstance(gpu, str) else os.path.join(os.curdir, gpu)
+    texts = (None if other is None else str(other) for other in others)
+    return (None if name is None else os.fsencode(name), *texts)
 
 
 @lru_cache(maxsize=256)
@@ -46,7 +38,8 @@ def _remembered(
     gpu: str | None, arch: str | float | None, device: int | None, sms: int | None, mig: str | None
 ) -> object:
     """None for a file, which may change."""
-    return None if gpu is not None and _is_file(gpu) else Gpu(gpu, arch, device, sms, mig).handle
+    is_file = gpu is not None and os.path.exists(gpu)
+    return None if is_file else Gpu(gpu, arch, device, sms, mig).handle
 
 
 def choose(

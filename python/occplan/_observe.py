@@ -2,7 +2,7 @@ import os
 from typing import Unpack
 
 from . import _core
-from ._gpu import Gpu, GpuName, choose
+from ._gpu import Gpu, GpuName, as_typed, choose
 from ._plan import Launch
 from ._record import Record, parse
 
@@ -29,7 +29,9 @@ def inspect(
     """The `kernels` of a log, profile, binary or Triton cache. Keywords fill in what it lacks."""
     from . import _readers  # needs libelf, which the rest does not
 
-    choice = (gpu, arch, device, sms, mig)
-    named = choose(*choice) if any(part is not None for part in choice) else None
-    result: Record = parse(_readers.inspect(os.fspath(path), named, launch))
+    if isinstance(gpu, Gpu):
+        named, choice = choose(gpu, arch, device, sms, mig), as_typed(None, None, None, None, None)
+    else:
+        named, choice = None, as_typed(gpu, arch, device, sms, mig)
+    result: Record = parse(_readers.inspect(os.fsencode(path), named, choice, launch))
     return result

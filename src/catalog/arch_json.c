@@ -53,37 +53,6 @@ static const arch_field fields[] = {
     {AT(measured), 0, 1, NULL, BOOLEAN},
 };
 
-static const char *const rate_names[] = {
-    "fp32",        "fp16",        "tensor_fp16_acc16", "tensor_fp16_acc32",
-    "tensor_tf32", "tensor_int8", "tensor_fp8",        NULL};
-
-occplan_status occplan_rates_from_json(const json_t *object, int32_t *rates, occplan_error *error)
-{
-    json_t *given = json_object_get(object, "rates");
-    if (!given)
-        return OCCPLAN_OK;
-    TRY_AT(occplan_json_check_keys(given, rate_names, error), error, "rates");
-    for (size_t i = 0; rate_names[i]; i++) {
-        const json_t *value = json_object_get(given, rate_names[i]);
-        uint64_t rate = 0;
-        if (!value)
-            continue;
-        TRY_AT(occplan_json_integer(value, rate_names[i], 0, 1 << 20, &rate, error), error,
-               "rates");
-        rates[i] = (int32_t)rate;
-    }
-    return OCCPLAN_OK;
-}
-
-json_t *occplan_rates_to_json(const int32_t *rates)
-{
-    json_t *object = json_object();
-    for (size_t i = 0; rate_names[i]; i++)
-        if (rates[i] >= 0)
-            json_object_set_new(object, rate_names[i], json_integer(rates[i]));
-    return object;
-}
-
 static uint32_t *slot(const occplan_arch *arch, const arch_field *field)
 {
     return (uint32_t *)((char *)arch + field->offset);
@@ -167,10 +136,11 @@ static const char *inconsistency(const occplan_arch *a)
 
 static occplan_status check_keys(json_t *object, occplan_error *error)
 {
-    const char *keys[G_N_ELEMENTS(fields) + 8] = {
-        "compute_capability", "like", "family", "assumptions", "carveouts_kib", "rates", "sources"};
+    const char *keys[G_N_ELEMENTS(fields) + 9] = {
+        "compute_capability", "like",     "family", "assumptions",
+        "carveouts_kib",      "features", "rates",  "sources"};
     for (size_t i = 0; i < G_N_ELEMENTS(fields); i++)
-        keys[7 + i] = fields[i].key;
+        keys[8 + i] = fields[i].key;
     return occplan_json_check_keys(object, keys, error);
 }
 
@@ -185,6 +155,15 @@ static const occplan_arch *nearest_arch(const occplan_catalog *catalog, uint32_t
             nearest = arch;
     }
     return nearest;
+}
+
+/* What an entry without `features` gets from the built-in tables. */
+static uint64_t usual_features(uint32_t sm)
+{
+    const occplan_arch *nearest = nearest_arch(NULL, sm);
+    uint64_t its_own = OCCPLAN_FEATURE_TRITON_CHECKED | OCCPLAN_FEATURE_TEGRA;
+    return nearest->major * 10 + nearest->minor == sm ? nearest->features
+                                                      : nearest->features & ~its_own;
 }
 
 static const char *list_assumptions(const occplan_arch *like, const json_t *object,
@@ -234,6 +213,7 @@ static occplan_status start_new(const occplan_catalog *catalog, const json_t *ob
                              "missing from a known architecture",
                              fields[i].key);
     arch->family = "unknown family";
+    arch->features = usual_features(sm);
     arch->major = sm / 10;
     arch->minor = sm % 10;
     arch->name = arena_keep(arena, g_strdup_printf("%u.%u", arch->major, arch->minor));
@@ -268,6 +248,7 @@ occplan_status occplan_arch_from_json(const occplan_catalog *catalog, json_t *ob
             TRY(read_field(read, &fields[i], json_object_get(object, fields[i].key), error));
     TRY(read_carveouts(read, json_object_get(object, "carveouts_kib"), arena, error));
     TRY(occplan_rates_from_json(object, read->rates, error));
+    TRY(occplan_features_from_json(object, &read->features, error));
     if (inconsistency(read))
         return BAD_INPUT(error, "%s", inconsistency(read));
     *arch = read;
@@ -289,6 +270,9 @@ json_t *occplan_arch_to_json(const occplan_arch *arch)
     for (size_t i = 0; i < arch->carveout_count; i++)
         json_array_append_new(carveouts, json_integer(arch->carveouts[i] / 1024));
     json_object_set_new(object, "carveouts_kib", carveouts);
+    /* Left out where they are the usual ones, so that release 0.1 opens the file too. */
+    if (arch->features != usual_features(arch->major * 10 + arch->minor))
+        json_object_set_new(object, "features", occplan_features_to_json(arch->features));
     json_object_set_new(object, "rates", occplan_rates_to_json(arch->rates));
     return object;
 }

@@ -1,7 +1,7 @@
 /* Looking up architectures and GPUs by name. */
 #include "catalog/catalog.h"
 
-#include "support/text.h"
+#include "support/names.h"
 
 #include <string.h>
 
@@ -92,10 +92,11 @@ const occplan_gpu_info *occplan_catalog_gpu(const occplan_catalog *catalog, cons
 bool occplan_parse_arch_name(const char *text, uint32_t *major, uint32_t *minor)
 {
     text = skip_word(skip_word(text + strspn(text, " "), "sm"), "compute");
-    uint32_t number = 0;
-    size_t digits = 0;
-    for (; g_ascii_isdigit(*text) && digits < 3; text++, digits++)
-        number = number * 10 + (uint32_t)(*text - '0');
+    size_t digits = strspn(text, G_CSET_DIGITS);
+    if (digits > 3)
+        return false;
+    uint32_t number = digits ? (uint32_t)g_ascii_strtoull(text, NULL, 10) : 0;
+    text += digits;
     if (digits > 0 && digits < 3 && (*text == '.' || *text == ',') && g_ascii_isdigit(text[1])) {
         number = number * 10 + (uint32_t)(text[1] - '0');
         text += 2;

@@ -48,6 +48,9 @@ json_t *occplan_gpu_entry_to_json(const occplan_gpu_info *info);
 
 occplan_status occplan_rates_from_json(const json_t *object, int32_t *rates, occplan_error *error);
 json_t *occplan_rates_to_json(const int32_t *rates);
+occplan_status occplan_features_from_json(const json_t *object, uint64_t *features,
+                                          occplan_error *error);
+json_t *occplan_features_to_json(uint64_t features);
 
 /* A whole catalog file's object, for files that embed one. */
 occplan_status occplan_gpu_from_json(const occplan_catalog *catalog, json_t *root,

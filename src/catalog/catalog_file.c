@@ -1,9 +1,9 @@
 /* Catalog files: users' additions and captured GPUs. */
 #include "catalog/catalog.h"
 
+#include "autoptr.h"
 #include "support/arena.h"
-#include "support/autoptr.h"
-#include "support/text.h"
+#include "support/file.h"
 
 enum {
     MOST_ENTRIES = 1000

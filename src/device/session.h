@@ -2,7 +2,7 @@
 #ifndef OCCPLAN_DEVICE_SESSION_H
 #define OCCPLAN_DEVICE_SESSION_H
 
-#include "support/autoptr.h"
+#include "autoptr.h"
 #include "support/error.h"
 
 #include <cuda.h>

@@ -18,7 +18,7 @@ static const char *sweep_command(const inquiry *q)
 occplan_finding *occplan_blame_tpc(inquiry *q, occplan_confidence confidence, const char *evidence)
 {
     return complete(
-        CAUSE(q, "tpc_contention", confidence,
+        CAUSE(q, CODE_TPC_CONTENTION, confidence,
               "Blocks on the two SMs of one TPC slow each other down%s.",
               confidence > OCCPLAN_MEASURED ? " (not proven)" : ""),
         evidence,
@@ -32,7 +32,7 @@ occplan_finding *occplan_blame_tpc(inquiry *q, occplan_confidence confidence, co
 
 occplan_finding *occplan_blame_chip(inquiry *q, occplan_confidence confidence, const char *evidence)
 {
-    return complete(CAUSE(q, "gpu_contention", confidence,
+    return complete(CAUSE(q, CODE_GPU_CONTENTION, confidence,
                           "Blocks compete for something that the whole chip shares, such as L2 or "
                           "memory bandwidth."),
                     evidence,
@@ -45,7 +45,7 @@ occplan_finding *occplan_blame_chip(inquiry *q, occplan_confidence confidence, c
 occplan_finding *occplan_blame_sm(inquiry *q, occplan_confidence confidence, const char *evidence)
 {
     return complete(
-        CAUSE(q, "sm_contention", confidence,
+        CAUSE(q, CODE_SM_CONTENTION, confidence,
               "The blocks are resident, but those on one SM share its execution units."),
         evidence, "Profile one block per SM: a unit near its peak leaves no room for a second.",
         TEXT(q,
@@ -57,7 +57,7 @@ occplan_finding *occplan_blame_sm(inquiry *q, occplan_confidence confidence, con
 occplan_finding *occplan_blame_fewer_sms(inquiry *q, occplan_confidence confidence, uint64_t sms,
                                          const char *evidence)
 {
-    return complete(CAUSE(q, "fewer_sms", confidence,
+    return complete(CAUSE(q, CODE_FEWER_SMS, confidence,
                           "Only %" PRIu64
                           " of the %u SMs were usable (MPS, MIG or a green context), "
                           "so blocks queued.",
@@ -77,7 +77,7 @@ occplan_finding *occplan_blame_other_kernel(inquiry *q, occplan_confidence confi
                                             const char *evidence)
 {
     return complete(
-        CAUSE(q, "other_kernel", confidence, "Another kernel or process held part of the GPU."),
+        CAUSE(q, CODE_OTHER_KERNEL, confidence, "Another kernel or process held part of the GPU."),
         evidence,
         "Synchronise the device before the launch, and look for other processes with "
         "nvidia-smi.",
@@ -87,7 +87,7 @@ occplan_finding *occplan_blame_other_kernel(inquiry *q, occplan_confidence confi
 void occplan_give_up(inquiry *q, const char *message)
 {
     complete(
-        CAUSE(q, "unexplained", OCCPLAN_CERTAIN, "%s", message), NULL,
+        CAUSE(q, CODE_UNEXPLAINED, OCCPLAN_CERTAIN, "%s", message), NULL,
         q->trace
             ? TEXT(q,
                    "`occplan probe %s` shows whether a plain kernel with the same "

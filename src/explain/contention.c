@@ -155,7 +155,7 @@ static double compare_across_chip(inquiry *q, const company *all, bool tpc_clear
     double factor = slowdown(lonely, crowded) / MAX(1, crowded.on_sm / MAX(lonely.on_sm, 1));
     if (factor < NOTABLE_SLOWDOWN) {
         if (lonely.count && most > 2)
-            RULE_OUT(q, "gpu_contention", OCCPLAN_MEASURED,
+            RULE_OUT(q, CODE_GPU_CONTENTION, OCCPLAN_MEASURED,
                      "Blocks on a full GPU took %.1f us, against %.1f us on a nearly empty one%s.",
                      crowded.median / 1e3, lonely.median / 1e3,
                      crowded.on_sm > 1.5 ? ", which sharing an SM accounts for" : "");
@@ -210,7 +210,7 @@ double occplan_find_contention(inquiry *q)
     }
     bool tpc_cleared = lonely.count && crowded.count;
     if (tpc_cleared)
-        RULE_OUT(q, "tpc_contention", OCCPLAN_MEASURED, "%s",
+        RULE_OUT(q, CODE_TPC_CONTENTION, OCCPLAN_MEASURED, "%s",
                  comparison(q, lonely, crowded, "a TPC"));
     return 1 - 1 / compare_across_chip(q, all, tpc_cleared);
 }

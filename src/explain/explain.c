@@ -1,6 +1,6 @@
 #include "explain/inquiry.h"
 
-#include "support/launch_text.h"
+#include "launch/writing.h"
 
 const char *occplan_what_fits(const inquiry *q)
 {

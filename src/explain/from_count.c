@@ -60,7 +60,7 @@ static void suspect_clusters(inquiry *q, uint64_t blocks)
     if (q->planned->upper_bound && size > 1 && blocks % size == 0 &&
         blocks * 2 > q->planned->concurrent_blocks) {
         occplan_finding *finding =
-            CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
+            CAUSE(q, CODE_CLUSTER_GROUPS, OCCPLAN_LIKELY,
                   "A cluster must fit inside one group of SMs, and the groups leave some over.");
         finding->evidence = TEXT(q,
                                  "%" PRIu64 " is a whole number of clusters, and the plan was only "
@@ -79,7 +79,7 @@ static void suspect_clusters(inquiry *q, uint64_t blocks)
     }
     if (sizes->len == 0)
         return;
-    occplan_finding *finding = CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
+    occplan_finding *finding = CAUSE(q, CODE_CLUSTER_GROUPS, OCCPLAN_LIKELY,
                                      "The kernel is launched in clusters of %s.", sizes->str);
     finding->evidence = TEXT(q,
                              "No cluster was given, and with this GPU's groups of SMs that gives "
@@ -96,7 +96,7 @@ static void suspect_tail(inquiry *q, uint64_t blocks)
     if (grid <= capacity || grid % capacity != blocks)
         return;
     occplan_finding *finding =
-        CAUSE(q, "wave_tail", OCCPLAN_LIKELY, "What was seen is the last wave.");
+        CAUSE(q, CODE_WAVE_TAIL, OCCPLAN_LIKELY, "What was seen is the last wave.");
     finding->evidence =
         TEXT(q, "%" PRIu64 " blocks in waves of %" PRIu64 " leave exactly %" PRIu64 ".", grid,
              capacity, blocks);
@@ -144,7 +144,7 @@ static void confirm(inquiry *q, const char *seen)
     if (has_cause(q))
         return;
     occplan_finding *finding =
-        CAUSE(q, "as_expected", OCCPLAN_CERTAIN, "That is what the launch should give.");
+        CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_CERTAIN, "That is what the launch should give.");
     const occplan_plan *plan = q->result->plan;
     if (plan->gain_count)
         finding->fix =
@@ -174,7 +174,7 @@ void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)
         q->result->limits_explain_it = 1;
         q->result->verdict = TEXT(q, "The grid explains it: %s, but only %" PRIu64 " are launched.",
                                   occplan_what_fits(q), grid);
-        CAUSE(q, "as_expected", OCCPLAN_CERTAIN, "The whole grid runs at once.")->fix =
+        CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_CERTAIN, "The whole grid runs at once.")->fix =
             "Launch more, smaller blocks to use the rest of the GPU.";
     } else {
         q->result->verdict =

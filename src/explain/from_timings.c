@@ -53,7 +53,7 @@ static void explain_no_step(inquiry *q, const occplan_timings *timings)
                                                            : "Resource limits do not explain it",
                               occplan_what_fits(q), last);
     if (q->result->limits_explain_it)
-        CAUSE(q, "as_expected", OCCPLAN_MEASURED, "The time is flat while all the blocks fit.");
+        CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_MEASURED, "The time is flat while all the blocks fit.");
     else if (!climbs)
         occplan_give_up(q, step_was_due
                                ? "A step was due but does not show. Launch overhead or noise "

@@ -61,7 +61,7 @@ static bool is_too_coarse(const occplan_trace_summary *seen)
 static void blame_brevity(inquiry *q, const occplan_trace_summary *seen)
 {
     occplan_finding *finding =
-        CAUSE(q, "short_blocks", OCCPLAN_LIKELY,
+        CAUSE(q, CODE_SHORT_BLOCKS, OCCPLAN_LIKELY,
               "The blocks end about as fast as the GPU starts them, so it never fills.");
     finding->evidence = TEXT(
         q, "The median block lasts %" PRIu64 " ns, on a timer that ticks every %" PRIu64 " ns.",
@@ -80,7 +80,7 @@ static void explain_shortfall(inquiry *q, const occplan_trace_summary *seen, sm_
                              occplan_plural(seen->late_blocks));
     if (planned->upper_bound && size > 1 && full_sms && 4 * seen->sms_used > 3 * q->gpu->sms) {
         occplan_finding *finding =
-            CAUSE(q, "cluster_groups", OCCPLAN_LIKELY,
+            CAUSE(q, CODE_CLUSTER_GROUPS, OCCPLAN_LIKELY,
                   "A cluster must fit inside one group of SMs, and the groups leave some over.");
         finding->evidence = TEXT(q, "%s while the SMs in use were full.", queue);
         finding->experiment = "Run again without the cluster attribute.";
@@ -140,7 +140,7 @@ static void explain_durations(inquiry *q, const occplan_trace_summary *seen, uin
     aside.causes = occplan_findings_new();
     double contention = 0;
     if (is_too_coarse(seen))
-        RULE_OUT(q, "coarse_timer", OCCPLAN_CERTAIN,
+        RULE_OUT(q, CODE_COARSE_TIMER, OCCPLAN_CERTAIN,
                  "Block times were not compared: the timer ticks every %" PRIu64
                  " ns, and the median "
                  "block lasts %" PRIu64 " ns.",
@@ -162,13 +162,19 @@ static void explain_full_gpu(inquiry *q, const occplan_trace_summary *seen, sm_l
     if (seen->late_blocks)
         occplan_name_known_limits(q);
     else
-        RULE_OUT(q, "fewer_sms", OCCPLAN_MEASURED,
+        RULE_OUT(q, CODE_FEWER_SMS, OCCPLAN_MEASURED,
                  "Nothing queued: every block started before any ended.");
     /* Clusters reach the small groups of SMs late by themselves. */
     if (loads.late * 10 > seen->sms_used && !q->launch->cluster.x)
         occplan_blame_other_kernel(
             q, OCCPLAN_LIKELY,
             TEXT(q, "%u of %u SMs got their first block late.", loads.late, seen->sms_used));
+}
+
+static bool slows_blocks(finding_code cause)
+{
+    return cause == CODE_TPC_CONTENTION || cause == CODE_SM_CONTENTION ||
+           cause == CODE_GPU_CONTENTION || cause == CODE_OTHER_KERNEL;
 }
 
 void occplan_explain_trace(inquiry *q)
@@ -192,7 +198,7 @@ void occplan_explain_trace(inquiry *q)
     bool as_planned = !surplus && (observed >= expected || nearly_full);
     if (!surplus && !as_planned && only_seems_emptier(q, seen)) {
         as_planned = true;
-        RULE_OUT(q, "other_kernel", OCCPLAN_LIKELY,
+        RULE_OUT(q, CODE_OTHER_KERNEL, OCCPLAN_LIKELY,
                  "The SMs that show fewer blocks finished as many as the full ones. On a busy SM a "
                  "resident block "
                  "waits for its first instruction, so the trace records its start late.");
@@ -209,8 +215,7 @@ void occplan_explain_trace(inquiry *q)
         explain_durations(q, seen, as_planned ? q->planned->concurrent_blocks : observed);
 
     const occplan_finding *first = occplan_findings_at(q->causes, 0);
-    bool slowed = first && (g_str_has_suffix(first->code, "_contention") ||
-                            g_str_equal(first->code, "other_kernel"));
+    bool slowed = first && slows_blocks(occplan_code_of(first));
     q->result->limits_explain_it = as_planned && !slowed;
     q->result->verdict = TEXT(q, "%s: %s, %s the trace shows %" PRIu64 " at once%s.",
                               !first                         ? "Nothing is amiss"
@@ -219,7 +224,7 @@ void occplan_explain_trace(inquiry *q)
                               occplan_what_fits(q), as_planned ? "and" : "but", observed,
                               as_planned && slowed ? ", but they are slowed" : "");
     if (!first)
-        CAUSE(q, "as_expected", OCCPLAN_MEASURED, "The blocks ran as planned.")->evidence =
+        CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_MEASURED, "The blocks ran as planned.")->evidence =
             TEXT(q, "%zu blocks ran on %u SMs, and the median one took %.1f us.",
                  q->trace->block_count, seen->sms_used, (double)seen->median_block_ns / 1e3);
 }

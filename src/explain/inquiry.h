@@ -2,8 +2,8 @@
 #ifndef OCCPLAN_EXPLAIN_INQUIRY_H
 #define OCCPLAN_EXPLAIN_INQUIRY_H
 
-#include "model/plan.h"
-#include "support/text.h"
+#include "advice/plan.h"
+#include "support/names.h"
 
 #include <inttypes.h>
 #include <occplan/explain.h>

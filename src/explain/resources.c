@@ -34,17 +34,17 @@ static void suspect_registers(inquiry *q, uint32_t per_sm)
     span s = values_giving(q, KNOB_REGS, 1, q->gpu->arch->max_regs_per_thread, per_sm);
     if (s.most < 0) {
         RULE_OUT(
-            q, "registers", OCCPLAN_CERTAIN, "Registers cannot be the cause: %s.",
+            q, CODE_REGISTERS, OCCPLAN_CERTAIN, "Registers cannot be the cause: %s.",
             s.fewest_blocks == q->planned->blocks_per_sm
                 ? TEXT(q, "the answer is the same for every count that can launch, up to %" PRId64,
                        q->result->plan->headroom_regs)
                 : "no count per thread gives this number");
     } else if (q->launch->regs) {
-        RULE_OUT(q, "registers", OCCPLAN_CERTAIN,
+        RULE_OUT(q, CODE_REGISTERS, OCCPLAN_CERTAIN,
                  "Registers are not the cause: it would take %s per thread, and the kernel has %u.",
                  range(q, s), q->launch->regs);
     } else {
-        occplan_finding *finding = CAUSE(q, "registers", OCCPLAN_LIKELY,
+        occplan_finding *finding = CAUSE(q, CODE_REGISTERS, OCCPLAN_LIKELY,
                                          "The kernel uses %s registers per thread.", range(q, s));
         finding->evidence =
             TEXT(q, "No count was given, and those give exactly %u per SM.", per_sm);
@@ -66,7 +66,7 @@ static void suspect_barriers(inquiry *q, uint32_t per_sm)
         return;
     /* Barriers are the one thing that the runtime counts and a trace cannot record. */
     bool confirmed = q->trace && q->trace->api_blocks_per_sm == per_sm;
-    occplan_finding *finding = CAUSE(q, "barriers",
+    occplan_finding *finding = CAUSE(q, CODE_BARRIERS,
                                      confirmed                 ? OCCPLAN_MEASURED
                                      : s.most == MOST_BARRIERS ? OCCPLAN_LIKELY
                                                                : OCCPLAN_POSSIBLE,
@@ -84,7 +84,7 @@ static void suspect_carveout(inquiry *q, uint32_t per_sm)
     if (s.most < 0 || q->launch->carveout != OCCPLAN_NO_CARVEOUT)
         return;
     /* A trace records the kernel's own hint, but not a preference set for the whole device. */
-    occplan_finding *finding = CAUSE(q, "carveout", OCCPLAN_POSSIBLE,
+    occplan_finding *finding = CAUSE(q, CODE_CARVEOUT, OCCPLAN_POSSIBLE,
                                      "A carve-out hint or cache preference shrank shared memory.");
     finding->evidence = TEXT(q, "A hint of %s%% gives exactly %u per SM.", range(q, s), per_sm);
     finding->experiment = "Look for cudaFuncAttributePreferredSharedMemoryCarveout, "
@@ -103,7 +103,7 @@ static void suspect_static_smem(inquiry *q, uint32_t per_sm)
                                               ALL_RESOURCES, per_sm)};
     if (s.most < s.least)
         return;
-    occplan_finding *finding = CAUSE(q, "shared_memory", OCCPLAN_POSSIBLE,
+    occplan_finding *finding = CAUSE(q, CODE_SHARED_MEMORY, OCCPLAN_POSSIBLE,
                                      "The kernel has %s B of static shared memory.", range(q, s));
     finding->evidence = TEXT(q, "None was given, and that much gives exactly %u per SM.", per_sm);
     finding->experiment = "Compile with -Xptxas -v and read \"N bytes smem\".";
@@ -127,7 +127,7 @@ void occplan_suspect_surplus(inquiry *q, uint32_t per_sm)
         occplan_launch unhinted = occplan_turn_knob(q->launch, KNOB_CARVEOUT, OCCPLAN_NO_CARVEOUT);
         if (per_sm <= occplan_residency_of(q->gpu, &unhinted).blocks_per_sm) {
             occplan_finding *finding =
-                CAUSE(q, "carveout", q->gpu->arch->measured ? OCCPLAN_POSSIBLE : OCCPLAN_LIKELY,
+                CAUSE(q, CODE_CARVEOUT, q->gpu->arch->measured ? OCCPLAN_POSSIBLE : OCCPLAN_LIKELY,
                       "The driver chose a larger carve-out than the hint asks for.");
             finding->evidence =
                 "The hint is only a preference, and this many blocks fit without it.";
@@ -139,7 +139,7 @@ void occplan_suspect_surplus(inquiry *q, uint32_t per_sm)
         MIN(MIN(planned->limits[OCCPLAN_SHARED_MEMORY], planned->limits[OCCPLAN_BLOCKS]),
             MIN(planned->limits[OCCPLAN_BARRIERS], planned->limits[OCCPLAN_CLUSTER]));
     if (planned->warps_per_block > 1 && per_sm <= held_to_the_end) {
-        occplan_finding *finding = CAUSE(q, "early_exit", OCCPLAN_LIKELY,
+        occplan_finding *finding = CAUSE(q, CODE_EARLY_EXIT, OCCPLAN_LIKELY,
                                          "Some warps of each block exit early, which frees their "
                                          "slots and registers for more blocks.");
         finding->evidence = TEXT(q,
@@ -166,7 +166,7 @@ void occplan_name_known_limits(inquiry *q)
     uint32_t possible = occplan_residency_of(q->gpu, &one_barrier).blocks_per_sm;
     if (possible > planned->blocks_per_sm) {
         finding =
-            CAUSE(q, "barriers", OCCPLAN_CERTAIN,
+            CAUSE(q, CODE_BARRIERS, OCCPLAN_CERTAIN,
                   "With %u barriers a block, the SM's %u allow %u block%s, against %u with one.",
                   q->launch->barriers, q->gpu->arch->barriers_per_sm, planned->blocks_per_sm,
                   occplan_plural(planned->blocks_per_sm), possible);

@@ -3,6 +3,7 @@
 #define OCCPLAN_MATMUL_MATMUL_H
 
 #include "model/residency.h"
+#include "support/error.h"
 
 #include <occplan/matmul.h>
 
@@ -11,15 +12,34 @@ enum {
     MATMUL_MOST_SMALL = 4096
 };
 
+typedef struct {
+    const char *name;
+    uint32_t bytes;
+    /* The rest is for operands. */
+    occplan_dtype sums, result; /* by default */
+    bool half_sums;             /* fp16 will do too */
+    occplan_rate rate;
+    uint64_t needs;      /* occplan_feature */
+    const char *refusal; /* for a chip without that */
+} matmul_type;
+
+/* By occplan_dtype; NULL past the last. */
+const matmul_type *occplan_matmul_type(uint32_t dtype);
+
+typedef struct matmul_style matmul_style;
+
 /* A checked problem with its defaults filled in, on one GPU. */
 typedef struct {
     occplan_matmul matmul;
     const occplan_gpu *gpu;
     const occplan_arch *arch;
-    uint32_t sm; /* 90 */
+    const matmul_style *style;
+    const matmul_type *type; /* of the operands */
     uint32_t in_bytes, sum_bytes, out_bytes;
     const char *refusal; /* why no config can do it; else NULL */
 } matmul_problem;
+
+#define CHIP_HAS(problem, feature) (((problem)->arch->features & OCCPLAN_FEATURE_##feature) != 0)
 
 typedef enum {
     UNIT_CORES,
@@ -31,17 +51,41 @@ typedef enum {
 typedef struct {
     occplan_matmul_config config; /* with the defaults filled in */
     const char *refusal;          /* why the tile cannot be built; else NULL */
+    const char *no_tensor_cores;  /* why the style leaves them unused; else NULL */
     matmul_unit unit;
     uint32_t warps_m, warps_n; /* how the warps that multiply divide the tile */
     uint32_t buffers;          /* of operand tiles, counting the one in use; 1: no pipeline */
     uint64_t smem_operands, smem_epilogue, smem_barriers;
     uint64_t smem;
     uint64_t certain_smem; /* that no compiler's choice would lower */
-    bool smem_is_shared, smem_estimated;
+    bool smem_is_shared, smem_estimated, shallow_mma;
     uint32_t tmem_columns;
     uint32_t regs;
     occplan_spill_risk spill_risk;
 } matmul_kernel;
+
+#define NO_FULL_FP32 "Tensor cores have no full fp32 product; use tf32."
+
+/* One way of writing a matmul. Each is a file in styles/. */
+struct matmul_style {
+    const char *name;
+    /* Fills in the config's defaults and what the kernel needs. */
+    void (*derive)(const matmul_problem *problem, matmul_kernel *kernel);
+    /* Why it cannot do these types on this chip; else NULL. May itself be NULL. */
+    const char *(*refuse)(const matmul_problem *problem);
+    /* The usual configs. Sides and warps double, and stages count up; 0 is the style's own. */
+    struct {
+        uint32_t least_m, least_warps, most_warps, least_stages, most_stages, skew;
+    } usual;
+    uint32_t fewest_stages;
+    bool takes_skew;
+    bool falls_back_on_cores; /* for a type that the tensor cores lack */
+    bool sets_certain_smem;   /* in `derive`, because a compiler has choices to make */
+    bool fitted;              /* the time model was fitted on it */
+};
+
+/* By occplan_matmul_style; NULL past the last. */
+const matmul_style *occplan_matmul_style_at(uint32_t style);
 
 occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul *given,
                                    matmul_problem *problem, occplan_error *error);
@@ -51,7 +95,6 @@ occplan_status occplan_check_matmul_config(const occplan_matmul_config *config,
 /* `config` has been checked. */
 void occplan_derive_kernel(const matmul_problem *problem, const occplan_matmul_config *config,
                            matmul_kernel *kernel);
-void occplan_derive_triton(const matmul_problem *problem, matmul_kernel *kernel);
 
 /* Shares the tile among the warps so that each one's part is as square as can be. */
 void occplan_spread_warps(matmul_kernel *kernel);
@@ -73,6 +116,12 @@ static inline uint64_t operand_bytes(const matmul_problem *problem,
                                      const occplan_matmul_config *config)
 {
     return (uint64_t)(config->block_m + config->block_n) * config->block_k * problem->in_bytes;
+}
+
+static inline double sums_per_thread(const matmul_problem *problem,
+                                     const occplan_matmul_config *config, uint32_t warps)
+{
+    return (double)config->block_m * config->block_n * problem->sum_bytes / 4 / (warps * WARP_SIZE);
 }
 
 /* Tiles down and across, in whole clusters. */
@@ -109,5 +158,8 @@ matmul_instruction occplan_matmul_instruction(const matmul_problem *problem,
 
 /* Why this GPU, style and types cannot go together; else NULL. */
 const char *occplan_matmul_type_refusal(const matmul_problem *problem);
+
+/* Why a config cannot be built at all, whatever its plan says; else NULL. */
+const occplan_finding *occplan_matmul_refusal(const occplan_matmul_plan *plan);
 
 #endif

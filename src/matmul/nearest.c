@@ -79,8 +79,8 @@ GArray *occplan_nearest_configs(const matmul_problem *problem, const occplan_mat
         bool exists = true;
         for (size_t i = 0, rest = number; i < KNOBS && exists; i++, rest /= CHOICES) {
             uint32_t before = *knob(&original, i);
-            uint32_t after = *knob(&candidate.config, i) = choice(
-                before, i, rest % CHOICES, problem->matmul.style == OCCPLAN_STYLE_WMMA ? 1 : 2);
+            uint32_t after = *knob(&candidate.config, i) =
+                choice(before, i, rest % CHOICES, problem->style->fewest_stages);
             exists = after != 0;
             candidate.distance +=
                 after == before || !exists ? 0 : 0.5 + fabs(log2((double)after / before));

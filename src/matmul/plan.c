@@ -2,7 +2,7 @@
 #include "matmul/nearest.h"
 #include "matmul/timing.h"
 
-#include "support/findings.h"
+#include "advice/findings.h"
 
 #include <inttypes.h>
 
@@ -24,7 +24,7 @@ static void note_bank_conflicts(whole_plan *whole)
     uint32_t ways = MIN((pitch & -pitch) / 16, 8);
     if (ways <= 1)
         return;
-    occplan_findings_add(whole->findings, "bank_conflicts", OCCPLAN_LIKELY,
+    occplan_findings_add(whole->findings, CODE_BANK_CONFLICTS, OCCPLAN_LIKELY,
                          "Rows are %u B apart in shared memory, so they start in the same banks: a "
                          "skew of %u B leaves %u-way bank conflicts.",
                          pitch, config->skew, ways)
@@ -36,31 +36,29 @@ static void note_bank_conflicts(whole_plan *whole)
 static void note_estimates(whole_plan *whole, const occplan_matmul_config *given)
 {
     const matmul_kernel *kernel = &whole->kernel;
-    uint32_t style = whole->problem.matmul.style;
+
     if (kernel->spill_risk)
         occplan_findings_add(
-            whole->findings, "spills",
+            whole->findings, CODE_SPILLS,
             kernel->spill_risk == OCCPLAN_SPILL_LIKELY ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
             "Each thread holds so much of the tile that registers spill to local memory.")
             ->fix = "Use more warps, or a smaller tile.";
-    if (style == OCCPLAN_STYLE_TRITON && kernel->unit == UNIT_CORES &&
-        whole->problem.matmul.dtype != OCCPLAN_FP32)
-        occplan_findings_add(
-            whole->findings, "no_tensor_cores", OCCPLAN_CERTAIN,
-            "Below compute capability 8.0, Triton 3.6 multiplies without tensor cores.");
-    if ((given->skew && style != OCCPLAN_STYLE_WMMA) ||
-        (given->num_warps && given->num_warps != kernel->config.num_warps))
-        occplan_findings_add(
-            whole->findings, "ignored_setting", OCCPLAN_CERTAIN, "This style chooses its own %s.",
-            given->skew && style != OCCPLAN_STYLE_WMMA ? "layout, so the skew is ignored"
-                                                       : "warps: 12");
+    if (kernel->no_tensor_cores)
+        occplan_findings_add(whole->findings, CODE_NO_TENSOR_CORES, OCCPLAN_CERTAIN, "%s",
+                             kernel->no_tensor_cores);
+    if (given->skew && !whole->problem.style->takes_skew)
+        occplan_findings_add(whole->findings, CODE_IGNORED_SETTING, OCCPLAN_CERTAIN,
+                             "This style chooses its own layout, so the skew is ignored.");
+    else if (given->num_warps && given->num_warps != kernel->config.num_warps)
+        occplan_findings_add(whole->findings, CODE_IGNORED_SETTING, OCCPLAN_CERTAIN,
+                             "This style chooses its own warps: %u.", kernel->config.num_warps);
     if (kernel->smem_estimated)
-        occplan_findings_add(whole->findings, "smem_estimated", OCCPLAN_POSSIBLE,
+        occplan_findings_add(whole->findings, CODE_SMEM_ESTIMATED, OCCPLAN_POSSIBLE,
                              "The shared memory is an estimate for this chip, type or tile; give "
                              "the real figure as --smem.");
     if (!given->regs)
         occplan_findings_add(
-            whole->findings, "registers_estimated", OCCPLAN_POSSIBLE,
+            whole->findings, CODE_REGISTERS_ESTIMATED, OCCPLAN_POSSIBLE,
             "The %u registers per thread are an estimate; give the real count as --regs.",
             kernel->regs);
 }
@@ -100,7 +98,7 @@ static void count_work(whole_plan *whole)
         clock.guessed ? 0 : occplan_matmul_microseconds(&clock, &whole->kernel, (double)capacity);
     const char *caveat = occplan_matmul_caveat(problem->gpu, &problem->matmul);
     if (caveat && !clock.guessed)
-        occplan_findings_add(whole->findings, "unmeasured", OCCPLAN_POSSIBLE, "%s", caveat);
+        occplan_findings_add(whole->findings, CODE_UNMEASURED, OCCPLAN_POSSIBLE, "%s", caveat);
 }
 
 static void fill_in(whole_plan *whole, const occplan_matmul_config *given, uint64_t blocks)
@@ -126,9 +124,10 @@ static void fill_in(whole_plan *whole, const occplan_matmul_config *given, uint6
                               .blocks = blocks};
     if (refusal)
         occplan_findings_add(whole->findings,
-                             whole->problem.refusal ? "unsupported_type" : "unsupported_shape",
+                             whole->problem.refusal ? CODE_UNSUPPORTED_TYPE
+                                                    : CODE_UNSUPPORTED_SHAPE,
                              OCCPLAN_CERTAIN, "%s", refusal);
-    if (!refusal && whole->problem.matmul.style == OCCPLAN_STYLE_WMMA)
+    if (!refusal && whole->problem.style->takes_skew)
         note_bank_conflicts(whole);
     if (!refusal)
         note_estimates(whole, given);
@@ -162,6 +161,13 @@ occplan_status occplan_plan_matmul(const occplan_gpu *gpu, const occplan_matmul 
     fill_in(whole, config, blocks);
     *plan = &g_steal_pointer(&whole)->public;
     return OCCPLAN_OK;
+}
+
+const occplan_finding *occplan_matmul_refusal(const occplan_matmul_plan *plan)
+{
+    const whole_plan *whole = (const whole_plan *)plan;
+    return whole->problem.refusal || whole->kernel.refusal ? occplan_findings_at(plan->findings, 0)
+                                                           : NULL;
 }
 
 void occplan_matmul_plan_free(occplan_matmul_plan *plan)

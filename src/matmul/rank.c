@@ -2,11 +2,12 @@
 #include "matmul/timing.h"
 
 #include <occplan/fit.h>
+#include <stdlib.h>
 
 static bool is_impossible(const matmul_problem *problem, const matmul_kernel *kernel)
 {
-    /* Triton falls back to ordinary cores for a type that the tensor cores lack. */
-    return kernel->refusal || (problem->refusal && problem->matmul.style != OCCPLAN_STYLE_TRITON) ||
+
+    return kernel->refusal || (problem->refusal && !problem->style->falls_back_on_cores) ||
            kernel->certain_smem > problem->arch->smem_per_block_optin ||
            kernel->config.num_warps * WARP_SIZE > problem->arch->max_threads_per_block ||
            (kernel->tmem_columns > problem->arch->tmem_columns && kernel->certain_smem);
@@ -51,22 +52,10 @@ static uint32_t sort_key(const occplan_matmul_rank *rank)
                                   (uint32_t)MIN(rank->smem, (1U << 30) - 1);
 }
 
-/* A stable radix sort of the high halves: qsort would take longer than the model. Leaves the
- * result in `keys`. */
-static void sort_keys(uint64_t *keys, uint64_t *spare, size_t count)
+static int ascending(const void *a, const void *b)
 {
-    for (int shift = 32; shift < 64; shift += 8) {
-        size_t starts[257] = {0};
-        for (size_t i = 0; i < count; i++)
-            starts[(keys[i] >> shift & 0xff) + 1]++;
-        for (size_t digit = 1; digit < 256; digit++)
-            starts[digit] += starts[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            spare[starts[keys[i] >> shift & 0xff]++] = keys[i];
-        uint64_t *sorted = spare;
-        spare = keys;
-        keys = sorted;
-    }
+    return (*(const uint64_t *)a > *(const uint64_t *)b) -
+           (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
 occplan_status occplan_rank_with(const matmul_constants *constants, const occplan_gpu *gpu,
@@ -84,13 +73,13 @@ occplan_status occplan_rank_with(const matmul_constants *constants, const occpla
         return BAD_INPUT(error, "the configs or the ranks are NULL, or too many");
     matmul_clock clock = occplan_matmul_clock(&problem, constants);
     g_autofree occplan_matmul_rank *unsorted = g_new(occplan_matmul_rank, count);
-    g_autofree uint64_t *keys = g_new0(uint64_t, 2 * count + 1);
+    g_autofree uint64_t *keys = g_new0(uint64_t, count + 1);
     for (size_t i = 0; i < count; i++) {
         TRY_AT(occplan_check_matmul_config(&configs[i], error), error, "configs[%zu]", i);
         unsorted[i] = judge(&clock, &configs[i], (uint32_t)i);
         keys[i] = (uint64_t)sort_key(&unsorted[i]) << 32 | i;
     }
-    sort_keys(keys, keys + count, count);
+    qsort(keys, count, sizeof *keys, ascending);
     for (size_t i = 0; i < count; i++)
         ranks[i] = unsorted[(uint32_t)keys[i]];
     return OCCPLAN_OK;
@@ -106,31 +95,25 @@ occplan_status occplan_rank_matmul(const occplan_gpu *gpu, const occplan_matmul 
 size_t occplan_matmul_candidates(const occplan_matmul *matmul, occplan_matmul_config *configs,
                                  size_t capacity)
 {
-    /* Sides and warps double from the least to the most; stages count up. 0 is the style's own. */
-    static const struct {
-        uint32_t least_m, most_warps, least_stages, most_stages, skew;
-    } spaces[] = {[OCCPLAN_STYLE_TRITON] = {16, 8, 2, 5, 0},
-                  [OCCPLAN_STYLE_WMMA] = {32, 8, 1, 2, 16},
-                  [OCCPLAN_STYLE_CUTLASS2] = {64, 8, 2, 5, 0},
-                  [OCCPLAN_STYLE_CUTLASS3] = {64, 4, 0, 0, 0}};
-    if (!matmul || matmul->size < SIZE_THROUGH(occplan_matmul, unaligned) ||
-        matmul->style >= G_N_ELEMENTS(spaces))
+    const matmul_style *style = matmul && matmul->size >= SIZE_THROUGH(occplan_matmul, unaligned)
+                                    ? occplan_matmul_style_at(matmul->style)
+                                    : NULL;
+    if (!style)
         return 0;
     size_t count = 0;
-    uint32_t style = matmul->style;
-    for (uint32_t m = spaces[style].least_m; m <= 256; m *= 2)
+    for (uint32_t m = style->usual.least_m; m <= 256; m *= 2)
         for (uint32_t n = 32; n <= 256; n *= 2)
             for (uint32_t k = 32; k <= 128; k *= 2)
-                for (uint32_t warps = 4; warps <= spaces[style].most_warps; warps *= 2)
-                    for (uint32_t stages = spaces[style].least_stages;
-                         stages <= spaces[style].most_stages; stages++, count++)
+                for (uint32_t warps = style->usual.least_warps; warps <= style->usual.most_warps;
+                     warps += MAX(warps, 1))
+                    for (uint32_t stages = style->usual.least_stages;
+                         stages <= style->usual.most_stages; stages++, count++)
                         if (configs && count < capacity)
-                            configs[count] = (occplan_matmul_config){
-                                .block_m = m,
-                                .block_n = n,
-                                .block_k = k,
-                                .num_warps = style == OCCPLAN_STYLE_CUTLASS3 ? 0 : warps,
-                                .num_stages = stages,
-                                .skew = spaces[style].skew};
+                            configs[count] = (occplan_matmul_config){.block_m = m,
+                                                                     .block_n = n,
+                                                                     .block_k = k,
+                                                                     .num_warps = warps,
+                                                                     .num_stages = stages,
+                                                                     .skew = style->usual.skew};
     return count;
 }

@@ -22,15 +22,9 @@ static double known(double value, double typical, bool *guessed)
 
 static occplan_rate rate_of(const matmul_problem *problem)
 {
-    static const occplan_rate rates[] = {[OCCPLAN_FP16] = OCCPLAN_RATE_TENSOR_FP16_ACC32,
-                                         [OCCPLAN_BF16] = OCCPLAN_RATE_TENSOR_FP16_ACC32,
-                                         [OCCPLAN_TF32] = OCCPLAN_RATE_TENSOR_TF32,
-                                         [OCCPLAN_FP32] = OCCPLAN_RATE_FP32,
-                                         [OCCPLAN_FP8] = OCCPLAN_RATE_TENSOR_FP8,
-                                         [OCCPLAN_INT8] = OCCPLAN_RATE_TENSOR_INT8};
     return problem->matmul.dtype == OCCPLAN_FP16 && problem->sum_bytes == 2
                ? OCCPLAN_RATE_TENSOR_FP16_ACC16
-               : rates[problem->matmul.dtype];
+               : problem->type->rate;
 }
 
 matmul_clock occplan_matmul_clock(const matmul_problem *problem, const matmul_constants *constants)
@@ -81,10 +75,11 @@ static block_work work_of(const matmul_clock *clock, const matmul_kernel *kernel
     const occplan_matmul_config *config = &kernel->config;
     double a = (double)config->block_m * config->block_k * problem->in_bytes;
     double b = (double)config->block_n * config->block_k * problem->in_bytes;
-    double rate = kernel->unit == UNIT_CORES ? clock->core_rate
-                  : kernel->unit == UNIT_MMA && problem->sm >= 90 && problem->sm < 120
-                      ? clock->tensor_rate * OLDER_INSTRUCTION_SHARE
-                      : clock->tensor_rate;
+    double rate =
+        kernel->unit == UNIT_CORES ? clock->core_rate
+        : kernel->unit == UNIT_MMA && (CHIP_HAS(problem, WGMMA) || problem->arch->tmem_columns)
+            ? clock->tensor_rate * OLDER_INSTRUCTION_SHARE
+            : clock->tensor_rate;
     /* Each operand is written to shared memory once, and read by every warp, or group, that needs
      * it. */
     double b_readers = kernel->unit == UNIT_TCGEN05 ? MAX(config->block_m / 128, 1)
@@ -161,11 +156,10 @@ const char *occplan_matmul_caveat(const occplan_gpu *gpu, const occplan_matmul *
     matmul_problem problem;
     if (occplan_read_matmul(gpu, matmul, &problem, NULL) != OCCPLAN_OK)
         return NULL;
-    if (!g_str_equal(gpu->info.id, "h100-sxm") || gpu->info.sms != gpu->info.total_sms)
-        return "The time model was fitted on a whole H100 SXM, not on this GPU: the times and "
-               "their order are unmeasured here.";
-    if (problem.matmul.style != OCCPLAN_STYLE_TRITON || problem.in_bytes != 2 ||
-        problem.matmul.unaligned)
+    if (!g_str_equal(gpu->info.id, occplan_matmul_fitted_gpu) ||
+        gpu->info.sms != gpu->info.total_sms)
+        return occplan_matmul_other_gpu_caveat;
+    if (!problem.style->fitted || problem.in_bytes != 2 || problem.matmul.unaligned)
         return "The time model was fitted on aligned 16-bit Triton kernels, not on this kind: the "
                "times and their order are unmeasured here.";
     return NULL;

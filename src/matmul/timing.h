@@ -16,6 +16,13 @@ typedef struct {
 
 extern const matmul_constants occplan_matmul_constants;
 
+/* The id of the GPU that they were fitted on, and what is said of every other. */
+extern const char occplan_matmul_fitted_gpu[];
+extern const char occplan_matmul_other_gpu_caveat[];
+#define OTHER_GPU_CAVEAT(name)                                                                     \
+    "The time model was fitted on a whole " name                                                   \
+    ", not on this GPU: the times and their order are unmeasured here."
+
 /* What holds for every config of one problem. Times are in cycles. */
 typedef struct {
     const matmul_problem *problem;

@@ -1,4 +1,4 @@
-/* occplan_fit_batch: chooses a path, and stands in for the arrays that the caller left out. */
+/* A batch: chooses a path, and stands in for the arrays that the caller left out. */
 #include "model/fit.h"
 
 bool occplan_batch_path_available(occplan_batch_path path)
@@ -48,25 +48,16 @@ static occplan_batch chunk_at(const occplan_batch *batch, size_t at, uint32_t *s
     };
 }
 
-occplan_status occplan_fit_batch(const occplan_gpu *gpu, const occplan_batch *batch,
-                                 occplan_error *error)
+void occplan_fit_arrays(const occplan_gpu *gpu, const occplan_batch *batch)
 {
-    occplan_batch given = OCCPLAN_BATCH_INIT;
-    TRY(occplan_read_sized(&given, sizeof given, SIZE_THROUGH(occplan_batch, limiters), batch,
-                           "occplan_batch", error));
-    if (!gpu || (given.count && (!given.threads || !given.blocks_per_sm)))
-        return BAD_INPUT(error, "the GPU, `threads` or `blocks_per_sm` is NULL");
-    if (!occplan_batch_path_available(given.path))
-        return BAD_INPUT(error, "path: this processor cannot run path %u", given.path);
-    path_function path = choose_path(gpu, given.path);
+    path_function path = choose_path(gpu, batch->path);
     _Alignas(64) uint32_t scratch[FIT_CHUNK];
-    for (size_t at = 0; at < given.count;) {
+    for (size_t at = 0; at < batch->count;) {
         /* Answering a few launches twice is quicker than answering the last ones singly. */
-        if (given.count >= FIT_WIDEST_VECTOR)
-            at = MIN(at, given.count - FIT_WIDEST_VECTOR);
-        occplan_batch chunk = chunk_at(&given, at, scratch);
+        if (batch->count >= FIT_WIDEST_VECTOR)
+            at = MIN(at, batch->count - FIT_WIDEST_VECTOR);
+        occplan_batch chunk = chunk_at(batch, at, scratch);
         size_t done = path(gpu, &chunk);
         at += done ? done : occplan_fit_portable(gpu, &chunk);
     }
-    return OCCPLAN_OK;
 }

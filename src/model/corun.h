@@ -1,7 +1,7 @@
 #ifndef OCCPLAN_MODEL_CORUN_H
 #define OCCPLAN_MODEL_CORUN_H
 
-#include "model/plan.h"
+#include "model/residency.h"
 
 #include <occplan/corun.h>
 

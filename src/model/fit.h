@@ -23,4 +23,7 @@ size_t occplan_fit_portable(const occplan_gpu *gpu, const occplan_batch *batch);
 size_t occplan_fit_avx2(const occplan_gpu *gpu, const occplan_batch *batch);
 size_t occplan_fit_avx512(const occplan_gpu *gpu, const occplan_batch *batch);
 
+/* occplan_fit_batch, once the batch has been checked. */
+void occplan_fit_arrays(const occplan_gpu *gpu, const occplan_batch *batch);
+
 #endif

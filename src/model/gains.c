@@ -1,15 +1,9 @@
 /* The nearest changes that add a block per SM. */
-#include "model/plan.h"
-
-#include "support/arena.h"
-
-#include <inttypes.h>
-#include <string.h>
+#include "model/search.h"
 
 /* ptxas does not go below this, whatever the cap. */
 enum {
-    LEAST_USEFUL_REGS = 16,
-    KNOB_COUNT = KNOB_CLUSTER + 1
+    LEAST_USEFUL_REGS = 16
 };
 
 /* Which knob to turn where a resource has two. */
@@ -19,6 +13,7 @@ typedef enum {
     CARVEOUT_FIRST,
     STRATEGY_COUNT
 } smem_strategy;
+_Static_assert((int)STRATEGY_COUNT <= (int)MOST_GAINS, "each strategy may find a gain");
 
 static bool lower(const occplan_gpu_info *gpu, occplan_launch *launch, occplan_knob knob,
                   occplan_resource resource, uint32_t target)
@@ -84,92 +79,54 @@ static bool relieve(const occplan_gpu_info *gpu, occplan_launch *launch, occplan
     }
 }
 
-static void describe_change(GString *text, occplan_knob knob, int64_t from, int64_t to)
-{
-    static const char *const units[] = {[KNOB_THREADS] = "threads per block",
-                                        [KNOB_REGS] = "registers per thread",
-                                        [KNOB_BARRIERS] = "barriers",
-                                        [KNOB_TMEM_COLUMNS] = "tensor-memory columns",
-                                        [KNOB_CLUSTER] = "blocks per cluster"};
-    if (text->len)
-        g_string_append(text, " and ");
-    if (knob == KNOB_SMEM || knob == KNOB_STATIC_SMEM)
-        g_string_append_printf(text, "cut %s shared memory by %" PRId64 " B, to %" PRId64 " B",
-                               knob == KNOB_SMEM ? "dynamic" : "static", from - to, to);
-    else if (knob == KNOB_CARVEOUT)
-        g_string_append_printf(text, "raise the carve-out hint to %" PRId64 "%%", to);
-    else if (knob == KNOB_CLUSTER && to == 0)
-        g_string_append(text, "launch without clusters");
-    else
-        g_string_append_printf(text, "go from %" PRId64 " to %" PRId64 " %s", from, to,
-                               units[knob]);
-}
-
-static occplan_gain *gain_between(const occplan_launch *before, const occplan_launch *after,
-                                  const occplan_residency *result, GPtrArray *arena)
-{
-    occplan_gain *gain = ARENA_ARRAY(arena, occplan_gain, 1);
-    occplan_change *changes = ARENA_ARRAY(arena, occplan_change, KNOB_COUNT);
-    GString *text = g_string_new(NULL);
-    for (occplan_knob knob = 0; (int)knob < KNOB_COUNT; knob++) {
-        occplan_change change = {occplan_knob_key(knob), occplan_knob_value(before, knob),
-                                 occplan_knob_value(after, knob)};
-        if (change.from != change.to) {
-            changes[gain->change_count++] = change;
-            describe_change(text, knob, change.from, change.to);
-        }
-    }
-    gain->changes = changes;
-    gain->blocks_per_sm = result->blocks_per_sm;
-    gain->occupancy = result->occupancy;
-    gain->message = arena_keep(arena, g_string_free(text, FALSE));
-    return gain;
-}
-
 /* A hint costs nothing to change, and a smaller block changes the whole kernel. */
-static double effort(const occplan_gain *gain)
+static double effort(const occplan_launch *before, const occplan_launch *after)
 {
     double total = 0;
-    for (size_t i = 0; i < gain->change_count; i++) {
-        const occplan_change *change = &gain->changes[i];
-        if (change->from > change->to)
-            total += (double)(change->from - change->to) / (double)change->from +
-                     (strcmp(change->key, "threads") == 0);
+    for (occplan_knob knob = 0; (int)knob < KNOB_COUNT; knob++) {
+        int64_t from = occplan_knob_value(before, knob);
+        int64_t to = occplan_knob_value(after, knob);
+        if (from > to)
+            total += (double)(from - to) / (double)from + (knob == KNOB_THREADS);
     }
     return total;
 }
 
-static int by_effort(gconstpointer a, gconstpointer b)
+static bool is_among(const occplan_launch *launch, const occplan_launch *others, size_t count)
 {
-    double difference =
-        effort(*(const occplan_gain *const *)a) - effort(*(const occplan_gain *const *)b);
-    return (difference > 0) - (difference < 0);
+    for (const occplan_launch *other = others; other < others + count; other++) {
+        bool same = true;
+        for (occplan_knob knob = 0; (int)knob < KNOB_COUNT; knob++)
+            same = same && occplan_knob_value(launch, knob) == occplan_knob_value(other, knob);
+        if (same)
+            return true;
+    }
+    return false;
 }
 
-static gboolean same_gain(gconstpointer a, gconstpointer b)
+size_t occplan_find_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                          occplan_launch gains[MOST_GAINS])
 {
-    return strcmp(((const occplan_gain *)a)->message, ((const occplan_gain *)b)->message) == 0;
-}
-
-void occplan_find_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
-                        const occplan_residency *residency, GPtrArray *arena, GPtrArray *gains)
-{
-    uint32_t target = residency->blocks_per_sm + 1;
+    const occplan_residency present = occplan_residency_of(gpu, launch);
+    uint32_t target = present.blocks_per_sm + 1;
+    size_t count = 0;
     for (smem_strategy strategy = 0; strategy < STRATEGY_COUNT; strategy++) {
         occplan_launch changed = *launch;
-        occplan_residency result = *residency;
-        for (occplan_resource r = 0; occplan_resource_name(r); r++) {
+        occplan_residency result = present;
+        for (occplan_resource r = 0; r <= OCCPLAN_TENSOR_MEMORY; r++) {
             if (result.limits[r] >= target)
                 continue;
             if (!relieve(gpu, &changed, r, strategy, target))
                 break;
             result = occplan_residency_of(gpu, &changed);
         }
-        if (result.blocks_per_sm < target)
+        if (result.blocks_per_sm < target || is_among(&changed, launch, 1) ||
+            is_among(&changed, gains, count))
             continue;
-        occplan_gain *gain = gain_between(launch, &changed, &result, arena);
-        if (gain->change_count && !g_ptr_array_find_with_equal_func(gains, gain, same_gain, NULL))
-            g_ptr_array_add(gains, gain);
+        size_t place = count++;
+        for (; place && effort(launch, &gains[place - 1]) > effort(launch, &changed); place--)
+            gains[place] = gains[place - 1];
+        gains[place] = changed;
     }
-    g_ptr_array_sort(gains, by_effort);
+    return count;
 }

@@ -1,26 +1,22 @@
 #ifndef OCCPLAN_MODEL_LAUNCH_H
 #define OCCPLAN_MODEL_LAUNCH_H
 
-#include "support/error.h"
+#include "model/arithmetic.h"
 
 #include <occplan/launch.h>
 
-/* The caller's launch as this version's struct: checked, and with each given dimension at least 1.
- */
-occplan_status occplan_read_launch(const occplan_launch *given, occplan_launch *launch,
-                                   occplan_error *error);
-
-/* The same for calls that cannot search for a block size. */
-occplan_status occplan_read_sized_launch(const occplan_launch *given, occplan_launch *launch,
-                                         occplan_error *error);
-
-/* Counts stop here, far above anything that fits, so that sums and products cannot wrap. */
-#define OCCPLAN_HUGE (UINT64_C(1) << 55)
-
-static inline uint64_t capped_product(uint64_t a, uint64_t b)
+static inline occplan_dim3 filled_dim(occplan_dim3 dim)
 {
-    uint64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? OCCPLAN_HUGE : MIN(product, OCCPLAN_HUGE);
+    return dim.x ? (occplan_dim3){dim.x, MAX(dim.y, 1), MAX(dim.z, 1)} : (occplan_dim3){0, 0, 0};
+}
+
+/* As the model takes it: each dimension that is given has a y and a z of at least 1. */
+static inline occplan_launch filled_launch(occplan_launch launch)
+{
+    launch.threads = filled_dim(launch.threads);
+    launch.grid = filled_dim(launch.grid);
+    launch.cluster = filled_dim(launch.cluster);
+    return launch;
 }
 
 static inline uint64_t dim_count(occplan_dim3 dim)
@@ -43,16 +39,6 @@ static inline uint64_t own_smem(const occplan_launch *launch)
 static inline occplan_dim3 line_of(uint64_t count)
 {
     return (occplan_dim3){(uint32_t)count, 1, 1};
-}
-
-static inline uint64_t divide_up(uint64_t value, uint64_t unit)
-{
-    return (value + unit - 1) / unit;
-}
-
-static inline uint64_t round_up(uint64_t value, uint64_t unit)
-{
-    return divide_up(value, unit) * unit;
 }
 
 #endif

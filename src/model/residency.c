@@ -1,14 +1,5 @@
 #include "model/residency.h"
 
-#include <string.h>
-
-const char *occplan_resource_name(occplan_resource resource)
-{
-    static const char *const names[] = {"warps",    "registers", "shared_memory", "blocks",
-                                        "barriers", "cluster",   "tensor_memory"};
-    return (size_t)resource < G_N_ELEMENTS(names) ? names[resource] : NULL;
-}
-
 uint32_t occplan_regs_per_warp(const occplan_arch *arch, uint32_t regs)
 {
     uint32_t unit = arch->reg_allocation_unit;
@@ -211,20 +202,4 @@ occplan_residency occplan_residency_of(const occplan_gpu_info *gpu, const occpla
                     (double)out.concurrent_blocks;
     out.launchable = out.blocks_per_sm > 0 && occplan_check_grid(gpu, launch, &out) == GRID_FINE;
     return out;
-}
-
-occplan_status occplan_compute_residency(const occplan_gpu *gpu, const occplan_launch *launch,
-                                         occplan_residency *residency, occplan_error *error)
-{
-    if (!gpu || !residency)
-        return BAD_INPUT(error, "the GPU or the output is NULL");
-    uint32_t size = residency->size;
-    TRY(occplan_check_size(size, SIZE_THROUGH(occplan_residency, tmem_per_block), sizeof *residency,
-                           "occplan_residency", error));
-    occplan_launch checked;
-    TRY(occplan_read_sized_launch(launch, &checked, error));
-    occplan_residency result = occplan_residency_of(&gpu->info, &checked);
-    result.size = size;
-    memcpy(residency, &result, size);
-    return OCCPLAN_OK;
 }

@@ -1,12 +1,5 @@
 #include "model/search.h"
 
-const char *occplan_knob_key(occplan_knob knob)
-{
-    static const char *const keys[] = {"threads",  "regs",         "smem",     "static_smem",
-                                       "barriers", "tmem_columns", "carveout", "cluster"};
-    return keys[knob];
-}
-
 int64_t occplan_knob_value(const occplan_launch *launch, occplan_knob knob)
 {
     const uint64_t values[] = {dim_count(launch->threads),
@@ -142,46 +135,30 @@ int64_t occplan_search_block_size(const occplan_gpu_info *gpu, const occplan_lau
     return best;
 }
 
-occplan_status occplan_best_block_size(const occplan_gpu *gpu, const occplan_launch *launch,
-                                       int64_t *threads, occplan_error *error)
+occplan_launch occplan_with_block_size(const occplan_gpu_info *gpu, const occplan_launch *launch)
 {
-    if (!gpu || !threads)
-        return BAD_INPUT(error, "the GPU or the output is NULL");
-    occplan_launch checked;
-    TRY(occplan_read_launch(launch, &checked, error));
-    *threads = occplan_search_block_size(&gpu->info, &checked);
-    return OCCPLAN_OK;
+    if (launch->threads.x)
+        return *launch;
+    int64_t best = occplan_search_block_size(gpu, launch);
+    return occplan_turn_knob(launch, KNOB_THREADS, best > 0 ? best : WARP_SIZE);
 }
 
-static occplan_status largest(const occplan_gpu *gpu, const occplan_launch *launch,
-                              occplan_knob knob, uint32_t blocks, int64_t *value,
-                              occplan_error *error)
+static int64_t least_hint(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                          uint32_t blocks)
 {
-    if (!gpu || !value)
-        return BAD_INPUT(error, "the GPU or the output is NULL");
-    if (blocks == 0)
-        return BAD_INPUT(error, "blocks: the target must be at least 1");
-    occplan_launch checked;
-    TRY(knob == KNOB_THREADS ? occplan_read_launch(launch, &checked, error)
-                             : occplan_read_sized_launch(launch, &checked, error));
-    *value = occplan_largest_keeping(&gpu->info, &checked, knob, INT64_MAX, ALL_RESOURCES, blocks);
-    return OCCPLAN_OK;
+    const question q = {gpu, launch, KNOB_CARVEOUT, ALL_RESOURCES, blocks};
+    for (int64_t percent = launch->carveout; percent >= 0 && percent <= 100; percent++)
+        if (keeps(&q, percent))
+            return percent > launch->carveout ? percent : -1;
+    return -1;
 }
 
-occplan_status occplan_max_smem(const occplan_gpu *gpu, const occplan_launch *launch,
-                                uint32_t blocks, int64_t *smem, occplan_error *error)
+block_target occplan_find_block_target(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                                       uint32_t blocks)
 {
-    return largest(gpu, launch, KNOB_SMEM, blocks, smem, error);
-}
-
-occplan_status occplan_max_regs(const occplan_gpu *gpu, const occplan_launch *launch,
-                                uint32_t blocks, int64_t *regs, occplan_error *error)
-{
-    return largest(gpu, launch, KNOB_REGS, blocks, regs, error);
-}
-
-occplan_status occplan_max_threads(const occplan_gpu *gpu, const occplan_launch *launch,
-                                   uint32_t blocks, int64_t *threads, occplan_error *error)
-{
-    return largest(gpu, launch, KNOB_THREADS, blocks, threads, error);
+    return (block_target){
+        blocks, occplan_largest_keeping(gpu, launch, KNOB_SMEM, INT64_MAX, ALL_RESOURCES, blocks),
+        occplan_largest_keeping(gpu, launch, KNOB_REGS, INT64_MAX, ALL_RESOURCES, blocks),
+        occplan_largest_keeping(gpu, launch, KNOB_THREADS, INT64_MAX, ALL_RESOURCES, blocks),
+        least_hint(gpu, launch, blocks)};
 }

@@ -15,10 +15,13 @@ typedef enum {
     KNOB_CLUSTER
 } occplan_knob;
 
+enum {
+    KNOB_COUNT = KNOB_CLUSTER + 1
+};
+
 /* In place of a resource: the least of all the limits. */
 #define ALL_RESOURCES OCCPLAN_RESOURCE_SLOTS
 
-const char *occplan_knob_key(occplan_knob knob);
 int64_t occplan_knob_value(const occplan_launch *launch, occplan_knob knob);
 occplan_launch occplan_turn_knob(const occplan_launch *launch, occplan_knob knob, int64_t value);
 
@@ -33,5 +36,27 @@ int64_t occplan_smem_headroom(const occplan_gpu_info *gpu, const occplan_launch 
 
 /* -1 when no block size can launch. */
 int64_t occplan_search_block_size(const occplan_gpu_info *gpu, const occplan_launch *launch);
+
+/* The launch, with the best block size if it has none. When nothing fits, it gets the smallest,
+ * which shows why. */
+occplan_launch occplan_with_block_size(const occplan_gpu_info *gpu, const occplan_launch *launch);
+
+/* The most of each that keeps so many blocks per SM; -1 where nothing does. */
+typedef struct {
+    uint32_t blocks;
+    int64_t smem, regs, threads;
+    int64_t carveout; /* the least hint, when the launch has one that is too low */
+} block_target;
+
+block_target occplan_find_block_target(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                                       uint32_t blocks);
+
+enum {
+    MOST_GAINS = 3
+};
+
+/* The nearest changed launches that add a block per SM, the smallest change first. */
+size_t occplan_find_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                          occplan_launch gains[MOST_GAINS]);
 
 #endif

@@ -1,6 +1,7 @@
 /* A GPU from the output of deviceQuery, or of its home-made look-alikes. */
-#include "readers/text.h"
+#include "readers/logs/log.h"
 
+#include "support/file.h"
 #include "support/json.h"
 #include "support/text.h"
 
@@ -40,9 +41,8 @@ static json_t *describe_arch(const char *text, const char *capability)
     return arch;
 }
 
-occplan_status occplan_read_device_query(const occplan_catalog *catalog, const char *text,
-                                         const char *origin, occplan_gpu **gpu,
-                                         occplan_error *error)
+static occplan_status read_device_query(const occplan_catalog *catalog, const char *text,
+                                        const char *origin, occplan_gpu **gpu, occplan_error *error)
 {
     g_autofree char *capability =
         find(text, "capability[a-z /]{0,40}[:=]?[ \\t]*(\\d{1,2}[.,]\\d)");
@@ -81,8 +81,9 @@ occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path
     g_autofree char *data = NULL;
     size_t length = 0;
     TRY(occplan_read_file(path, GPU_FILE_LIMIT, &data, &length, error));
-    g_autofree char *text = occplan_clean_text(data, length);
-    if (!text || *g_strchug(text) == '{' || g_str_has_suffix(path, ".json"))
-        return occplan_gpu_parse(catalog, data, length, path, gpu, error);
-    return occplan_read_device_query(catalog, text, path, gpu, error);
+    g_autofree char *head = occplan_decode_head(data, length);
+    bool is_json = *g_strchug(head) == '{' || g_str_has_suffix(path, ".json");
+    g_autofree char *text = is_json ? NULL : occplan_clean_log(data, length);
+    return text ? read_device_query(catalog, text, path, gpu, error)
+                : occplan_gpu_parse(catalog, data, length, path, gpu, error);
 }

@@ -1,6 +1,6 @@
 #include "readers/kernels.h"
 
-#include "support/findings.h"
+#include "advice/findings.h"
 
 #include <libiberty/demangle.h>
 #include <stdlib.h>
@@ -17,11 +17,17 @@ occplan_kernels *occplan_kernels_new(const char *assumed_arch)
     return kernels;
 }
 
+void occplan_kernels_want_ptx(occplan_kernels *kernels)
+{
+    kernels->ptx = g_ptr_array_new_with_free_func(g_free);
+}
+
 void occplan_kernels_free(occplan_kernels *kernels)
 {
     if (!kernels)
         return;
     g_ptr_array_unref(kernels->items);
+    g_clear_pointer(&kernels->ptx, g_ptr_array_unref);
     g_string_chunk_free(kernels->texts);
     occplan_findings_free(kernels->findings);
     g_free(kernels);
@@ -53,10 +59,12 @@ void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const
                                 : keep(kernels, text);
 }
 
-occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
-                                    const char *symbol)
+static occplan_kernel *add_to(GPtrArray *list, occplan_kernels *kernels, const char *format,
+                              const char *symbol)
 {
-    occplan_kernel *kernel = g_new(occplan_kernel, 1);
+    kernel_build *build = g_new0(kernel_build, 1);
+    build->module = kernels->module;
+    occplan_kernel *kernel = &build->public;
     *kernel = (occplan_kernel){.symbol = keep(kernels, *symbol ? symbol : UNNAMED_KERNEL),
                                .format = format,
                                .regs = -1,
@@ -71,13 +79,25 @@ occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format
                                .spill_bytes = -1,
                                .sms = -1};
     kernels->name_bytes += strlen(symbol);
-    g_ptr_array_add(kernels->items, kernel);
+    g_ptr_array_add(list, kernel);
     return kernel;
+}
+
+occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
+                                    const char *symbol)
+{
+    return add_to(kernels->items, kernels, format, symbol);
+}
+
+occplan_kernel *occplan_kernels_add_ptx(occplan_kernels *kernels, const char *symbol)
+{
+    return add_to(kernels->ptx, kernels, "ptx", symbol);
 }
 
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error)
 {
-    if (kernels->items->len > READER_MOST_KERNELS || kernels->name_bytes > MOST_NAME_BYTES)
+    if (kernels->items->len + (kernels->ptx ? kernels->ptx->len : 0) > READER_MOST_KERNELS ||
+        kernels->name_bytes > MOST_NAME_BYTES)
         return BAD_INPUT(error, "is past the limit of %d kernels, or of 1 GiB of their names",
                          READER_MOST_KERNELS);
     return OCCPLAN_OK;
@@ -95,12 +115,12 @@ void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel,
     kernel->target = keep(kernels, text);
 }
 
-void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t bytes)
+void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t size)
 {
     const char *arch = kernel->arch ? kernel->arch : kernels->assumed_arch;
     kernel->static_smem =
-        arch ? without_reserve(bytes, 10 * g_ascii_strtoull(arch, NULL, 10)) : bytes;
-    if (!arch && bytes >= DRIVER_RESERVE)
+        arch ? without_reserve(size, 10 * g_ascii_strtoull(arch, NULL, 10)) : size;
+    if (!arch && size >= DRIVER_RESERVE)
         occplan_kernel_note(kernels, kernel,
                             "No target is named, and from 9.0 on this figure for shared memory "
                             "includes %d reserved bytes; give --arch.",

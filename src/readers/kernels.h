@@ -2,7 +2,7 @@
 #ifndef OCCPLAN_READERS_KERNELS_H
 #define OCCPLAN_READERS_KERNELS_H
 
-#include "support/autoptr.h"
+#include "autoptr.h"
 #include "support/error.h"
 
 #include <inttypes.h>
@@ -16,8 +16,31 @@ enum {
 
 #define UNNAMED_KERNEL "(unnamed)"
 
+/* The compiler marks dynamic shared memory for a whole source file, not for each kernel. */
+typedef enum {
+    DYNAMIC_SMEM_UNSEEN,
+    DYNAMIC_SMEM_IN_FILE,
+    DYNAMIC_SMEM_CERTAIN
+} dynamic_smem_use;
+
+/* Every kernel of a list is one of these. */
+typedef struct {
+    occplan_kernel public;
+    uint32_t module; /* its fatbin, of which the driver loads one image */
+    dynamic_smem_use dynamic_smem;
+    bool unlinked;
+} kernel_build;
+
+static inline kernel_build *build_of(const occplan_kernel *kernel)
+{
+    return (kernel_build *)kernel;
+}
+
 struct occplan_kernels {
     GPtrArray *items;
+    GPtrArray *ptx;  /* the kernels of its PTX; NULL unless they are wanted */
+    uint32_t module; /* that is being read */
+    size_t unread;   /* fatbins with neither machine code nor PTX */
     GStringChunk *texts;
     occplan_findings *findings;
     const char *assumed_arch; /* may be NULL */
@@ -29,9 +52,13 @@ struct occplan_kernels {
 
 occplan_kernels *occplan_kernels_new(const char *assumed_arch);
 
+/* Unpacking PTX takes time, and it has no figures, so only a gate asks for it. */
+void occplan_kernels_want_ptx(occplan_kernels *kernels);
+
 /* A kernel of which nothing else is known yet. `symbol` is copied. */
 occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
                                     const char *symbol);
+occplan_kernel *occplan_kernels_add_ptx(occplan_kernels *kernels, const char *symbol);
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error);
 
 /* Valid UTF-8 that lives as long as the list. */
@@ -47,14 +74,13 @@ void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel,
                                const char *suffix);
 
 /* From 9.0 on, a linked kernel's shared memory section begins with the driver's reserve. */
-static inline int64_t without_reserve(int64_t bytes, uint64_t sm)
+static inline int64_t without_reserve(int64_t size, uint64_t sm)
 {
-    return sm >= 90 && bytes >= DRIVER_RESERVE ? bytes - DRIVER_RESERVE : bytes;
+    return sm >= 90 && size >= DRIVER_RESERVE ? size - DRIVER_RESERVE : size;
 }
 
 /* For a figure that a tool took from that section. Set the target first. */
-void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel,
-                                    int64_t bytes);
+void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t size);
 
 static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t index)
 {

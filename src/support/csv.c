@@ -1,162 +1,18 @@
-#include "support/csv.h"
+/* Finding the header of a CSV file, and naming its columns. */
+#include "support/csv_rows.h"
 
+#include "support/names.h"
 #include "support/number.h"
-#include "support/text.h"
 
 #include <errno.h>
 #include <string.h>
 
-enum {
-    CHUNK = 1 << 16
-};
-
 struct occplan_csv {
-    FILE *stream;
-    bool owns_stream, at_end;
-    char *origin;
-    GIConv utf16;     /* NULL for a byte encoding */
-    GString *pending; /* UTF-16 bytes that end in the middle of a character */
-    GString *buffer;
-    size_t position, next_line;
+    csv_rows rows;
+    bool owns_stream;
     char separator;
-    char **fields;
-    size_t field_capacity;
     occplan_csv_row header;
 };
-
-static occplan_status append_utf16(occplan_csv *csv, const char *data, size_t length,
-                                   occplan_error *error)
-{
-    g_string_append_len(csv->pending, data, (gssize)length);
-    gsize used = 0;
-    gsize written = 0;
-    g_autofree char *text = g_convert_with_iconv(csv->pending->str, (gssize)csv->pending->len,
-                                                 csv->utf16, &used, &written, NULL);
-    if (!text || (csv->at_end && used < csv->pending->len))
-        return BAD_INPUT(error, "%s: broken UTF-16 after line %zu", csv->origin, csv->next_line);
-    g_string_erase(csv->pending, 0, (gssize)used);
-    g_string_append_len(csv->buffer, text, (gssize)written);
-    return OCCPLAN_OK;
-}
-
-static occplan_status refill(occplan_csv *csv, bool first, occplan_error *error)
-{
-    g_string_erase(csv->buffer, 0, (gssize)csv->position);
-    csv->position = 0;
-    char chunk[CHUNK];
-    size_t got = fread(chunk, 1, sizeof chunk, csv->stream);
-    if (ferror(csv->stream))
-        return FAIL(error, OCCPLAN_IO_ERROR, "%s: %s", csv->origin, g_strerror(errno));
-    csv->at_end = got < sizeof chunk;
-    const char *encoding = first ? occplan_utf16_encoding(chunk, got) : NULL;
-    if (encoding) {
-        GIConv converter = g_iconv_open("UTF-8", encoding);
-        if (converter == (GIConv)-1)
-            return BAD_INPUT(error, "%s: this system cannot read %s", csv->origin, encoding);
-        csv->utf16 = converter;
-    }
-    if (csv->utf16)
-        TRY(append_utf16(csv, chunk, got, error));
-    else
-        g_string_append_len(csv->buffer, chunk, (gssize)got);
-    if (strlen(csv->buffer->str) != csv->buffer->len)
-        return BAD_INPUT(error, "%s: binary data, where CSV was expected", csv->origin);
-    if (first && g_str_has_prefix(csv->buffer->str, "\xef\xbb\xbf"))
-        csv->position = 3;
-    return OCCPLAN_OK;
-}
-
-static bool opens_field(const occplan_csv *csv, const char *start, const char *quote)
-{
-    while (quote > start && quote[-1] == ' ')
-        quote--;
-    return quote == start ||
-           (csv->separator ? quote[-1] == csv->separator : strchr(",;\t|", quote[-1]) != NULL);
-}
-
-/* The line ending (or the terminator) that ends the record at `start`; NULL in an open quote. */
-static char *record_end(const occplan_csv *csv, char *start, size_t *inner_lines)
-{
-    *inner_lines = 0;
-    if (*start == '#')
-        return start + strcspn(start, "\r\n");
-    for (char *c = start;; c++) {
-        c += strcspn(c, "\r\n\"");
-        if (*c != '"')
-            return c;
-        if (!opens_field(csv, start, c))
-            continue;
-        for (c++; *c != '"' || c[1] == '"'; c += *c == '"' ? 2 : 1) {
-            if (*c == '\0')
-                return NULL;
-            *inner_lines += *c == '\n';
-        }
-    }
-}
-
-/* The next record, terminated in place; NULL at the end of the file. */
-static occplan_status next_record(occplan_csv *csv, char **record, size_t *line,
-                                  occplan_error *error)
-{
-    for (;;) {
-        char *start = csv->buffer->str + csv->position;
-        size_t inner_lines = 0;
-        char *end = record_end(csv, start, &inner_lines);
-        /* Two bytes in hand tell CR from CRLF. */
-        if (end && (csv->at_end || (end[0] && end[1]))) {
-            *record = *start ? start : NULL;
-            *line = csv->next_line;
-            csv->next_line += 1 + inner_lines;
-            size_t ending = end[0] == '\r' && end[1] == '\n' ? 2 : end[0] != '\0';
-            csv->position += (size_t)(end - start) + ending;
-            *end = '\0';
-            return OCCPLAN_OK;
-        }
-        if (csv->at_end)
-            return BAD_INPUT(error, "%s: line %zu: a quote is never closed", csv->origin,
-                             csv->next_line);
-        if (csv->buffer->len - csv->position > OCCPLAN_CSV_ROW_LIMIT)
-            return BAD_INPUT(error, "%s: line %zu: the row is longer than the limit of 1 MiB%s",
-                             csv->origin, csv->next_line, end ? "" : "; is a quote left open?");
-        TRY(refill(csv, false, error));
-    }
-}
-
-/* Unquotes in place, and returns where the field's separator or terminator is. */
-static char *unquote(char *field, char *quote, char separator)
-{
-    char *out = field;
-    char *c = quote + 1;
-    for (; *c && (*c != '"' || c[1] == '"'); c += *c == '"' ? 2 : 1)
-        *out++ = *c;
-    for (c += *c == '"'; *c && *c != separator; c++)
-        if (*c != ' ')
-            *out++ = *c;
-    *out = '\0';
-    return c;
-}
-
-static size_t split(occplan_csv *csv, char *record, char separator)
-{
-    for (size_t count = 0;;) {
-        if (count == csv->field_capacity) {
-            csv->field_capacity = 2 * count + 16;
-            csv->fields = g_renew(char *, csv->fields, csv->field_capacity);
-        }
-        csv->fields[count++] = record;
-        char *c = record;
-        while (*c == ' ')
-            c++;
-        if (*c == '"')
-            c = unquote(record, c, separator);
-        while (*c && *c != separator)
-            c++;
-        if (!*c)
-            return count;
-        *c = '\0';
-        record = c + 1;
-    }
-}
 
 static bool is_blank(const char *field)
 {
@@ -185,27 +41,31 @@ static int find_column(char **fields, size_t count, const char *name)
     return -1;
 }
 
-/* Takes the record as the header if some separator shows a known column in it. */
-static bool try_header(occplan_csv *csv, const char *record, const char *const *columns)
+/* The separator that shows the most known columns in the next row; 0 when none shows any. */
+static char best_separator(csv_rows *rows, const char *const *columns)
 {
+    char best = 0;
     size_t most = 0;
     for (const char *separator = ",;\t|"; *separator; separator++) {
-        g_autofree char *copy = g_strdup(record);
-        size_t count = split(csv, copy, *separator);
+        bool read = occplan_csv_rows_next(rows, *separator, NULL) == OCCPLAN_OK;
         size_t known = 0;
-        for (size_t i = 0; columns[i]; i++)
-            known += find_column(csv->fields, count, columns[i]) >= 0;
-        if (known <= most)
-            continue;
-        most = known;
-        csv->separator = *separator;
-        csv->header.count = without_blank_tail(csv->fields, count, 0);
-        g_strfreev(csv->header.fields);
-        csv->header.fields = g_new0(char *, count + 1);
-        for (size_t i = 0; i < csv->header.count; i++)
-            csv->header.fields[i] = g_strstrip(g_strdup(csv->fields[i]));
+        for (size_t i = 0; read && columns[i]; i++)
+            known += find_column(rows->fields, rows->count, columns[i]) >= 0;
+        if (known > most)
+            best = *separator;
+        most = MAX(most, known);
+        occplan_csv_rows_rewind(rows);
     }
-    return most > 0;
+    return best;
+}
+
+static void keep_header(occplan_csv *csv)
+{
+    const csv_rows *rows = &csv->rows;
+    csv->header = (occplan_csv_row){g_new0(char *, rows->count + 1),
+                                    without_blank_tail(rows->fields, rows->count, 0), rows->line};
+    for (size_t i = 0; i < csv->header.count; i++)
+        csv->header.fields[i] = g_strstrip(g_strdup(rows->fields[i]));
 }
 
 static occplan_status check_repeats(const occplan_csv *csv, const char *const *columns,
@@ -215,7 +75,7 @@ static occplan_status check_repeats(const occplan_csv *csv, const char *const *c
         size_t after = (size_t)occplan_csv_column(csv, columns[i]) + 1;
         if (after &&
             find_column(csv->header.fields + after, csv->header.count - after, columns[i]) >= 0)
-            return BAD_INPUT(error, "%s: line %zu: the column '%s' appears twice", csv->origin,
+            return BAD_INPUT(error, "%s: line %zu: the column '%s' appears twice", csv->rows.origin,
                              csv->header.line, columns[i]);
     }
     return OCCPLAN_OK;
@@ -224,31 +84,27 @@ static occplan_status check_repeats(const occplan_csv *csv, const char *const *c
 static occplan_status find_header(occplan_csv *csv, const char *const *columns,
                                   occplan_error *error)
 {
-    TRY(refill(csv, true, error));
+    csv_rows *rows = &csv->rows;
     bool empty = true;
-    while (csv->next_line <= OCCPLAN_CSV_HEADER_SEARCH_LINES) {
-        char *record = NULL;
-        TRY(next_record(csv, &record, &csv->header.line, error));
-        if (!record)
-            break;
-        empty = empty && is_blank(record);
-        if (try_header(csv, record, columns))
+    while (rows->next_line <= OCCPLAN_CSV_HEADER_SEARCH_LINES && !csv_rows_are_over(rows)) {
+        csv->separator = best_separator(rows, columns);
+        TRY(occplan_csv_rows_next(rows, (char)(csv->separator ? csv->separator : ','), error));
+        empty = empty && !rows->count;
+        if (csv->separator) {
+            keep_header(csv);
             return check_repeats(csv, columns, error);
+        }
     }
     g_autofree char *names = g_strjoinv(", ", (char **)columns);
     return BAD_INPUT(error, "%s: line 1: %s; expected a header row with columns such as %.200s",
-                     csv->origin, empty ? "the file is empty" : "no header", names);
+                     csv->rows.origin, empty ? "the file is empty" : "no header", names);
 }
 
 occplan_status occplan_csv_open_stream(FILE *stream, const char *origin, const char *const *columns,
                                        occplan_csv **csv, occplan_error *error)
 {
     g_autoptr(occplan_csv) opened = g_new0(occplan_csv, 1);
-    opened->stream = stream;
-    opened->origin = g_strdup(origin);
-    opened->pending = g_string_new(NULL);
-    opened->buffer = g_string_new(NULL);
-    opened->next_line = 1;
+    TRY(occplan_csv_rows_open(&opened->rows, stream, origin, error));
     TRY(find_header(opened, columns, error));
     *csv = g_steal_pointer(&opened);
     return OCCPLAN_OK;
@@ -302,24 +158,22 @@ occplan_status occplan_csv_check_width(const occplan_csv *csv, const occplan_csv
 
 occplan_status occplan_csv_next(occplan_csv *csv, occplan_csv_row *row, occplan_error *error)
 {
-    for (;;) {
-        char *record = NULL;
-        row->count = 0;
-        TRY(next_record(csv, &record, &row->line, error));
-        if (!record)
-            return OCCPLAN_OK;
-        bool commented = *record == '#';
-        size_t count = split(csv, record, csv->separator);
+    csv_rows *rows = &csv->rows;
+    row->count = 0;
+    while (!row->count && !csv_rows_are_over(rows)) {
+        TRY(occplan_csv_rows_next(rows, csv->separator, error));
+        size_t count = rows->count;
         /* "#3,256,..." is a row whose label starts with #. */
-        if (commented && (count < 2 || count != csv->header.count || record[1] == ' '))
+        if (csv_rows_is_comment(rows) &&
+            (count < 2 || count != csv->header.count || csv_rows_raw(rows)[1] == ' '))
             continue;
-        if (without_blank_tail(csv->fields, count, 0) == 0 ||
-            (count == 1 && g_str_equal(*csv->fields, "```")))
+        if (without_blank_tail(rows->fields, count, 0) == 0 ||
+            (count == 1 && g_str_equal(*rows->fields, "```")))
             continue;
-        row->fields = csv->fields;
-        row->count = without_blank_tail(csv->fields, count, csv->header.count);
-        return OCCPLAN_OK;
+        *row = (occplan_csv_row){
+            rows->fields, without_blank_tail(rows->fields, count, csv->header.count), rows->line};
     }
+    return OCCPLAN_OK;
 }
 
 void occplan_csv_free(occplan_csv *csv)
@@ -327,37 +181,24 @@ void occplan_csv_free(occplan_csv *csv)
     if (!csv)
         return;
     if (csv->owns_stream)
-        fclose(csv->stream);
-    if (csv->utf16)
-        g_iconv_close(csv->utf16);
-    g_string_free(csv->pending, TRUE);
-    g_string_free(csv->buffer, TRUE);
+        fclose(csv->rows.stream);
+    occplan_csv_rows_clear(&csv->rows);
     g_strfreev(csv->header.fields);
-    g_free(csv->fields);
-    g_free(csv->origin);
     g_free(csv);
 }
 
-char *occplan_csv_write_field(char *out, const char *text)
+void occplan_csv_append_field(GString *out, const char *text)
 {
-    char *start = out;
-    const char *c = text;
-    while (*c && *c != ',' && *c != '"' && *c != '\n' && *c != '\r')
-        *out++ = *c++;
+    size_t plain = strcspn(text, ",\"\r\n");
     /* A spreadsheet would run these as a formula; a signed number is only a number. */
     bool formula = *text == '=' || *text == '@' ||
                    ((*text == '+' || *text == '-') && text[1 + strspn(text + 1, "0123456789.,eE")]);
-    if (!*c && !formula)
-        return out;
-    out = start;
-    *out++ = '"';
-    if (formula)
-        *out++ = '\'';
-    for (c = text; *c; c++) {
-        if (*c == '"')
-            *out++ = '"';
-        *out++ = *c;
+    if (!text[plain] && !formula) {
+        g_string_append_len(out, text, (gssize)plain);
+        return;
     }
-    *out++ = '"';
-    return out;
+    g_autofree char *field = g_strconcat(formula ? "'" : "", text, NULL);
+    size_t used = out->len;
+    size_t size = csv_write(NULL, 0, field, strlen(field));
+    csv_write(g_string_set_size(out, used + size)->str + used, size, field, strlen(field));
 }

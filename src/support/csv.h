@@ -1,5 +1,5 @@
 /* A streaming CSV reader for files as people save them: any of , ; tab | between fields, any line
- * ending, a BOM, UTF-16, title lines above the header, blank rows and # comments. */
+ * ending, a BOM, marked UTF-16, title lines above the header, blank rows and # comments. */
 #ifndef OCCPLAN_SUPPORT_CSV_H
 #define OCCPLAN_SUPPORT_CSV_H
 
@@ -14,7 +14,7 @@ enum {
 
 typedef struct occplan_csv occplan_csv;
 
-/* Valid until the next row is read. Fields are unquoted but otherwise as written. */
+/* Valid until the next row is read. Fields are unquoted, and without the spaces around them. */
 typedef struct {
     char **fields;
     size_t count; /* 0 at the end of the file */
@@ -50,7 +50,7 @@ occplan_status occplan_csv_next(occplan_csv *csv, occplan_csv_row *row, occplan_
 void occplan_csv_free(occplan_csv *csv);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(occplan_csv, occplan_csv_free)
 
-/* Writes one field so that it stays text, and returns its end. Needs 2 * strlen(text) + 3 bytes. */
-char *occplan_csv_write_field(char *out, const char *text);
+/* Writes one field so that it stays text. */
+void occplan_csv_append_field(GString *out, const char *text);
 
 #endif

@@ -1,5 +1,6 @@
 #include "support/json.h"
 
+#include "support/names.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -8,7 +9,7 @@
 occplan_status occplan_json_parse(const char *data, size_t length, const char *origin,
                                   json_t **root, occplan_error *error)
 {
-    g_autofree char *text = data ? occplan_decode_text(data, length) : NULL;
+    g_autofree char *text = occplan_decode_text(data, length);
     if (!text)
         return BAD_INPUT(error, "%s: binary data, where JSON was expected", origin);
     if (text[strspn(text, " \t\r\n")] == '\0')

@@ -1,5 +1,6 @@
 #include "support/number.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -40,29 +41,17 @@ static scan_result scan_integer(const char **cursor, bool allow_hex, uint64_t *v
         return SCAN_NEGATIVE;
     if (*c == '+')
         c++;
-    uint64_t base = 10;
-    if (allow_hex && c[0] == '0' && (c[1] == 'x' || c[1] == 'X')) {
-        base = 16;
-        c += 2;
-    }
-    const char *first = c;
-    uint64_t total = 0;
-    for (;; c++) {
-        uint64_t digit = (uint64_t)(*c - '0');
-        if (digit > 9) {
-            if (base == 10 || !g_ascii_isxdigit(*c))
-                break;
-            digit = (uint64_t)g_ascii_xdigit_value(*c);
-        }
-        if (__builtin_mul_overflow(total, base, &total) ||
-            __builtin_add_overflow(total, digit, &total))
-            return SCAN_OVERFLOW;
-    }
-    *value = total;
-    *cursor = first;
-    if (base == 16 || (*c != '.' && *c != 'e' && *c != 'E') || !scan_exponent_form(cursor, value))
-        *cursor = c;
-    return c == first ? SCAN_JUNK : SCAN_OK;
+    if (!g_ascii_isdigit(*c))
+        return SCAN_JUNK;
+    bool hex = allow_hex && c[0] == '0' && (c[1] == 'x' || c[1] == 'X');
+    char *end = NULL;
+    *value = g_ascii_strtoull(c, &end, hex ? 16 : 10);
+    if (*value == UINT64_MAX && errno == ERANGE)
+        return SCAN_OVERFLOW;
+    *cursor = c;
+    if (hex || (*end != '.' && *end != 'e' && *end != 'E') || !scan_exponent_form(cursor, value))
+        *cursor = end;
+    return SCAN_OK;
 }
 
 /* True at the end of the text, or before ".0" or ".00". Three zeros could be a thousands group. */
@@ -123,24 +112,20 @@ occplan_status occplan_parse_size(const char *text, uint64_t *bytes, occplan_err
     if (result != SCAN_OK)
         return refuse(result, text, expected, error);
     uint64_t unit = 1;
-    uint64_t fraction = 0;
-    uint64_t scale = 1;
+    double fraction = 0;
     if (!at_end_of_whole_number(cursor)) {
-        if (*cursor == '.' && g_ascii_isdigit(cursor[1]))
-            for (cursor++; g_ascii_isdigit(*cursor) && scale < 10000000000U; cursor++) {
-                fraction = fraction * 10 + (uint64_t)(*cursor - '0');
-                scale *= 10;
-            }
-        unit = size_unit(cursor);
-        if (unit == 0 || (unit == 1 && scale > 1))
+        size_t decimals = *cursor == '.' ? strspn(cursor + 1, G_CSET_DIGITS) : 0;
+        unit = size_unit(decimals ? cursor + 1 + decimals : cursor);
+        if (unit == 0 || (unit == 1 && decimals))
             return refuse(SCAN_JUNK, text, expected, error);
-        if (fraction * unit % scale != 0)
+        fraction = decimals ? g_ascii_strtod(cursor, NULL) * (double)unit : 0;
+        if (fraction != floor(fraction))
             return BAD_INPUT(error, "'%.40s' is not a whole number of bytes (K is 1024)", text);
     }
     /* Sizes travel through JSON, which holds integers exactly only up to 2^53. */
     if (whole >= (UINT64_C(1) << 53) / unit)
         return refuse(SCAN_OVERFLOW, text, expected, error);
-    *bytes = whole * unit + fraction * unit / scale;
+    *bytes = whole * unit + (uint64_t)fraction;
     return OCCPLAN_OK;
 }
 

@@ -1,38 +1,20 @@
-/* Reading files and text as people really save them. */
+/* Bytes into text: the one place, for every reader. */
 #ifndef OCCPLAN_SUPPORT_TEXT_H
 #define OCCPLAN_SUPPORT_TEXT_H
 
-#include "support/error.h"
+#include <glib.h>
+#include <stdbool.h>
 
-/* A whole file ("-" is standard input), terminated; refused unread when over `limit` bytes.
- * Free `*data` with g_free. */
-occplan_status occplan_read_file(const char *path, size_t limit, char **data, size_t *length,
-                                 occplan_error *error);
+/* "UTF-16LE" or "UTF-16BE" when a byte-order mark says so, else NULL. */
+const char *occplan_marked_encoding(const char *data, size_t length);
 
-/* Replaces a file whole or not at all. Devices, pipes and links are written through. */
-occplan_status occplan_write_file(const char *path, const char *data, size_t length,
-                                  occplan_error *error);
-
-/* "UTF-16LE" or "UTF-16BE" when the first bytes say so, else NULL. */
-const char *occplan_utf16_encoding(const char *data, size_t length);
-
-/* Valid UTF-8 without a BOM, from UTF-8, UTF-16 or Windows-1252. NULL when the data is binary.
- * Free it with g_free. */
+/* Valid UTF-8 without a mark, from UTF-8 or marked UTF-16. A NUL, or a byte that is not UTF-8,
+ * becomes U+FFFD. NULL for broken UTF-16. Free it with g_free. */
 char *occplan_decode_text(const char *data, size_t length);
 
-/* Lower-case letters and digits only, so that "H100 SXM" and "h100-sxm" compare equal. */
-char *occplan_fold_name(const char *name);
+/* The first few KiB as text, which is all that most formats need to be recognised. Never NULL. */
+char *occplan_decode_head(const void *data, size_t length);
 
-/* The candidates (ending with NULL) that are nearest to `name`, as "a, b or c"; NULL when none is
- * near. Free it with g_free. */
-char *occplan_near_names(const char *name, const char *const *candidates);
-
-/* "; did you mean a or b?", or "" when none is near. Free it with g_free. */
-char *occplan_suggestion(const char *name, const char *const *candidates);
-
-static inline const char *occplan_plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
+#define UTF8_MARK "\xef\xbb\xbf"
 
 #endif

@@ -2,7 +2,7 @@
 #include "trace/trace.h"
 
 #include "catalog/catalog.h"
-#include "model/launch.h"
+#include "launch/launch.h"
 #include "support/arena.h"
 
 #include <inttypes.h>
@@ -99,4 +99,13 @@ void occplan_trace_free(occplan_trace *trace)
     occplan_gpu_free((occplan_gpu *)trace->gpu);
     g_ptr_array_unref(((whole_trace *)trace)->arena);
     g_free(trace);
+}
+
+occplan_status occplan_plan_probed_launch(const occplan_trace *trace, bool grid_given,
+                                          occplan_plan **plan, occplan_error *error)
+{
+    occplan_launch launch = *trace->launch;
+    if (!grid_given && !trace->launch_error)
+        launch.grid.x = 0;
+    return occplan_plan_launch(trace->gpu, &launch, plan, error);
 }

@@ -1,29 +1,13 @@
 /* The trace file; docs/formats.md describes it. */
 #include "trace/trace.h"
 
+#include "autoptr.h"
 #include "catalog/catalog.h"
-#include "support/autoptr.h"
-#include "support/launch_text.h"
-#include "support/text.h"
+#include "launch/writing.h"
+#include "support/file.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-static occplan_status read_launch(json_t *object, occplan_launch *launch, occplan_error *error)
-{
-    if (!json_is_object(object))
-        return BAD_INPUT(error, "expected an object");
-    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at)) {
-        const json_t *value = json_object_iter_value(at);
-        char *dumped = json_dumps(value, JSON_ENCODE_ANY);
-        const char *key = json_object_iter_key(at);
-        occplan_status status = occplan_launch_set(
-            launch, key, json_is_string(value) ? json_string_value(value) : dumped, error);
-        free(dumped);
-        TRY_AT(status, error, "%.60s", key);
-    }
-    return OCCPLAN_OK;
-}
 
 static occplan_status read_block(const json_t *row, occplan_block_record *block,
                                  occplan_error *error)
@@ -84,7 +68,8 @@ static occplan_status read_trace(json_t *root, occplan_trace **trace, occplan_er
     g_autoptr(occplan_gpu) gpu = NULL;
     TRY_AT(occplan_gpu_from_json(NULL, json_object_get(root, "gpu"), &gpu, error), error, "gpu");
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
-    TRY_AT(read_launch(json_object_get(root, "launch"), &launch, error), error, "launch");
+    TRY_AT(occplan_launch_from_json(json_object_get(root, "launch"), &launch, error), error,
+           "launch");
     const json_t *rows = json_object_get(root, "blocks");
     if (!json_is_array(rows))
         return BAD_INPUT(error, "blocks: expected a list");

@@ -1,7 +1,7 @@
 /* The C calls beside NVIDIA's cuda_occupancy.h, on the same random launches: library [GPU...] */
 #include "../c/nvidia_header.h"
 
-#include "support/autoptr.h"
+#include "autoptr.h"
 
 #include <stdio.h>
 #include <time.h>

@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "support/autoptr.h"
+#include "autoptr.h"
 
 #define TEST(name) static void name(G_GNUC_UNUSED void **state)
 

@@ -1,5 +1,5 @@
 /* libFuzzer's way into each reader, and into what then uses the result. OCCPLAN_FUZZ names it. */
-#include "readers/text.h"
+#include "autoptr.h"
 #include "support/csv.h"
 
 #include <stdlib.h>

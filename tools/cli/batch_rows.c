@@ -1,10 +1,8 @@
 #include "batch_rows.h"
 
-#include <math.h>
-
 enum {
     FLUSH_BYTES = 1 << 16,
-    RESULT_BYTES = 512
+    MOST_REMEMBERED = 1 << 16
 };
 
 static const char *const results[] = {"schema",
@@ -24,86 +22,115 @@ static const char *const results[] = {"schema",
 
 static void flush(row_writer *w)
 {
-    fwrite(w->pending->str, 1, w->pending->len, w->c->stream);
+    fwrite(w->pending->str, 1, w->pending->len, w->out);
     g_string_truncate(w->pending, 0);
-}
-
-/* Room for so many more bytes; `commit` says how far they reached. */
-static char *reserve(row_writer *w, size_t bytes)
-{
-    size_t used = w->pending->len;
-    if (used + bytes >= w->pending->allocated_len)
-        g_string_truncate(g_string_set_size(w->pending, used + bytes), used);
-    return w->pending->str + used;
-}
-
-static void commit(row_writer *w, const char *end)
-{
-    w->pending->len = (size_t)(end - w->pending->str);
 }
 
 static void add_field(row_writer *w, const char *text, char ending)
 {
-    char *end = occplan_csv_write_field(reserve(w, 2 * strlen(text) + 4), text);
-    *end++ = ending;
-    commit(w, end);
+    occplan_csv_append_field(w->pending, text);
+    g_string_append_c(w->pending, ending);
 }
 
-/* printf would take most of the time of a row. */
-static char *put_number(char *out, uint64_t value, int least_digits)
+/* A row's results but for its block size and waves. Few rows have theirs to themselves. */
+typedef struct {
+    uint64_t concurrent_blocks; /* UINT64_MAX without an SM count */
+    double occupancy;
+    uint32_t launchable, blocks_per_sm, api_blocks_per_sm, max_threads_per_block, carveout_bytes,
+        limiters;
+} figures;
+
+/* printf would take most of the time of a row, so each text is made once. */
+typedef struct {
+    figures figures;
+    GString *text;
+    size_t waves_at;
+} written;
+
+static guint figures_hash(gconstpointer key)
 {
-    char digits[20];
-    int count = 0;
-    for (; value || count < least_digits; value /= 10)
-        digits[count++] = (char)('0' + value % 10);
-    while (count)
-        *out++ = digits[--count];
-    return out;
+    const figures *f = key;
+    return ((guint)(f->occupancy * 4096) * 131 + f->limiters) * 1031 + f->max_threads_per_block +
+           f->carveout_bytes * 33 + (guint)f->concurrent_blocks * 7919;
 }
 
-static char *put_count(char *out, uint64_t value, bool known)
+static gboolean figures_equal(gconstpointer a, gconstpointer b)
 {
-    out = known ? put_number(out, value, 1) : out;
-    *out++ = ',';
-    return out;
+    return memcmp(a, b, sizeof(figures)) == 0;
+}
+
+static void written_free(gpointer data)
+{
+    g_string_free(((written *)data)->text, TRUE);
+    g_free(data);
 }
 
 /* To six decimals, without the zeros at the end. */
-static char *put_fraction(char *out, double value, bool known)
+static void append_fraction(GString *out, double value)
 {
-    if (!known || value > 1e12)
-        return known ? out + g_snprintf(out, 32, "%.6g,", value) : put_count(out, 0, false);
-    uint64_t millionths = (uint64_t)llrint(value * 1e6);
-    out = put_number(out, millionths / 1000000, 1);
-    *out++ = '.';
-    out = put_number(out, millionths % 1000000, 6);
-    while (out[-1] == '0' && out[-2] != '.')
-        out--;
-    *out++ = ',';
-    return out;
+    char text[32];
+    int length = snprintf(text, sizeof text, value > 1e12 ? "%.6g" : "%.6f", value);
+    while (value <= 1e12 && text[length - 1] == '0' && text[length - 2] != '.')
+        length--;
+    g_string_append_len(out, text, length);
+}
+
+static written *write_figures(const figures *f)
+{
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, ",%s,%u,%u,", f->launchable ? "true" : "false", f->blocks_per_sm,
+                    f->api_blocks_per_sm);
+    if (f->concurrent_blocks != UINT64_MAX)
+        g_string_append_printf(text, "%" PRIu64, f->concurrent_blocks);
+    append_fraction(g_string_append_c(text, ','), f->occupancy);
+    g_string_append_printf(text, ",%u,", f->max_threads_per_block);
+    written *made = g_memdup2(&(written){*f, text, text->len}, sizeof *made);
+    g_string_append_printf(text, ",%u,", f->carveout_bytes);
+    for (uint32_t left = f->limiters; left; left &= left - 1)
+        g_string_append_printf(text, "%s%c",
+                               occplan_resource_name((occplan_resource)__builtin_ctz(left)),
+                               left & (left - 1) ? '+' : ',');
+    g_string_append_c(text, '\n');
+    return made;
+}
+
+static void add_block_size(row_writer *w, uint64_t threads)
+{
+    if (threads >= G_N_ELEMENTS(w->block_sizes)) {
+        g_string_append_printf(w->pending, "%" PRIu64, threads);
+        return;
+    }
+    char *text = w->block_sizes[threads];
+    if (!*text)
+        g_snprintf(text, sizeof *w->block_sizes, "%" PRIu64, threads);
+    while (*text)
+        g_string_append_c(w->pending, *text++);
 }
 
 static void add_results(row_writer *w, const occplan_gpu_info *gpu, const occplan_launch *launch,
                         const occplan_residency *r)
 {
-    add_field(w, "1", ',');
-    add_field(w, gpu->name, ',');
-    char *out = reserve(w, RESULT_BYTES);
-    out = put_count(out, occplan_dim3_count(launch->threads), true);
-    out = stpcpy(out, r->launchable ? "true," : "false,");
-    out = put_count(out, r->blocks_per_sm, true);
-    out = put_count(out, r->api_blocks_per_sm, true);
-    out = put_count(out, r->concurrent_blocks, gpu->sms);
-    out = put_fraction(out, r->occupancy, true);
-    out = put_count(out, r->max_threads_per_block, true);
-    out = put_fraction(out, r->waves, r->waves > 0);
-    out = put_count(out, r->carveout_bytes, true);
-    for (uint32_t left = r->limiters; left; left &= left - 1) {
-        out = stpcpy(out, occplan_resource_name((occplan_resource)__builtin_ctz(left)));
-        *out++ = left & (left - 1) ? '+' : ',';
+    figures f = {gpu->sms ? r->concurrent_blocks : UINT64_MAX,
+                 r->occupancy,
+                 r->launchable,
+                 r->blocks_per_sm,
+                 r->api_blocks_per_sm,
+                 r->max_threads_per_block,
+                 r->carveout_bytes,
+                 r->limiters};
+    written *known = g_hash_table_lookup(w->written, &f);
+    if (!known) {
+        if (g_hash_table_size(w->written) >= MOST_REMEMBERED)
+            g_hash_table_remove_all(w->written);
+        g_hash_table_add(w->written, known = write_figures(&f));
     }
-    *out++ = '\n';
-    commit(w, out);
+    g_string_append_c(g_string_append_c(w->pending, '1'), ',');
+    add_field(w, gpu->name, ',');
+    add_block_size(w, occplan_dim3_count(launch->threads));
+    size_t split = r->waves > 0 ? known->waves_at : 0;
+    if (split)
+        append_fraction(g_string_append_len(w->pending, known->text->str, (gssize)split), r->waves);
+    g_string_append_len(w->pending, known->text->str + split, (gssize)(known->text->len - split));
 }
 
 static void add_json(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,
@@ -118,14 +145,15 @@ static void add_json(row_writer *w, const occplan_csv_row *row, const occplan_gp
         JSON_SET(input, w->header->fields[i], occplan_json_string(row->fields[i]));
     JSON_SET(json, "input", input);
     JSON_SET(json, "error", occplan_json_string(problem));
-    fputs(w->rows++ ? ",\n" : "\n", w->c->stream);
-    output_json(w->c, json, false);
+    fputs(w->rows++ ? ",\n" : "\n", w->out);
+    g_autofree char *text = json_dumps(json, 0);
+    fputs(text, w->out);
 }
 
-void rows_begin(row_writer *w)
+static void add_header(row_writer *w)
 {
-    if (wants_json(w->c)) {
-        fputs("{\"schema\": 1, \"plans\": [", w->c->stream);
+    if (w->as_json) {
+        fputs("{\"schema\": 1, \"plans\": [", w->out);
         return;
     }
     /* No name may come twice. The input keeps `gpu`; its other columns give way. */
@@ -143,10 +171,22 @@ void rows_begin(row_writer *w)
                   name[1] ? ',' : '\n');
 }
 
+row_writer rows_begin(FILE *out, bool as_json, const occplan_csv_row *header)
+{
+    row_writer w = {out,
+                    as_json,
+                    header,
+                    g_string_new(NULL),
+                    g_hash_table_new_full(figures_hash, figures_equal, written_free, NULL),
+                    .rows = 0};
+    add_header(&w);
+    return w;
+}
+
 void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,
               const occplan_launch *launch, const occplan_residency *residency, const char *problem)
 {
-    if (wants_json(w->c)) {
+    if (w->as_json) {
         add_json(w, row, gpu, launch, problem);
         return;
     }
@@ -164,6 +204,8 @@ void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,
 void rows_end(row_writer *w)
 {
     flush(w);
-    if (wants_json(w->c))
-        fputs("\n]}\n", w->c->stream);
+    if (w->as_json)
+        fputs("\n]}\n", w->out);
+    g_string_free(w->pending, TRUE);
+    g_hash_table_unref(w->written);
 }

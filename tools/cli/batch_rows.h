@@ -6,13 +6,17 @@
 #include "support/csv.h"
 
 typedef struct {
-    cli *c;
+    FILE *out;
+    bool as_json;
     const occplan_csv_row *header;
     GString *pending;
+    GHashTable *written; /* the results so far, as text */
     size_t rows;
+    char block_sizes[1025][5]; /* likewise */
 } row_writer;
 
-void rows_begin(row_writer *w);
+/* Must be followed by rows_end. */
+row_writer rows_begin(FILE *out, bool as_json, const occplan_csv_row *header);
 
 /* Either `problem` is NULL, or the other three are. */
 void rows_add(row_writer *w, const occplan_csv_row *row, const occplan_gpu *gpu,

@@ -1,62 +1,66 @@
 /* One run of the command. */
-#ifndef OCCPLAN_CLI_H
-#define OCCPLAN_CLI_H
+#ifndef OCCPLAN_CLI_CLI_H
+#define OCCPLAN_CLI_CLI_H
 
 #include "options.h"
 #include "report/reports.h"
-#include "support/autoptr.h"
+#include "survey/survey.h"
+#include "json/json.h"
 
 #include <stdio.h>
 
+typedef struct command command;
+
 typedef struct {
     const command *command;
-    arguments args;
+    GHashTable *flags; /* the values of each that was given, in order; "true" for a switch */
+    GStrv operands;
+    report_format format;
+    gpu_source source;
     occplan_error *error;
-    occplan_catalog *catalog; /* NULL: the built-in tables */
-    document *doc;
-    json_t *json;
-    bool answered_no, asked_driver;
-    FILE *stream; /* once something has been written */
-    char *draft;  /* the file that replaces --output when all is written */
+    survey *survey;               /* for a command that reads kernels or has gates */
+    const survey_input *from;     /* the file of --from */
+    const occplan_kernel *kernel; /* and the one in it that is meant */
 } cli;
 
-struct command {
-    const char *name;
-    command_set bit;
-    occplan_status (*run)(cli *c);
-    const char *operands; /* NULL: it takes none */
-    const char *summary;
-    const char *examples;
+typedef struct {
+    void *answer; /* the command's own struct, which starts as zeros */
+    bool no;      /* the exit status is 1 */
+    bool spoilt;  /* the output is whole and is kept, but `error` says what is wrong with it */
+} result;
+
+enum {
+    MOST_OPTION_TABLES = 10
 };
 
-/* Ends with a NULL name. */
-extern const command commands[];
+/* A command finds its answer and says nothing. The format then decides which function shows it. */
+struct command {
+    const char *name;
+    const char *operands; /* NULL: it takes none; in brackets: it needs none */
+    const char *summary;
+    const char *examples;
+    const option *options[MOST_OPTION_TABLES + 1];
+    size_t answer_size;
+    occplan_status (*run)(cli *c, result *r);
+    void (*clear)(void *answer);
+    void (*report)(document *doc, const void *answer);
+    json_t *(*json)(const void *answer);
+    /* In place of `json`, and of `report` too if that is NULL: for what is written as it goes. */
+    occplan_status (*write)(cli *c, result *r, FILE *out);
+    const char *only_formats; /* what it says of Markdown and HTML, when it has no `report` */
+};
 
-occplan_status run_plan(cli *c);
-occplan_status run_batch(cli *c);
-occplan_status run_gpus(cli *c);
-occplan_status run_capture(cli *c);
-occplan_status run_probe(cli *c);
-occplan_status run_verify(cli *c);
-occplan_status run_matmul(cli *c);
-occplan_status run_explain(cli *c);
-occplan_status run_sweep(cli *c);
-occplan_status run_inspect(cli *c);
-occplan_status run_corun(cli *c);
-occplan_status run_pipes(cli *c);
-
+/* commands.c. The first is the default; NULL ends the list. */
+extern const command *const commands[];
 void print_help(const command *about);
 
-static inline bool wants_json(const cli *c)
-{
-    return c->doc->format == FORMAT_JSON;
-}
+/* arguments.c: finds the command, and reads its flags and operands. */
+occplan_status parse_arguments(cli *c, char **argv);
 
-/* A flag's text; "true" for a switch; NULL when it was not given. */
-static inline const char *flag(const cli *c, const char *name)
-{
-    return argument(&c->args, name);
-}
+/* flags.c */
+
+/* A flag's last value; "true" for a switch; NULL when it was not given. */
+const char *flag(const cli *c, const char *name);
 
 /* Leaves `*value` alone when the flag was not given. */
 occplan_status flag_count(cli *c, const char *name, uint64_t least, uint64_t most, uint64_t *value);
@@ -64,48 +68,41 @@ occplan_status flag_count(cli *c, const char *name, uint64_t least, uint64_t mos
 /* Refuses the first of `names` (ending with NULL) that was given. */
 occplan_status refuse_flags(cli *c, const char *const *names, const char *why);
 
-/* Sets the fields that have a flag. */
-occplan_status apply_launch_flags(cli *c, occplan_launch *launch);
+/* Sets the fields that have a flag, of the launch and of the gates. */
+occplan_status apply_flags(cli *c, kernel_settings *settings);
 
-/* The launch from --from, if given, and then the flags. `*gpu` is the one that the file names. */
-occplan_status read_launch(cli *c, occplan_launch *launch, occplan_gpu **gpu);
+/* surveying.c */
 
-/* The kernels of a file that match --kernel, and of those the ones built for `gpu` (or NULL). */
-occplan_status select_kernels(cli *c, const char *path, const occplan_gpu *gpu,
-                              occplan_kernels **kernels, GPtrArray *selected);
+/* Makes `c->survey` from the flags. */
+occplan_status start_survey(cli *c);
 
-/* How a GPU was asked for. Any of these may be NULL. */
-typedef struct {
-    const char *gpu, *arch, *device, *sms, *mig;
-    const char *prefix; /* of their names in messages: "--" or "" */
-} gpu_choice;
+/* The launch from --from, if given, and then the flags. `*gpu` is the one that the file names. With
+ * `live`, the kernel is one built for the machine's own GPU. It starts the survey. */
+occplan_status read_launch(cli *c, bool live, occplan_launch *launch, occplan_gpu **gpu);
+
+/* Puts the launch on one GPU before the gates; `refusal` may be NULL. */
+void gate_launch(cli *c, const occplan_gpu *gpu, const occplan_launch *launch,
+                 const occplan_finding *refusal);
+occplan_status finish_gates(cli *c, result *r);
+
+/* which_gpu.c */
 
 gpu_choice gpu_flags(const cli *c);
 
-/* What the choice names, else `fallback`, else device 0, else NULL. With `probe_groups`, a live GPU
- * is probed for its cluster groups. */
-occplan_status choose_gpu(cli *c, gpu_choice choice, const occplan_gpu *fallback, bool probe_groups,
-                          occplan_gpu **gpu);
-
-/* By the flags, where there must be one. */
+/* What the flags name, else `fallback`, else device 0. There must be one. */
 occplan_status need_gpu(cli *c, const occplan_gpu *fallback, bool probe_groups, occplan_gpu **gpu);
 
-static inline bool names_gpu(gpu_choice choice)
-{
-    return choice.gpu || choice.arch || choice.device;
-}
+/* The same, but without one it is the common GPUs. */
+occplan_status choose_gpus(cli *c, const occplan_gpu *fallback, bool probe_groups,
+                           GPtrArray **gpus);
 
 /* The live GPU, which must be the one that the flags name, if they do. */
 occplan_status open_device(cli *c, occplan_device **device);
 
-/* What stands in when there is no GPU at all. */
-GPtrArray *common_gpus(const cli *c);
+/* output.c */
 
-/* For a command that writes as it goes. Others leave a document or JSON. */
-occplan_status output_open(cli *c);
-void output_json(const cli *c, const json_t *value, bool indented);
-occplan_status output_finish(cli *c);
-void output_abandon(cli *c);
+/* Shows the result in the chosen format, on standard output or in --output. */
+occplan_status show_result(cli *c, result *r, char **argv);
 
 void warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

@@ -3,6 +3,12 @@
 
 #include "support/number.h"
 
+const char *flag(const cli *c, const char *name)
+{
+    GStrv values = g_hash_table_lookup(c->flags, name);
+    return values ? values[g_strv_length(values) - 1] : NULL;
+}
+
 occplan_status flag_count(cli *c, const char *name, uint64_t least, uint64_t most, uint64_t *value)
 {
     if (flag(c, name))
@@ -19,12 +25,12 @@ occplan_status refuse_flags(cli *c, const char *const *names, const char *why)
     return OCCPLAN_OK;
 }
 
-occplan_status apply_launch_flags(cli *c, occplan_launch *launch)
+occplan_status apply_flags(cli *c, kernel_settings *settings)
 {
-    for (size_t i = 0; occplan_launch_key(i); i++) {
-        g_autofree char *name = g_strdelimit(g_strdup(occplan_launch_key(i)), "_", '-');
+    for (size_t i = 0; occplan_settings_key(i); i++) {
+        g_autofree char *name = g_strdelimit(g_strdup(occplan_settings_key(i)), "_", '-');
         if (flag(c, name))
-            TRY_AT(occplan_launch_set(launch, name, flag(c, name), c->error), c->error, "--%s",
+            TRY_AT(occplan_settings_set(settings, name, flag(c, name), c->error), c->error, "--%s",
                    name);
     }
     return OCCPLAN_OK;

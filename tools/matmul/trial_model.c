@@ -1,6 +1,6 @@
 /* The library's own time model under trial constants, for fit_model.py. */
+#include "autoptr.h"
 #include "matmul/timing.h"
-#include "support/autoptr.h"
 
 /* Writes the time of each config, in the configs' order. False when they cannot be ranked. */
 bool trial_times(const matmul_constants *constants, const uint32_t shape[3],

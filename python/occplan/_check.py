@@ -1,0 +1,47 @@
+import os
+from collections.abc import Iterable
+from typing import Unpack
+
+from ._gpu import Gpu, GpuName, choose
+from ._plan import Launch
+from ._record import Record, parse
+
+Path = str | os.PathLike[str]
+
+
+class CheckSettings(Launch, total=False):
+    min_blocks: int | None
+    min_occupancy: float | str | None
+    max_spill: int | str | None
+    max_stack: int | str | None
+
+
+def check(
+    *files: Path | Iterable[Path],
+    gpus: Gpu | GpuName | Iterable[Gpu | GpuName] = (),
+    config: Path | None = None,
+    launches: Path | None = None,
+    baseline: Path | None = None,
+    kernel: str | None = None,
+    **settings: Unpack[CheckSettings],
+) -> Record:
+    """Whether every kernel of the files runs on every GPU: `passed`, `cells` and `gate_failures`.
+
+    A check that fails is an answer, not an error. Without `gpus` it takes those of the project
+    file, or else the common ones. As for the command, that file is `occplan.ini` if there is one.
+    """
+    from . import _readers  # needs libelf, which the rest does not
+
+    if config is None and os.path.exists("occplan.ini"):
+        config = "occplan.ini"
+    named = {"config": config, "launches": launches, "baseline": baseline, "kernel": kernel}
+    texts = [(key, os.fsencode(value)) for key, value in named.items() if value is not None]
+    for given in files:
+        paths = [given] if isinstance(given, str | os.PathLike) else given
+        texts += [("input", os.fsencode(path)) for path in paths]
+    if isinstance(gpus, str):
+        gpus = [name.strip() for name in gpus.split(",")]
+    listed = [gpus] if isinstance(gpus, Gpu | os.PathLike) else gpus
+    handles = [choose(gpu, None, None, None, None) for gpu in listed]
+    result: Record = parse(_readers.check(texts, handles, settings))
+    return result

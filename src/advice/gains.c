@@ -1,0 +1,66 @@
+/* The changes that add a block per SM, in words. */
+#include "advice/plan.h"
+
+#include "support/arena.h"
+
+#include <inttypes.h>
+
+const char *occplan_knob_key(occplan_knob knob)
+{
+    static const char *const keys[] = {"threads",  "regs",         "smem",     "static_smem",
+                                       "barriers", "tmem_columns", "carveout", "cluster"};
+    return keys[knob];
+}
+
+static void describe_change(GString *text, occplan_knob knob, int64_t from, int64_t to)
+{
+    static const char *const units[] = {[KNOB_THREADS] = "threads per block",
+                                        [KNOB_REGS] = "registers per thread",
+                                        [KNOB_BARRIERS] = "barriers",
+                                        [KNOB_TMEM_COLUMNS] = "tensor-memory columns",
+                                        [KNOB_CLUSTER] = "blocks per cluster"};
+    if (text->len)
+        g_string_append(text, " and ");
+    if (knob == KNOB_SMEM || knob == KNOB_STATIC_SMEM)
+        g_string_append_printf(text, "cut %s shared memory by %" PRId64 " B, to %" PRId64 " B",
+                               knob == KNOB_SMEM ? "dynamic" : "static", from - to, to);
+    else if (knob == KNOB_CARVEOUT)
+        g_string_append_printf(text, "raise the carve-out hint to %" PRId64 "%%", to);
+    else if (knob == KNOB_CLUSTER && to == 0)
+        g_string_append(text, "launch without clusters");
+    else
+        g_string_append_printf(text, "go from %" PRId64 " to %" PRId64 " %s", from, to,
+                               units[knob]);
+}
+
+static occplan_gain *gain_between(const occplan_launch *before, const occplan_launch *after,
+                                  const occplan_residency *result, GPtrArray *arena)
+{
+    occplan_gain *gain = ARENA_ARRAY(arena, occplan_gain, 1);
+    occplan_change *changes = ARENA_ARRAY(arena, occplan_change, KNOB_COUNT);
+    GString *text = g_string_new(NULL);
+    for (occplan_knob knob = 0; (int)knob < KNOB_COUNT; knob++) {
+        occplan_change change = {occplan_knob_key(knob), occplan_knob_value(before, knob),
+                                 occplan_knob_value(after, knob)};
+        if (change.from != change.to) {
+            changes[gain->change_count++] = change;
+            describe_change(text, knob, change.from, change.to);
+        }
+    }
+    gain->changes = changes;
+    gain->blocks_per_sm = result->blocks_per_sm;
+    gain->occupancy = result->occupancy;
+    gain->message = arena_keep(arena, g_string_free(text, FALSE));
+    return gain;
+}
+
+void occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch, GPtrArray *arena,
+                        GPtrArray *gains)
+{
+    occplan_launch changed[MOST_GAINS];
+    size_t count = occplan_find_gains(gpu, launch, changed);
+    for (size_t i = 0; i < count; i++) {
+        occplan_residency result = occplan_residency_of(gpu, &changed[i]);
+        g_ptr_array_add(gains, gain_between(launch, &changed[i], &result, arena));
+    }
+}

@@ -1,0 +1,21 @@
+/* Kernels and gates as JSON. A library has too many to hold as a tree, so lists are written as they
+ * go. */
+#ifndef OCCPLAN_JSON_SURVEY_H
+#define OCCPLAN_JSON_SURVEY_H
+
+#include "survey/survey.h"
+#include "json/json.h"
+
+#include <stdio.h>
+
+void json_write_inspection(FILE *out, const survey *s);
+void json_write_check(FILE *out, const survey *s);
+
+/* For the answer about one launch. */
+void json_add_gates(json_t *object, const survey *s);
+void json_add_origin(json_t *object, const char *name, const occplan_kernel *kernel);
+
+/* The members that follow a list of kernels or cells. */
+void json_write_gates(FILE *out, const survey *s);
+
+#endif

@@ -1,0 +1,142 @@
+/* Triton's cache: each kernel's NAME.json beside its NAME.cubin. */
+#include "readers/binaries/binary.h"
+
+#include "support/file.h"
+#include "support/json.h"
+
+enum {
+    METADATA_LIMIT = 4 << 20,
+    MOST_DEPTH = 6,
+    MOST_ENTRIES = 2000000
+};
+
+/* The file of the same name with another ending, if there is one. */
+static char *sibling(const char *path, const char *ending, const char *other)
+{
+    if (!g_str_has_suffix(path, ending))
+        return NULL;
+    g_autofree char *name =
+        g_strdup_printf("%.*s%s", (int)(strlen(path) - strlen(ending)), path, other);
+    return g_file_test(name, G_FILE_TEST_IS_REGULAR) ? g_steal_pointer(&name) : NULL;
+}
+
+/* Leaves `*root` NULL for JSON that describes something else. */
+static occplan_status read_metadata(const char *path, json_t **root, occplan_error *error)
+{
+    g_autofree char *data = NULL;
+    size_t length = 0;
+    TRY(occplan_read_file(path, METADATA_LIMIT, &data, &length, error));
+    TRY(occplan_json_parse(data, length, path, root, error));
+    if (!json_object_get(*root, "shared") || !json_object_get(*root, "num_warps"))
+        g_clear_pointer(root, json_decref);
+    return OCCPLAN_OK;
+}
+
+static occplan_status apply_metadata(occplan_kernels *kernels, occplan_kernel *kernel,
+                                     const json_t *root, occplan_error *error)
+{
+    const char *const keys[] = {"shared", "num_warps", "num_ctas", "tmem_size"};
+    uint64_t values[] = {0, 0, 1, 0};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const json_t *value = json_object_get(root, keys[i]);
+        if (value && !json_is_null(value))
+            TRY(occplan_json_integer(value, keys[i], 0, 1 << 26, &values[i], error));
+    }
+    kernel->format = "triton";
+    /* The cubin's note on its dynamic shared memory is answered here. */
+    if (build_of(kernel)->dynamic_smem == DYNAMIC_SMEM_CERTAIN)
+        kernel->note = NULL;
+    kernel->smem = (int64_t)values[0];
+    kernel->tmem_columns = (int64_t)values[3];
+    if (!kernel->threads.x)
+        kernel->threads = (occplan_dim3){(uint32_t)(32 * values[1]), 1, 1};
+    if (values[2] > 1)
+        kernel->cluster = (occplan_dim3){(uint32_t)values[2], 1, 1};
+    if (!kernel->arch)
+        occplan_kernel_set_target(
+            kernels, kernel,
+            (uint64_t)json_integer_value(json_object_get(json_object_get(root, "target"), "arch")),
+            "");
+    return OCCPLAN_OK;
+}
+
+static occplan_status read_kernel(occplan_kernels *kernels, const char *path, occplan_error *error)
+{
+    g_autoptr(json_t) root = NULL;
+    TRY(read_metadata(path, &root, error));
+    const char *backend =
+        json_string_value(json_object_get(json_object_get(root, "target"), "backend"));
+    if (!root || (backend && strcmp(backend, "cuda") != 0))
+        return OCCPLAN_OK;
+    size_t first = kernels->items->len;
+    g_autofree char *cubin = sibling(path, ".json", ".cubin");
+    if (cubin) {
+        g_autoptr(GBytes) content = NULL;
+        TRY(occplan_map_file(cubin, &content, error));
+        TRY_AT(occplan_read_cubin(kernels, bytes_of(content), "", error), error, "%s", cubin);
+    } else {
+        const char *name = json_string_value(json_object_get(root, "name"));
+        occplan_kernel_note(kernels, occplan_kernels_add(kernels, "triton", name ? name : ""),
+                            "Its cubin is missing, so the registers are unknown.");
+    }
+    for (size_t i = first; i < kernels->items->len; i++)
+        TRY_AT(apply_metadata(kernels, kernel_at(kernels, i), root, error), error, "%s", path);
+    return OCCPLAN_OK;
+}
+
+static int by_path(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static occplan_status list_folder(const char *path, GPtrArray *folders, GPtrArray *files,
+                                  occplan_error *error)
+{
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(GDir) folder = g_dir_open(path, 0, &failure);
+    if (!folder)
+        return FAIL(error, OCCPLAN_IO_ERROR, "%s", failure->message);
+    for (const char *name = NULL; (name = g_dir_read_name(folder));) {
+        g_autofree char *entry = g_build_filename(path, name, NULL);
+        if (g_file_test(entry, G_FILE_TEST_IS_DIR) && !g_file_test(entry, G_FILE_TEST_IS_SYMLINK))
+            g_ptr_array_add(folders, g_steal_pointer(&entry));
+        else if (g_str_has_suffix(name, ".json") && !g_str_has_prefix(name, "__grp__") &&
+                 !g_str_has_prefix(name, "._"))
+            g_ptr_array_add(files, g_steal_pointer(&entry));
+    }
+    if (folders->len + files->len > MOST_ENTRIES)
+        return BAD_INPUT(error, "%s: is past the limit of %d entries", path, MOST_ENTRIES);
+    return OCCPLAN_OK;
+}
+
+bool occplan_is_triton_cache(const char *path)
+{
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return true;
+    g_autofree char *beside = sibling(path, ".cubin", ".json");
+    g_autoptr(json_t) root = NULL;
+    return (beside || g_str_has_suffix(path, ".json")) &&
+           read_metadata(beside ? beside : path, &root, NULL) == OCCPLAN_OK && root;
+}
+
+occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *path,
+                                         occplan_error *error)
+{
+    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
+    char *beside = sibling(path, ".cubin", ".json");
+    g_ptr_array_add(g_file_test(path, G_FILE_TEST_IS_DIR) ? folders : files,
+                    beside ? beside : g_strdup(path));
+    for (size_t depth = 0, next = 0; depth < MOST_DEPTH; depth++)
+        for (size_t end = folders->len; next < end; next++)
+            TRY(list_folder(folders->pdata[next], folders, files, error));
+    g_ptr_array_sort(files, by_path);
+    for (size_t i = 0; i < files->len; i++)
+        TRY(read_kernel(kernels, files->pdata[i], error));
+    if (!kernels->items->len)
+        return BAD_INPUT(error,
+                         "%s: has no Triton kernel for CUDA; expected NAME.json beside NAME.cubin, "
+                         "as in ~/.triton/cache",
+                         path);
+    return OCCPLAN_OK;
+}

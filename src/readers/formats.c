@@ -1,0 +1,90 @@
+/* Recognising an input, and handing it to its reader. */
+#include "readers/formats.h"
+
+#include "advice/findings.h"
+#include "readers/binaries/binary.h"
+#include "support/file.h"
+
+/* The first that recognises an input reads it. Any text is a log, so that comes last. */
+static const kernel_format *const formats[] = {
+    &occplan_binary_format,
+    &occplan_profile_csv_format,
+    &occplan_log_format,
+};
+
+occplan_status occplan_refuse_input(const char *problem, occplan_error *error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (size_t i = G_N_ELEMENTS(formats); i-- > 0;)
+        g_string_append_printf(names, "%s, ", formats[i]->name);
+    return BAD_INPUT(error, "%s; expected %sor a Triton cache folder", problem, names->str);
+}
+
+static occplan_status read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->recognises(input))
+            return formats[i]->reads(kernels, input, error);
+    if (input.length > READER_TEXT_LIMIT)
+        return BAD_INPUT(error, "is past the limit of %d MiB for text, and is no CUDA binary",
+                         READER_TEXT_LIMIT >> 20);
+    return occplan_refuse_input("unknown format", error);
+}
+
+static void explain_emptiness(occplan_kernels *kernels)
+{
+    if (kernels->items->len)
+        return;
+    if (!kernels->uncompiled) {
+        occplan_findings_add(kernels->findings, CODE_NO_KERNELS, OCCPLAN_CERTAIN,
+                             "Its CUDA code has no kernels. A library may make them at run time, "
+                             "or keep them in a format of its own, as cuFFT does.");
+        return;
+    }
+    occplan_findings_add(kernels->findings, CODE_PTX_ONLY, OCCPLAN_CERTAIN,
+                         "There is only PTX (or link-time IR), whose registers are decided when it "
+                         "is compiled for a GPU.")
+        ->fix = "Build with -arch=sm_NN, or inspect the output of ptxas -v -arch=sm_NN.";
+}
+
+occplan_status occplan_read_bytes(occplan_kernels *kernels, bytes input, const char *origin,
+                                  occplan_error *error)
+{
+    TRY_AT(read_by_format(kernels, input.data ? input : (bytes){(const uint8_t *)"", 0}, error),
+           error, "%s", origin);
+    explain_emptiness(kernels);
+    return OCCPLAN_OK;
+}
+
+occplan_status occplan_read_path(occplan_kernels *kernels, const char *path, occplan_error *error)
+{
+    /* The one format that is more than one file. */
+    if (occplan_is_triton_cache(path))
+        return occplan_read_triton_cache(kernels, path, error);
+    g_autoptr(GBytes) content = NULL;
+    TRY(occplan_map_file(path, &content, error));
+    return occplan_read_bytes(kernels, bytes_of(content), occplan_path_name(path), error);
+}
+
+occplan_status occplan_kernels_parse(const void *data, size_t length, const char *origin,
+                                     const char *arch, occplan_kernels **kernels,
+                                     occplan_error *error)
+{
+    if ((!data && length) || !origin || !kernels)
+        return BAD_INPUT(error, "the data, the origin or the output is NULL");
+    g_autoptr(occplan_kernels) list = occplan_kernels_new(arch);
+    TRY(occplan_read_bytes(list, (bytes){data, length}, origin, error));
+    *kernels = g_steal_pointer(&list);
+    return OCCPLAN_OK;
+}
+
+occplan_status occplan_kernels_load(const char *path, const char *arch, occplan_kernels **kernels,
+                                    occplan_error *error)
+{
+    if (!path || !kernels)
+        return BAD_INPUT(error, "the path or the output is NULL");
+    g_autoptr(occplan_kernels) list = occplan_kernels_new(arch);
+    TRY(occplan_read_path(list, path, error));
+    *kernels = g_steal_pointer(&list);
+    return OCCPLAN_OK;
+}

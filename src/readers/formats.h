@@ -1,0 +1,29 @@
+/* The formats that hold kernels. Each is a row of the table in formats.c. */
+#ifndef OCCPLAN_READERS_FORMATS_H
+#define OCCPLAN_READERS_FORMATS_H
+
+#include "readers/bytes.h"
+#include "readers/kernels.h"
+
+enum {
+    READER_TEXT_LIMIT = 256 << 20
+};
+
+/* Its errors name the place inside the input, but not the input. */
+typedef struct {
+    const char *name; /* as in "expected NAME" */
+    bool (*recognises)(bytes input);
+    occplan_status (*reads)(occplan_kernels *kernels, bytes input, occplan_error *error);
+} kernel_format;
+
+extern const kernel_format occplan_binary_format, occplan_profile_csv_format, occplan_log_format;
+
+/* Refuses an input, with what it is and what was expected. */
+occplan_status occplan_refuse_input(const char *problem, occplan_error *error);
+
+/* These fill a list from occplan_kernels_new. */
+occplan_status occplan_read_path(occplan_kernels *kernels, const char *path, occplan_error *error);
+occplan_status occplan_read_bytes(occplan_kernels *kernels, bytes input, const char *origin,
+                                  occplan_error *error);
+
+#endif

@@ -1,0 +1,234 @@
+/* What ptxas -v and nvlink -v print, and their errors about resources. */
+#include "readers/logs/log.h"
+
+#include "advice/findings.h"
+
+enum {
+    MOST_GAP_FINDINGS = 10
+};
+
+typedef struct {
+    occplan_kernels *kernels;
+    GString *name;      /* of the entry that waits for its figures; empty when none does */
+    GString *described; /* the function whose stack line comes next */
+    bool linked;
+    uint64_t sm;
+    char suffix[2];
+    int64_t stack, spills;
+    GHashTable *earlier; /* kernels by symbol and target */
+    size_t gaps;
+} log_reader;
+
+/* In quotes, where it may be wrapped, or else up to the end of the line. */
+static bool accept_name(const char **at, GString *name)
+{
+    const char *c = *at;
+    bool quoted = occplan_accept(&c, "'") || occplan_accept(&c, "\"");
+    g_string_truncate(name, 0);
+    c += strspn(c, " \t\n");
+    for (size_t seen = 0; *c && seen < READER_LONGEST_NAME; seen++, c++) {
+        if (quoted ? *c == '\'' || *c == '"' : *c == '\n' || strncmp(c, " for ", 5) == 0)
+            break;
+        /* A name that was cut off has no closing quote. */
+        if (*c == '\n' && (occplan_accept(&(const char *){c}, "ptxas") ||
+                           occplan_accept(&(const char *){c}, "nvlink")))
+            break;
+        if (*c == '\n')
+            c += strspn(c + 1, " \t");
+        else
+            g_string_append_c(name, *c);
+    }
+    g_string_set_size(name, strlen(g_strchomp(name->str)));
+    *at = c + (quoted && (*c == '\'' || *c == '"'));
+    return quoted;
+}
+
+static void close_entry(log_reader *r, bool read)
+{
+    if (!read && r->name->len && r->gaps++ < MOST_GAP_FINDINGS)
+        occplan_findings_add(r->kernels->findings, CODE_INCOMPLETE_INPUT, OCCPLAN_CERTAIN,
+                             "%.200s is named, but its 'Used N registers' line is missing.",
+                             r->name->str);
+    g_string_truncate(r->name, 0);
+    g_string_truncate(r->described, 0);
+    r->linked = false;
+    r->sm = 0;
+    r->stack = r->spills = -1;
+}
+
+static void read_entry(log_reader *r, const char **at)
+{
+    close_entry(r, false);
+    accept_name(at, r->name);
+    if (!occplan_accept(at, "for"))
+        return;
+    *at += strspn(*at, " \n'\"");
+    occplan_accept_target(at, &r->sm, r->suffix);
+}
+
+static void read_properties(log_reader *r, const char **at)
+{
+    /* Only nvlink puts this name in quotes, and it has no line before. */
+    g_autoptr(GString) name = g_string_new(NULL);
+    if (accept_name(at, name) && occplan_accept(at, ":")) {
+        close_entry(r, false);
+        g_string_assign(r->name, name->str);
+        r->linked = true;
+    }
+    g_string_assign(r->described, name->str);
+}
+
+static void read_stack(log_reader *r, const char **at, int64_t stack)
+{
+    /* A wrapped name is only begun. Another name is a device function's. */
+    if (r->name->len && !g_str_has_prefix(r->name->str, r->described->str))
+        return;
+    r->stack = stack;
+    int64_t spills = 0;
+    if (occplan_accept(at, ",") && occplan_accept_number(at, true, &spills) &&
+        occplan_accept(at, "bytes spill stores"))
+        r->spills = spills;
+}
+
+/* N or N+N, and what it counts. */
+static bool read_field(const char **at, occplan_kernel *figures)
+{
+    int64_t value = 0;
+    int64_t more = 0;
+    occplan_accept(at, "used");
+    if (!occplan_accept_number(at, true, &value) ||
+        (occplan_accept(at, "+") && !occplan_accept_number(at, true, &more)))
+        return false;
+    value = MIN(value, INT64_MAX / 2) + MIN(more, INT64_MAX / 2);
+    if (occplan_accept(at, "barriers"))
+        figures->barriers = value;
+    else if (occplan_accept(at, "bytes smem"))
+        figures->static_smem = value;
+    else if (occplan_accept(at, "bytes cumulative stack size") || occplan_accept(at, "stack"))
+        figures->stack_bytes = MAX(figures->stack_bytes, value);
+    else if (occplan_accept(at, "bytes cmem["))
+        return occplan_accept_number(at, true, &more) && occplan_accept(at, "]");
+    else
+        return occplan_accept(at, "bytes lmem") || occplan_accept(at, "bytes gmem") ||
+               occplan_accept(at, "textures") || occplan_accept(at, "surfaces") ||
+               occplan_accept(at, "samplers");
+    return true;
+}
+
+/* The linker's figures replace the compiler's, and the compiler's replace those of its error. */
+static occplan_kernel *kernel_for(log_reader *r, int64_t static_smem)
+{
+    const char *symbol = r->name->len ? r->name->str : r->described->str;
+    g_autofree char *any_target = g_strdup_printf("0 %s", symbol);
+    g_autofree char *key =
+        g_strdup_printf("%" PRIu64 "%s %s", r->sm, r->sm ? r->suffix : "", symbol);
+    occplan_kernel *kernel = g_hash_table_lookup(r->earlier, r->linked ? key : any_target);
+    if (!kernel || strcmp(kernel->format, r->linked ? "ptxas" : "error") != 0 ||
+        (!r->linked && kernel->static_smem != static_smem))
+        kernel = occplan_kernels_add(r->kernels, "", symbol);
+    kernel->format = r->linked ? "nvlink" : "ptxas";
+    g_hash_table_insert(r->earlier, g_steal_pointer(&key), kernel);
+    g_hash_table_insert(r->earlier, g_steal_pointer(&any_target), kernel);
+    return kernel;
+}
+
+static void read_usage(log_reader *r, const char **at, int64_t regs)
+{
+    occplan_kernel figures = {.static_smem = -1, .barriers = -1, .stack_bytes = r->stack};
+    bool whole = true;
+    while (whole && occplan_accept(at, ","))
+        whole = read_field(at, &figures);
+    const char *next = *at + strspn(*at, " ");
+    whole = whole && strncmp(next, "..", 2) != 0 && strncmp(next, "\u2026", 3) != 0;
+    if (occplan_accept(at, "(target:"))
+        occplan_accept_target(at, &r->sm, r->suffix);
+    occplan_kernel *kernel = kernel_for(r, figures.static_smem);
+    kernel->regs = regs;
+    kernel->static_smem = whole ? MAX(figures.static_smem, 0) : figures.static_smem;
+    kernel->barriers = MAX(kernel->barriers, figures.barriers);
+    kernel->stack_bytes = figures.stack_bytes;
+    kernel->spill_bytes = MAX(kernel->spill_bytes, r->spills);
+    occplan_kernel_set_target(r->kernels, kernel, r->sm, r->suffix);
+    if (r->linked)
+        occplan_kernel_set_linked_smem(r->kernels, kernel, kernel->static_smem);
+    if (kernel->static_smem < 0)
+        occplan_kernel_note(r->kernels, kernel,
+                            "Its line is cut off, so the static shared memory is unknown.");
+    close_entry(r, true);
+}
+
+static void read_failure(log_reader *r, const char **at)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) callee = g_string_new(NULL);
+    int64_t asked = 0;
+    int64_t system = 0;
+    int64_t most = 0;
+    if (!occplan_accept(&(const char *){*at}, "'") || !accept_name(at, name))
+        return;
+    if (occplan_accept(at, "uses too much shared data (") &&
+        occplan_accept_number(at, true, &asked) && occplan_accept(at, "bytes")) {
+        if (occplan_accept(at, "+") && occplan_accept_number(at, true, &system))
+            occplan_accept(at, "bytes system");
+        occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name->str);
+        kernel->static_smem = MIN(asked, INT64_MAX / 2) + MIN(system, INT64_MAX / 2);
+        g_hash_table_insert(r->earlier, g_strdup_printf("0 %s", name->str), kernel);
+        if (occplan_accept(at, ",") && occplan_accept_number(at, true, &most))
+            occplan_kernel_note(r->kernels, kernel,
+                                "Its %" PRId64 " B of static shared memory are %" PRId64
+                                " B over the compiler's limit of %" PRId64
+                                " B. Only dynamic shared memory can go further, with the opt-in.",
+                                kernel->static_smem, kernel->static_smem - most, most);
+    } else if (occplan_accept(at, "with max regcount of") &&
+               occplan_accept_number(at, true, &most) && occplan_accept(at, "calls function") &&
+               accept_name(at, callee) && occplan_accept(at, "with regcount of") &&
+               occplan_accept_number(at, false, &asked)) {
+        occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name->str);
+        g_autofree char *function = occplan_demangle(callee->str);
+        kernel->regs = asked;
+        occplan_kernel_note(
+            r->kernels, kernel,
+            "It is limited to %" PRId64 " registers, but calls %.200s, which has %" PRId64
+            ". Relax its launch bounds, or compile that function with -maxrregcount=%" PRId64 ".",
+            most, function, asked, most);
+    }
+}
+
+/* Reads what starts here, if anything does. */
+static void read_at(log_reader *r, const char **at)
+{
+    const char *c = *at;
+    int64_t number = 0;
+    if (occplan_accept(&c, "Compiling entry function"))
+        read_entry(r, &c);
+    else if (occplan_accept(&c, "Function properties for"))
+        read_properties(r, &c);
+    else if (occplan_accept(&c, "Entry function"))
+        read_failure(r, &c);
+    else if (occplan_accept(&c, "used") && occplan_accept_number(&c, true, &number) &&
+             occplan_accept(&c, "registers"))
+        read_usage(r, &c, number);
+    else if (c == *at && occplan_accept_number(&c, false, &number) &&
+             occplan_accept(&c, "bytes stack frame"))
+        read_stack(r, &c, number);
+    *at = c;
+}
+
+occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text,
+                                          occplan_error *error)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) described = g_string_new(NULL);
+    g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    log_reader r = {kernels, name, described, .stack = -1, .spills = -1, .earlier = earlier};
+    for (const char *at = text; *at;) {
+        const char *start = at;
+        if (g_ascii_isalnum(*at) && (at == text || !g_ascii_isalnum(at[-1]))) {
+            read_at(&r, &at);
+            TRY(occplan_kernels_check_limits(kernels, error));
+        }
+        at += at == start;
+    }
+    close_entry(&r, false);
+    return OCCPLAN_OK;
+}

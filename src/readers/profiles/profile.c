@@ -1,0 +1,261 @@
+#include "readers/profiles/profile.h"
+
+#include <math.h>
+
+typedef enum {
+    BLOCK_SIZE,
+    GRID_SIZE,
+    REGS,
+    STATIC_SMEM,
+    DYNAMIC_SMEM,
+    TOTAL_SMEM,
+    CARVEOUT,
+    BARRIERS,
+    BARRIER_LIMIT,
+    SMS,
+    CLUSTER_SIZE,
+    POLICY,
+    MAJOR,
+    MINOR,
+    GPU_NAME,
+    CLUSTER_X,
+    CLUSTER_Y,
+    CLUSTER_Z,
+    METRIC_COUNT
+} metric;
+G_STATIC_ASSERT((int)METRIC_COUNT <= (int)PROFILE_METRIC_SLOTS);
+
+static const struct {
+    const char *name;
+    metric slot;
+} metrics[] = {{"Block Size", BLOCK_SIZE},
+               {"launch__block_size", BLOCK_SIZE},
+               {"Grid Size", GRID_SIZE},
+               {"launch__grid_size", GRID_SIZE},
+               {"Registers Per Thread", REGS},
+               {"launch__registers_per_thread", REGS},
+               {"Static Shared Memory Per Block", STATIC_SMEM},
+               {"launch__shared_mem_per_block_static", STATIC_SMEM},
+               {"Dynamic Shared Memory Per Block", DYNAMIC_SMEM},
+               {"launch__shared_mem_per_block_dynamic", DYNAMIC_SMEM},
+               {"launch__shared_mem_per_block", TOTAL_SMEM},
+               {"Shared Memory Configuration Size", CARVEOUT},
+               {"launch__shared_mem_config_size", CARVEOUT},
+               {"launch__barrier_count", BARRIERS},
+               {"Block Limit Barriers", BARRIER_LIMIT},
+               {"launch__occupancy_limit_barriers", BARRIER_LIMIT},
+               {"# SMs", SMS},
+               {"launch__sm_count", SMS},
+               {"Cluster Size", CLUSTER_SIZE},
+               {"launch__cluster_size", CLUSTER_SIZE},
+               {"Cluster Scheduling Policy", POLICY},
+               {"launch__cluster_scheduling_policy", POLICY},
+               {"launch__cluster_dim_x", CLUSTER_X},
+               {"launch__cluster_dim_y", CLUSTER_Y},
+               {"launch__cluster_dim_z", CLUSTER_Z},
+               {"device__attribute_compute_capability_major", MAJOR},
+               {"device__attribute_compute_capability_minor", MINOR},
+               {"device__attribute_display_name", GPU_NAME}};
+
+static metric find_metric(const char *text, size_t *length)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
+        *length = strlen(metrics[i].name);
+        if (g_ascii_strncasecmp(text, metrics[i].name, *length) == 0 &&
+            !g_ascii_isalnum(text[*length]) && text[*length] != '_')
+            return metrics[i].slot;
+    }
+    *length = 0;
+    return METRIC_COUNT;
+}
+
+size_t occplan_profile_metric_length(const char *line)
+{
+    size_t length = 0;
+    find_metric(line, &length);
+    return length;
+}
+
+static int64_t value_of(const profile *p, metric slot)
+{
+    return p->known >> slot & 1 ? p->values[slot] : -1;
+}
+
+bool occplan_profile_has(const profile *p, const char *name)
+{
+    size_t length = 0;
+    return value_of(p, find_metric(name, &length)) >= 0;
+}
+
+static void store(profile *p, metric slot, int64_t value)
+{
+    if (value < 0 || value_of(p, slot) >= 0)
+        return;
+    p->values[slot] = value;
+    p->known |= 1U << slot;
+}
+
+/* The profiler prints two decimals, so a mark before exactly three digits groups thousands. */
+static double parse_figure(const char *text)
+{
+    text += strspn(text, " ");
+    size_t length = strspn(text, "0123456789.,'");
+    if (!g_ascii_isdigit(*text) || length > 24 || text[length + strspn(text + length, " ")])
+        return -1;
+    char digits[25] = "";
+    size_t decimals = 0;
+    for (size_t i = 0, count = 0; i < length; i++)
+        if (g_ascii_isdigit(text[i]))
+            digits[count++] = text[i];
+        else
+            decimals = length - i - 1;
+    double value = g_ascii_strtod(digits, NULL);
+    return decimals == 3 && *text != '0' ? value : value / pow(10, (double)decimals);
+}
+
+/* "32.77 Kbyte" is anything within 5 B of 32770. The roundest in binary is the best guess. */
+static int64_t scaled(double figure, const char *unit)
+{
+    g_autofree char *lower = g_ascii_strdown(unit, -1);
+    double scale = strstr(lower, "kib")  ? 1024
+                   : strstr(lower, "kb") ? 1e3
+                   : strstr(lower, "mb") ? 1e6
+                                         : 1;
+    if (figure < 0 || figure * scale > 1e15)
+        return -1;
+    int64_t nearest = llround(figure * scale);
+    int64_t slack = llround(scale / 200);
+    for (int64_t step = 1 << 20; slack && step > 1; step /= 2) {
+        int64_t candidate = (nearest + step / 2) / step * step;
+        if (ABS(candidate - nearest) <= slack)
+            return candidate;
+    }
+    return nearest;
+}
+
+void occplan_profile_set(profile *p, const char *name, const char *unit, const char *value)
+{
+    size_t length = 0;
+    metric slot = find_metric(name, &length);
+    if (slot == GPU_NAME && !p->gpu)
+        p->gpu = g_strstrip(g_strdup(value));
+    else if (slot == POLICY)
+        store(p, slot,
+              strcasestr(value, "balanc") ? OCCPLAN_CLUSTER_BALANCE : OCCPLAN_CLUSTER_SPREAD);
+    else if (slot != METRIC_COUNT)
+        store(p, slot, scaled(parse_figure(value), unit));
+}
+
+void occplan_profile_set_capability(profile *p, const char *text)
+{
+    int64_t major = 0;
+    int64_t minor = 0;
+    if (!occplan_accept_number(&text, false, &major))
+        return;
+    /* A spreadsheet saves 9.0 as 9. */
+    if (*text == '.' || *text == ',')
+        occplan_accept_number(&(const char *){text + 1}, false, &minor);
+    store(p, MAJOR, major);
+    store(p, MINOR, minor);
+}
+
+occplan_dim3 occplan_profile_dims(const char *text)
+{
+    int64_t dims[3] = {0};
+    for (size_t i = 0; i < 3; i++)
+        if (!occplan_accept(&text, i ? "," : "(") ||
+            !occplan_accept_number(&text, false, &dims[i]) || dims[i] > UINT32_MAX)
+            return (occplan_dim3){0, 0, 0};
+    return (occplan_dim3){(uint32_t)dims[0], (uint32_t)dims[1], (uint32_t)dims[2]};
+}
+
+static uint32_t dimension(const profile *p, metric slot)
+{
+    return (uint32_t)CLAMP(value_of(p, slot), 0, UINT32_MAX);
+}
+
+/* The profile gives the effects of barriers and of a carve-out hint; these are their causes. */
+static void infer_causes(const profile *p, occplan_kernel *kernel)
+{
+    g_autoptr(occplan_gpu) gpu = NULL;
+    const char *name = kernel->arch ? kernel->arch : p->kernels->assumed_arch;
+    if (!name || occplan_gpu_for_arch(NULL, name, &gpu, NULL) != OCCPLAN_OK)
+        return;
+    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+    int64_t limit = value_of(p, BARRIER_LIMIT);
+    if (kernel->barriers < 0 && arch->barriers_per_sm && limit > 0 &&
+        limit < arch->max_blocks_per_sm)
+        kernel->barriers = arch->barriers_per_sm / limit;
+    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+    occplan_residency unhinted = OCCPLAN_RESIDENCY_INIT;
+    occplan_residency hinted = OCCPLAN_RESIDENCY_INIT;
+    occplan_kernel_apply(kernel, &launch);
+    int64_t configured = value_of(p, CARVEOUT);
+    if (configured <= 0 || occplan_compute_residency(gpu, &launch, &unhinted, NULL) != OCCPLAN_OK ||
+        (uint64_t)configured >= unhinted.blocks_per_sm * unhinted.smem_per_block)
+        return;
+    for (launch.carveout = 100; launch.carveout >= 0 && kernel->carveout < 0; launch.carveout--)
+        if (occplan_compute_residency(gpu, &launch, &hinted, NULL) == OCCPLAN_OK &&
+            hinted.carveout_bytes == configured) {
+            kernel->carveout = launch.carveout;
+            occplan_kernel_note(
+                p->kernels, kernel,
+                "The SM had only %" PRId64
+                " KiB of shared memory, as under a carve-out hint of %d%%, which is assumed.",
+                configured / 1024, launch.carveout);
+        }
+}
+
+/* The total includes the reserve, which came with 8.0. */
+static void split_total(const profile *p, occplan_kernel *kernel)
+{
+    int64_t total = value_of(p, TOTAL_SMEM);
+    if (total < 0 || (kernel->smem >= 0 && kernel->static_smem >= 0))
+        return;
+    const char *arch = kernel->arch ? kernel->arch : p->kernels->assumed_arch;
+    total -= !arch || g_ascii_strtoull(arch, NULL, 10) >= 8 ? DRIVER_RESERVE : 0;
+    if (kernel->smem < 0)
+        kernel->smem = MAX(total - MAX(kernel->static_smem, 0), 0);
+    kernel->static_smem =
+        kernel->static_smem < 0 ? MAX(total - kernel->smem, 0) : kernel->static_smem;
+}
+
+static void add_kernel(const profile *p)
+{
+    occplan_kernel *kernel = occplan_kernels_add(p->kernels, "ncu", p->name ? p->name : "");
+    kernel->threads = p->threads.x ? p->threads : (occplan_dim3){dimension(p, BLOCK_SIZE), 1, 1};
+    kernel->grid = p->grid.x ? p->grid : (occplan_dim3){dimension(p, GRID_SIZE), 1, 1};
+    kernel->cluster =
+        (occplan_dim3){dimension(p, CLUSTER_X), dimension(p, CLUSTER_Y), dimension(p, CLUSTER_Z)};
+    if (!kernel->cluster.x && dimension(p, CLUSTER_SIZE)) {
+        /* Its shape is not given, and must divide the grid's. */
+        kernel->cluster = (occplan_dim3){dimension(p, CLUSTER_SIZE), 1, 1};
+        kernel->grid =
+            (occplan_dim3){(uint32_t)MIN(occplan_dim3_count(kernel->grid), UINT32_MAX), 1, 1};
+    }
+    kernel->regs = value_of(p, REGS);
+    kernel->static_smem = value_of(p, STATIC_SMEM);
+    kernel->smem = value_of(p, DYNAMIC_SMEM);
+    kernel->barriers = value_of(p, BARRIERS);
+    kernel->cluster_policy = value_of(p, POLICY);
+    kernel->sms = value_of(p, SMS);
+    kernel->gpu = p->gpu ? occplan_kernels_text(p->kernels, "%s", p->gpu) : NULL;
+    occplan_kernel_set_target(p->kernels, kernel,
+                              10 * (uint64_t)dimension(p, MAJOR) + dimension(p, MINOR), "");
+    split_total(p, kernel);
+    if (kernel->regs < 0 || kernel->static_smem < 0 || kernel->smem < 0)
+        occplan_kernel_note(p->kernels, kernel,
+                            "The profile lacks its registers or shared memory; they are in the "
+                            "section LaunchStats.");
+    infer_causes(p, kernel);
+}
+
+void occplan_profile_finish(profile *p)
+{
+    if (p->name || value_of(p, REGS) >= 0 || value_of(p, STATIC_SMEM) >= 0 ||
+        value_of(p, DYNAMIC_SMEM) >= 0 || value_of(p, TOTAL_SMEM) >= 0)
+        add_kernel(p);
+    g_free(p->name);
+    g_free(p->gpu);
+    *p = (profile){.kernels = p->kernels};
+}

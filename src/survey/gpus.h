@@ -1,0 +1,48 @@
+/* Choosing a GPU from what was typed. */
+#ifndef OCCPLAN_SURVEY_GPUS_H
+#define OCCPLAN_SURVEY_GPUS_H
+
+#include "autoptr.h"
+#include "support/error.h"
+
+/* With `probe_groups`, the GPU's cluster groups are found too. */
+typedef occplan_status (*device_asker)(const occplan_catalog *catalog, uint32_t index,
+                                       bool probe_groups, occplan_gpu **gpu, occplan_error *error);
+
+/* Where GPUs come from. The device library is handed in, so that this one needs no CUDA. */
+typedef struct {
+    const occplan_catalog *catalog;
+    device_asker ask_device; /* NULL: there is no live GPU */
+    bool asked_driver;
+} gpu_source;
+
+/* How a GPU was asked for. Any of these may be NULL. */
+typedef struct {
+    const char *gpu, *arch, *device, *sms, *mig;
+    const char *prefix; /* of their names in messages: "--" or "" */
+} gpu_choice;
+
+static inline bool names_gpu(gpu_choice choice)
+{
+    return choice.gpu || choice.arch || choice.device;
+}
+
+/* What the choice names, else `fallback`, else device 0, else NULL. */
+occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
+                                  const occplan_gpu *fallback, bool probe_groups, occplan_gpu **gpu,
+                                  occplan_error *error);
+
+occplan_status occplan_device_index(gpu_choice choice, uint32_t *index, occplan_error *error);
+
+/* Whether a GPU's name is a path, whatever files there are. */
+bool occplan_is_gpu_path(const char *name);
+
+static inline GPtrArray *gpu_list_new(void)
+{
+    return g_ptr_array_new_with_free_func((GDestroyNotify)occplan_gpu_free);
+}
+
+/* What stands in when no GPU is named. */
+GPtrArray *occplan_common_gpus(const occplan_catalog *catalog);
+
+#endif

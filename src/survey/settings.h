@@ -1,0 +1,54 @@
+/* What the user says about a kernel: its launch, and its gates. */
+#ifndef OCCPLAN_SURVEY_SETTINGS_H
+#define OCCPLAN_SURVEY_SETTINGS_H
+
+#include "support/error.h"
+
+#include <occplan/plan.h>
+
+/* Each is negative when it was not given. */
+typedef struct {
+    int64_t min_blocks;
+    double min_occupancy;
+    int64_t max_spill, max_stack;
+} gates;
+
+typedef struct {
+    occplan_launch launch;
+    bool smem_given, static_smem_given; /* a size of 0 may be either */
+    gates gates;
+} kernel_settings;
+
+#define KERNEL_SETTINGS_INIT                                                                       \
+    {                                                                                              \
+        OCCPLAN_LAUNCH_INIT, false, false,                                                         \
+        {                                                                                          \
+            -1, -1, -1, -1                                                                         \
+        }                                                                                          \
+    }
+
+/* The launch's keys and then the gates', spelled with '_'; NULL past the last. */
+const char *occplan_settings_key(size_t index);
+
+/* `key` may be spelled with '-' too. */
+occplan_status occplan_settings_set(kernel_settings *settings, const char *key, const char *value,
+                                    occplan_error *error);
+
+static inline bool gates_count_blocks(const gates *g)
+{
+    return g->min_blocks >= 0 || g->min_occupancy >= 0;
+}
+
+static inline bool gates_are_given(const gates *g)
+{
+    return gates_count_blocks(g) || g->max_spill >= 0 || g->max_stack >= 0;
+}
+
+static inline bool gates_allow(const gates *g, const occplan_residency *residency)
+{
+    return !gates_count_blocks(g) ||
+           (residency->launchable && residency->blocks_per_sm >= g->min_blocks &&
+            residency->occupancy >= g->min_occupancy - 1e-9);
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Reports on the kernels of files. */
+#ifndef OCCPLAN_CLI_REPORT_KERNELS_H
+#define OCCPLAN_CLI_REPORT_KERNELS_H
+
+#include "report/reports.h"
+#include "survey/survey.h"
+
+void report_inspection(document *doc, const survey *s);
+
+/* `most_rows` is for the matrix, and for the changes. */
+void report_check(document *doc, const survey *s, size_t most_rows);
+
+/* The gates' verdict, what it rests on, and what changed since the baseline. */
+void report_gates(document *doc, const survey *s);
+void report_changes_since_baseline(document *doc, const survey *s, size_t most_rows);
+size_t usual_rows(const document *doc);
+
+/* The stack and spills of the kernel that a launch came from, if it has any. */
+void report_local_memory(document *doc, const char *name, const occplan_kernel *kernel);
+
+const char *phrase_kernel(document *doc, const char *demangled);
+
+/* "cannot launch", "no image" and so on. */
+const char *phrase_state(document *doc, occplan_state state);
+
+#endif
