@@ -37,6 +37,9 @@ if not wheel
 endif
 if not libraries_only
   subdir('tools')
+  if not wheel
+    subdir('cmake')
+  endif
   if wheel or get_option('tests').allowed()
     subdir('python')
   endif

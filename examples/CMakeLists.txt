@@ -1,8 +1,7 @@
 cmake_minimum_required(VERSION 3.16)
 project(occplan_examples C)
 
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(occplan REQUIRED IMPORTED_TARGET occplan)
+find_package(occplan REQUIRED)
 
 add_executable(plan plan.c)
-target_link_libraries(plan PkgConfig::occplan)
+target_link_libraries(plan occplan::occplan)

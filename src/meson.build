@@ -223,6 +223,7 @@ extras = {
     'flags': have_cuda ? ['-L' + cuda_library_dir, '-lcudart_static', '-ldl', '-lrt', '-pthread'] : [],
   },
 }
+extra_deps = {}
 foreach name, extra : extras
   library = shared_library(
     'occplan-' + name,
@@ -239,8 +240,6 @@ foreach name, extra : extras
     requires_private: extra['requires'],
     libraries_private: extra['flags'],
   )
-  meson.override_dependency(
-    'occplan-' + name,
-    declare_dependency(link_with: library, dependencies: occplan_dep),
-  )
+  extra_deps += {name: declare_dependency(link_with: library, dependencies: occplan_dep)}
+  meson.override_dependency('occplan-' + name, extra_deps[name])
 endforeach

@@ -2,6 +2,8 @@ foreach name : ['plan', 'autotune']
   executable(name, '../examples' / name + '.c', dependencies: occplan_dep)
 endforeach
 
+executable('check', '../examples/check.c', dependencies: extra_deps['readers'])
+
 if get_option('fuzzers')
   executable(
     'fuzz',

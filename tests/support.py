@@ -1,9 +1,12 @@
+import contextlib
 import csv
 import gzip
+import hashlib
 import json
 import os
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -77,6 +80,38 @@ def output_of(*command, cwd=None):
     )
     assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
     return done.stdout + done.stderr
+
+
+def compiled(source, *flags):
+    """What nvcc builds from a text, and its log. Both are kept, because it is the slowest step."""
+    nvcc = Path(cuda_tool("nvcc")).resolve()
+    key = repr((source, flags, nvcc, nvcc.stat().st_mtime)).encode()
+    folder = PACKAGE.parent / "compiled" / hashlib.sha256(key).hexdigest()[:16]
+    if not folder.exists():
+        folder.parent.mkdir(exist_ok=True)
+        draft = Path(tempfile.mkdtemp(dir=folder.parent))
+        (draft / "kernels.cu").write_text(source)
+        log = output_of(nvcc, "-Xptxas=-v", *flags, "kernels.cu", "-o", "built", cwd=draft)
+        (draft / "log").write_text(log)
+        with contextlib.suppress(OSError):  # another worker was quicker
+            draft.rename(folder)
+    return folder / "built", folder / "log"
+
+
+def gencode(*targets):
+    """A target such as sm_90a is machine code alone, and compute_90 is PTX alone."""
+    return [f"-gencode=arch=compute_{target.split('_')[1]},code={target}" for target in targets]
+
+
+def ptxas_log(*kernels, target="sm_80"):
+    """A made-up log, from the symbol, the registers and perhaps the spills of each kernel."""
+    return "".join(
+        f"ptxas info    : Compiling entry function '{symbol}' for '{target}'\n"
+        f"ptxas info    : Function properties for {symbol}\n"
+        f"    {sum(spills)} bytes stack frame, {sum(spills)} bytes spill stores\n"
+        f"ptxas info    : Used {regs} registers, used 1 barriers\n"
+        for symbol, regs, *spills in kernels
+    )
 
 
 # What tests/gpu/anomalies.cu stages, and the first finding that each trace must get.

@@ -93,6 +93,14 @@ def test_files_as_people_save_them(occplan, content):
     assert [row["blocks_per_sm"] for row in batch(occplan, content)[0]] == ["6"]
 
 
+def test_quotes_comments_and_line_numbers(occplan):
+    content = '"A title\nthreads,note\r\n# it\'s "open\n32,"two\nlines"\n\nx,last'
+    rows, messages = batch(occplan, content.replace("A title", 'A title"'), status=2)
+    assert [row["note"] for row in rows] == ["two\nlines", "last"] and "line 7: threads" in messages
+    assert "line 3: a quote is never closed" in batch(occplan, 'threads\n32\n"64\n1', status=2)[1]
+    assert "limit of 1 MiB" in batch(occplan, 'threads\n"' + "1\n" * 600_000, status=2)[1]
+
+
 def test_an_empty_gpu_cell_stays_one_row(occplan):
     rows, _ = batch(occplan, "threads,gpu\n256,\n256,t4\n", "", status=2)
     assert [bool(row["error"]) for row in rows] == [True, False]

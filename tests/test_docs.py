@@ -3,9 +3,11 @@
 import doctest
 import os
 import re
+import subprocess
 
 import pytest
 from doc_examples import COMMANDS, MANUAL, PAGES, blocks, command_lines, lay_out_files
+from released import hold
 
 from support import BINARY, BUILD, DATA, ROOT, cuda_tool, output_of
 
@@ -79,14 +81,24 @@ def test_the_manual_has_every_command_and_flag():
 
 
 def test_the_references_are_complete():
-    functions = re.findall(r" (\w+)@", (DATA / "abi/symbols.txt").read_text())
+    functions = re.findall(r" (\w+)@", (DATA / "released/symbols.txt").read_text())
     assert [
         name for name in functions if f"`{name}`" not in (ROOT / "docs/c-api.md").read_text()
     ] == []
+
+
+def test_the_table_of_codes_comes_from_the_register():
+    register = (ROOT / "src/advice/codes.def").read_text()
+    rows = re.findall(r'^CODE\((\w+), "(\w+)", "(.*)"\)', register, re.M)
+    page = ROOT / "docs/findings.md"
+    head = page.read_text().split("| Code |")[0] + "| Code | About |\n| --- | --- |\n"
+    expected = head + "".join(f"| `{code}` | {about} |\n" for _, code, about in rows)
+    if os.environ.get("OCCPLAN_UPDATE_DOCS"):
+        page.write_text(expected)
+    assert page.read_text() == expected
+    hold("finding_codes", [code for _, code, _ in rows])
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
-    used = set(re.findall(r'(?:findings_add|CAUSE|RULE_OUT|refuse)\([^";]*"([a-z_]+)",', source))
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/findings.md").read_text().split("| Code")[1]))
-    assert used <= listed and [code for code in listed if f'"{code}"' not in source] == []
+    assert set(re.findall(r"\bCODE_(\w+)", source)) == {constant for constant, _, _ in rows}
 
 
 @pytest.mark.parametrize(
@@ -114,6 +126,33 @@ def test_c_examples(occplan):
     )
 
 
+def test_the_c_example_of_a_check():
+    done = subprocess.run(
+        [BUILD / "tests/check", DATA / "logs/ptxas.log"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
+    done = subprocess.run(
+        [BUILD / "tests/check", DATA / "binaries/cuda_12.0.fatbin"],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, done.stderr) == (1, "")
+    assert done.stdout.splitlines() == [
+        f"bounded(float*) on {gpu}: cannot_launch" for gpu in ("t4", "h100-sxm")
+    ]
+
+
+def test_the_page_shows_the_real_example_project():
+    page = ROOT / "docs/check.md"
+    assert blocks(page, "ini")[0] == (ROOT / "examples/gate/occplan.ini").read_text()
+    assert blocks(page, "cmake")[0] in (ROOT / "examples/gate/CMakeLists.txt").read_text()
+
+
+@pytest.mark.slow
 def test_the_tracer_example_needs_only_its_header(tmp_path):
     output_of(
         cuda_tool("nvcc"),

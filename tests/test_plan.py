@@ -183,6 +183,21 @@ def test_every_built_in_value_has_a_source():
             }, entry
 
 
+def test_what_a_chip_can_do_comes_from_its_table(occplan):
+    config = "matmul --dtype bf16 --style wmma --tile 64x64x32 --gpu"
+    entry = {"compute_capability": "7.5", "features": ["tensor_fp16", "tensor_bf16", "mma_k8"]}
+    occplan.run(
+        "capture --output kept.json --gpu",
+        occplan.write("t.json", json.dumps({"architectures": [entry]})),
+    )
+    assert occplan.json(config, "kept.json")["launchable"]
+    assert not occplan.json(config, "t4", status=1)["launchable"]
+    entry["features"] = ["warp_drive"]
+    assert "features[0]" in occplan.error(
+        "--gpu", occplan.write("t.json", json.dumps({"architectures": [entry]}))
+    )
+
+
 def test_a_users_tables(occplan):
     tables = {
         "architectures": [

@@ -79,6 +79,31 @@ def test_matmul_rank_and_inspect_are_the_commands(occplan):
     assert [kernel.plan for kernel in kernels] == [kernel["plan"] for kernel in expected]
 
 
+def test_inspect_and_check_give_the_commands_whole_answer(occplan, tmp_path):
+    log, gates = DATA / "logs/ptxas.log", {"threads": 256, "min_blocks": 5}
+    assert package.inspect(log, sms=10) == occplan.json("inspect --sms 10", log)
+    with pytest.warns(UserWarning, match="nothing was compiled for 8.0"):
+        assert package.inspect(log, package.Gpu("a100")) == occplan.json("inspect --gpu a100", log)
+    expected = occplan.json(
+        "check --gpu t4,h100 --threads 256 --min-blocks 5 --baseline", log, log, status=1
+    )
+    for gpus in ("t4, h100", ["t4", package.Gpu("h100")]):
+        assert package.check(log, gpus=gpus, baseline=log, **gates) == expected
+    assert package.check(config=DATA / "stored/v1/occplan.ini").passed
+    with pytest.raises(ValueError, match="did you mean max_spill"):
+        package.check([log], max_spil=0)
+    with pytest.raises(OSError, match="No such file"):
+        package.check(tmp_path / "missing")
+
+
+def test_a_gpu_file_is_told_as_the_command_tells_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for sms in (72, 28):
+        text = (DATA / "logs/device_query.txt").read_text().replace("(072)", f"({sms})")
+        (tmp_path / "query").write_text(text)
+        assert package.plan("query", threads=1024).concurrent_blocks == sms
+
+
 def test_pairs_that_the_rule_was_not_derived_from():
     recorded = rows(DATA / "measured/h100_pairs_held_out.csv.gz")
     wrong = 0

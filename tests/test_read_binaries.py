@@ -7,14 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from support import DATA, codes, cuda_tool, output_of
+from support import DATA, ROOT, codes, compiled, cuda_tool, gencode, output_of
 
-SOURCE = DATA / "kernels.cu"
+SOURCE = (DATA / "kernels.cu").read_text()
 TARGETS = [
     "-gencode=arch=compute_80,code=sm_80",
     "-gencode=arch=compute_90,code=[sm_90,compute_90]",
 ]
-KEYS = ("symbol", "arch", "regs", "static_smem", "barriers")
+KEYS = ("symbol", "arch", "regs", "static_smem", "barriers", "target", "spills")
 
 
 def figures(occplan, path, keys=KEYS, flags=""):
@@ -29,6 +29,7 @@ def figures(occplan, path, keys=KEYS, flags=""):
     [
         ["-cubin", "-arch=sm_75"],
         ["-cubin", "-arch=sm_120"],
+        ["-cubin", *gencode("sm_90a")],
         ["-fatbin", *TARGETS],
         ["-fatbin", "-Xfatbin=-compress-all", "--compress-mode=size", *TARGETS],
         ["-fatbin", "-Xfatbin=-compress-all", "--compress-mode=speed", *TARGETS],
@@ -39,10 +40,25 @@ def figures(occplan, path, keys=KEYS, flags=""):
     ],
     ids=" ".join,
 )
-def test_each_container_agrees_with_ptxas(occplan, tmp_path, flags):
-    log = output_of(cuda_tool("nvcc"), "-Xptxas=-v", *flags, SOURCE, "-o", tmp_path / "built")
-    expected = figures(occplan, occplan.write("log", log))
-    assert len(expected) in (7, 14) and figures(occplan, "built") == expected
+def test_each_container_agrees_with_ptxas(occplan, flags):
+    built, log = compiled(SOURCE, *flags)
+    expected = figures(occplan, log)
+    assert len(expected) in (7, 14) and figures(occplan, built) == expected
+
+
+@pytest.mark.parametrize("target", ["sm_75", "sm_86", "sm_90a", "sm_100f", "sm_103a", "sm_120"])
+def test_spills_and_targets_agree_with_ptxas(occplan, target):
+    source = (ROOT / "examples/gate/kernels.cu").read_text()
+    built, log = compiled(source, "-DTERMS=96", "-fatbin", *gencode(target))
+    keys = ("symbol", "target", "spills", "stack")
+    expected = figures(occplan, log, keys)
+    assert expected[0][1] == target and expected[0][2] > 100
+    assert figures(occplan, built, keys) == expected
+
+
+def test_an_older_cubin_tells_its_spills_only_without_a_stack(occplan):
+    read = figures(occplan, DATA / "binaries/cuda_12.0.fatbin", ("stack", "spills"))
+    assert set(read) == {(0, 0), (160, None)}
 
 
 def test_binaries_of_cuda_12(occplan):
@@ -56,30 +72,17 @@ def test_binaries_of_cuda_12(occplan):
     assert read == [("7.0", 6, 192), ("9.0", 6, 192)]
 
 
-def test_separate_compilation(occplan, tmp_path):
-    log = output_of(
-        cuda_tool("nvcc"),
-        "-arch=sm_90",
-        "-rdc=true",
-        "--resource-usage",
-        SOURCE,
-        "-o",
-        tmp_path / "built",
-    )
+def test_separate_compilation(occplan):
+    built, log = compiled(SOURCE, "-arch=sm_90", "-rdc=true", "--resource-usage")
     keys = ("symbol", "regs", "static_smem")
-    assert figures(occplan, "built", keys) == figures(
-        occplan, occplan.write("log", log), keys, "--arch 9.0"
-    )
-    output_of(cuda_tool("nvcc"), "-arch=sm_90", "-dc", SOURCE, "-o", tmp_path / "unlinked.o")
-    unlinked = occplan.json("inspect unlinked.o")["kernels"]
+    assert figures(occplan, built, keys) == figures(occplan, log, keys, "--arch 9.0")
+    unlinked = occplan.json("inspect", compiled(SOURCE, "-arch=sm_90", "-dc")[0])["kernels"]
     assert len(unlinked) == 7 and all("not linked" in kernel["note"] for kernel in unlinked)
 
 
-def test_bounds_cluster_and_stack(occplan, tmp_path):
-    output_of(cuda_tool("nvcc"), "-arch=sm_90", "-cubin", SOURCE, "-o", tmp_path / "built")
-    read = {
-        kernel["name"].split("(")[0]: kernel for kernel in occplan.json("inspect built")["kernels"]
-    }
+def test_bounds_cluster_and_stack(occplan):
+    kernels = occplan.json("inspect", compiled(SOURCE, "-arch=sm_90", "-cubin")[0])["kernels"]
+    read = {kernel["name"].split("(")[0]: kernel for kernel in kernels}
     assert (
         read["bounded"]["launch_bounds"],
         read["paired"]["cluster"],
@@ -87,17 +90,15 @@ def test_bounds_cluster_and_stack(occplan, tmp_path):
     ) == (192, [2, 1, 1], 160)
 
 
-def test_only_ptx(occplan, tmp_path):
+def test_only_ptx(occplan):
     for kind in ("-fatbin", "-ptx"):
-        output_of(cuda_tool("nvcc"), "-arch=compute_80", kind, SOURCE, "-o", tmp_path / "built")
-        result = occplan.json("inspect built")
+        result = occplan.json("inspect", compiled(SOURCE, "-arch=compute_80", kind)[0])
         assert (result["kernels"], codes(result)) == ([], ["ptx_only"])
 
 
 @pytest.mark.parametrize("kind", ["-cubin", "-fatbin", "-c", "-lib"])
-def test_a_truncated_binary_is_an_error(occplan, tmp_path, kind):
-    output_of(cuda_tool("nvcc"), "-arch=sm_90", kind, SOURCE, "-o", tmp_path / "built")
-    whole = (tmp_path / "built").read_bytes()
+def test_a_truncated_binary_is_an_error(occplan, kind):
+    whole = compiled(SOURCE, "-arch=sm_90", kind)[0].read_bytes()
     for length in [*range(8, len(whole), len(whole) // 20), len(whole) - 2]:
         assert "cut" in occplan.error("inspect", occplan.write("cut", whole[:length]))
 

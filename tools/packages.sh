@@ -34,13 +34,33 @@ need_conda() {
     micromamba create -q -y -p "$prefix" -c conda-forge "$@" >/dev/null || exit
 }
 
-# build FOLDER [MESON OPTIONS]: quiet unless it fails.
-build() {
-    local folder=$1 log
-    shift
-    [[ -f $folder/build.ninja ]] && set -- --reconfigure "$@"
-    log=$(meson setup "$folder" "$@" 2>&1 && ninja -C "$folder" 2>&1) || {
+# Puts what tools/check has installed on the PATH.
+use_tools() {
+    export PATH=$PWD/.venv/bin:$PATH:$PWD/.tools/cuda/bin
+}
+
+quietly() {
+    local log
+    log=$("$@" 2>&1) || {
         echo "$log" >&2
         exit 1
     }
+}
+
+# configure FOLDER [MESON OPTIONS]
+configure() {
+    local folder=$1
+    shift
+    [[ -f $folder/build.ninja ]] && set -- --reconfigure "$@"
+    quietly meson setup "$folder" "$@"
+}
+
+# compile FOLDER [TARGETS]
+compile() {
+    quietly ninja -C "$@"
+}
+
+build() {
+    configure "$@"
+    compile "$1"
 }

@@ -2,6 +2,7 @@
 #include "survey/baseline.h"
 
 #include "support/names.h"
+#include "survey/kernel_names.h"
 
 void occplan_cell_fails(survey *s, cell *c, const char *format, ...)
 {
@@ -67,13 +68,17 @@ static void note_assumption(survey *s, occplan_assumption assumption, finding_co
             first = c->kernel ? c->name : "the launch";
     }
     size_t others = g_hash_table_size(names) - 1;
-    if (first)
-        occplan_findings_add(s->findings, code, OCCPLAN_CERTAIN, "For %.100s%s, %s", first,
-                             others ? occplan_survey_text(s, " and %zu other kernel%s", others,
-                                                          occplan_plural(others))
-                                    : "",
-                             what)
-            ->fix = fix;
+    if (!first)
+        return;
+    g_auto(GStrv) forms = occplan_name_forms(first);
+    const char *name = forms[FORM_QUALIFIED];
+    occplan_findings_add(
+        s->findings, code, OCCPLAN_CERTAIN, "For %.60s%s%s, %s", name,
+        strlen(name) > 60 ? "..." : "",
+        others ? occplan_survey_text(s, " and %zu other kernel%s", others, occplan_plural(others))
+               : "",
+        what)
+        ->fix = fix;
 }
 
 static void note_assumptions(survey *s)

@@ -106,6 +106,41 @@ static void fuzz_csv(const char *path)
         }
 }
 
+/* The input as each of `keys`, beside a log for whatever it is not. */
+static void check_with(const char *path, const char *const *keys)
+{
+    g_autoptr(occplan_check) check = occplan_check_new(NULL);
+    g_autoptr(occplan_survey) survey = NULL;
+    occplan_check_set(check, "gpu", "t4,h100", NULL);
+    if (!g_strv_contains(keys, "input"))
+        occplan_check_set(check, "input", "tests/data/logs/ptxas.log", NULL);
+    for (; *keys; keys++)
+        occplan_check_set(check, *keys, path, NULL);
+    if (occplan_check_run(check, &survey, NULL) != OCCPLAN_OK)
+        return;
+    const occplan_cell *cell = NULL;
+    for (size_t i = 0; (cell = occplan_survey_cell(survey, i)); i++)
+        if ((cell->state == OCCPLAN_STATE_RUNS) == (cell->reason != NULL) ||
+            (cell->failed && survey->passed))
+            abort();
+}
+
+static void fuzz_project(const char *path)
+{
+    check_with(path, (const char *[]){"config", NULL});
+}
+
+static void fuzz_baseline(const char *path)
+{
+    check_with(path, (const char *[]){"baseline", NULL});
+}
+
+static void fuzz_check(const char *path)
+{
+    check_with(path, (const char *[]){"input", "baseline", NULL});
+    check_with(path, (const char *[]){"input", "launches", NULL});
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 {
     static const struct {
@@ -113,7 +148,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
         void (*run)(const char *path);
     } readers[] = {{"text", fuzz_kernels},  {"profile", fuzz_kernels}, {"binary", fuzz_kernels},
                    {"triton", fuzz_triton}, {"gpu", fuzz_gpu},         {"trace", fuzz_trace},
-                   {"csv", fuzz_csv}};
+                   {"csv", fuzz_csv},       {"project", fuzz_project}, {"baseline", fuzz_baseline},
+                   {"check", fuzz_check}};
     size_t chosen = 0;
     while (chosen < G_N_ELEMENTS(readers) &&
            g_strcmp0(readers[chosen].name, g_getenv("OCCPLAN_FUZZ")) != 0)

@@ -6,6 +6,7 @@ import re
 
 import pytest
 from doc_examples import command_lines, lay_out_files
+from released import hold, json_keys
 
 from support import ANOMALIES, BINARY, DATA, ROOT, codes, cuda_tool, first_cause, output_of
 
@@ -172,12 +173,25 @@ def test_tensor_instruction_count_is_the_profilers(occplan, tmp_path):
     assert counted == occplan.json(config)["tensor_instructions"]
 
 
+def test_json_keys_of_the_live_commands(occplan, hopper):
+    lines = [
+        "verify --launches 20",
+        "verify --pairs 1",
+        "sweep --workload fp32",
+        "pipes",
+        "corun --probe --first threads=256 --second threads=256",
+    ]
+    hold("json_keys_live", json_keys(occplan, lines))
+
+
 def test_examples_of_the_docs(occplan, tmp_path):
     lay_out_files(tmp_path)
     for line in command_lines():
         occplan.run(
             line,
-            status=(0, 1) if line.startswith(("inspect", "corun")) or "trace.json" in line else 0,
+            status=(0, 1)
+            if line.startswith(("inspect", "check", "corun")) or "trace.json" in line
+            else 0,
         )
     output_of(build(tmp_path, ROOT / "examples/traced.cu"), cwd=tmp_path)
     assert occplan.json("explain --trace trace.json")["limits_explain_it"]

@@ -14,6 +14,7 @@ typedef struct {
     const char *names[KERNELS_NAMED];
     const char *last_name;
     size_t kernels;
+    bool mixed; /* its kernels were built for different targets */
 } problem;
 
 static void problem_free(gpointer data)
@@ -38,9 +39,13 @@ static GPtrArray *gather_problems(const survey *s)
         const occplan_cell *c = &cell_at(s->cells, i)->public;
         if (!c->reason || (c->state == OCCPLAN_STATE_JIT && !c->failed))
             continue;
-        problem *p = g_hash_table_lookup(by_reason, c->reason);
+        /* One flag mends all that lack an image for one architecture. */
+        const void *key = c->state == OCCPLAN_STATE_NO_IMAGE
+                              ? (const void *)g_intern_string(c->reason->fix)
+                              : c->reason;
+        problem *p = g_hash_table_lookup(by_reason, key);
         if (!p) {
-            g_hash_table_insert(by_reason, (void *)c->reason, p = g_new(problem, 1));
+            g_hash_table_insert(by_reason, (void *)key, p = g_new(problem, 1));
             *p = (problem){.first = c, .gpus = g_ptr_array_new()};
             g_ptr_array_add(problems, p);
         }
@@ -49,6 +54,7 @@ static GPtrArray *gather_problems(const survey *s)
         if (c->name != p->last_name && p->kernels++ < KERNELS_NAMED)
             p->names[p->kernels - 1] = c->name;
         p->last_name = c->name;
+        p->mixed |= c->reason != p->first->reason;
     }
     g_ptr_array_sort(problems, by_weight);
     return problems;
@@ -64,7 +70,9 @@ static void report_problem(document *doc, const problem *p, size_t all_gpus)
     const occplan_finding *reason = p->first->reason;
     doc_item(doc, phrase_state(doc, p->first->state), "%s, on %s: %s%s", kernels,
              p->gpus->len == all_gpus && all_gpus > 2 ? "every GPU" : phrase_gpu_ids(doc, p->gpus),
-             reason->message,
+             p->mixed ? doc_text(doc, "There is no image for %s.",
+                                 occplan_gpu_describe(p->first->gpu)->arch->name)
+                      : reason->message,
              p->first->state == OCCPLAN_STATE_JIT ? " So the gates cannot be judged." : "");
     if (reason->fix)
         doc_add(doc, PART_DETAIL, "Fix", doc_text(doc, "%s", reason->fix));

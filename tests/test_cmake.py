@@ -1,0 +1,45 @@
+"""A CUDA project that uses the installed CMake package as its gate."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from support import BUILD, ROOT, cuda_tool, output_of
+
+
+@pytest.mark.slow
+def test_the_gate_passes_and_then_fails_for_each_fault(tmp_path):
+    nvcc = cuda_tool("nvcc")
+    output_of("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "root")
+    prefix = next((tmp_path / "root").rglob("bin")).parent
+    project = shutil.copytree(ROOT / "examples/gate", tmp_path / "my project")
+    build = tmp_path / "build"
+
+    def outcome(flags="", architectures="75-real;86-real;90"):
+        settings = {
+            "CMAKE_PREFIX_PATH": prefix,
+            "CMAKE_CUDA_COMPILER": nvcc,
+            "CMAKE_CUDA_FLAGS": flags,
+            "CMAKE_CUDA_ARCHITECTURES": architectures,
+        }
+        output_of("cmake", "-S", project, "-B", build, *(f"-D{k}={v}" for k, v in settings.items()))
+        output_of("cmake", "--build", build)
+        done = subprocess.run(
+            ["ctest", "-V"], cwd=build, capture_output=True, text=True, check=False
+        )
+        lines = [line[2:] for line in done.stdout.splitlines() if line.startswith("1:")]
+        return done.returncode == 0, " ".join(" ".join(lines).split())
+
+    def fails_with(words, **change):
+        passed, report = outcome(**change)
+        assert not passed and words in report, report
+
+    passed, report = outcome()
+    assert passed and "The check passes: 2 kernels on 3 GPUs" in report
+    fails_with("Tesla T4 has 3 per SM, below --min-blocks 4", flags="-DHALO=2048")
+    fails_with("B of spills, above --max-spill 0", flags="-DTERMS=96")
+    fails_with("on t4: There is no image for 7.5", architectures="86-real;90")
+    settings = project / "occplan.ini"
+    settings.write_text(settings.read_text().replace("12K\nmin_blocks = 4", "80K"))
+    fails_with("[cannot launch] smooth(float*), on t4: The block asks for 83968 B")

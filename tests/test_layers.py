@@ -1,0 +1,70 @@
+"""The shape of the source tree, as docs/architecture.md gives it."""
+
+import re
+
+import pytest
+
+from support import PACKAGE, ROOT, output_of
+
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text()
+LAYERS = re.findall(r"^\| `src/(\w+)`", ARCHITECTURE, re.M)
+
+
+def sources(folder):
+    return sorted((ROOT / folder).rglob("*.[ch]"))
+
+
+def includes(path):
+    return re.findall(r'^#include ["<](.*)[">]', path.read_text(), re.M)
+
+
+def test_every_folder_has_its_place():
+    assert sorted(LAYERS) == sorted(
+        folder.name for folder in (ROOT / "src").iterdir() if sources(folder)
+    )
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_no_include_points_down(layer):
+    below = {*LAYERS[LAYERS.index(layer) + 1 :], "..", "report", "commands"}
+    assert [
+        (path.name, name)
+        for path in sources(f"src/{layer}")
+        for name in includes(path)
+        if name.split("/")[0] in below
+    ] == []
+
+
+def test_support_knows_nothing_of_gpus():
+    ours = {name for path in sources("src/support") for name in includes(path)}
+    assert {name for name in ours if re.match("occplan/|model/|autoptr", name)} == {
+        "occplan/status.h"
+    }
+
+
+def test_the_model_has_no_words_and_needs_no_library(tmp_path):
+    for path in sources("src/model"):
+        code = re.sub(
+            r"/\*.*?\*/|#include.*?\n|_Static_assert.*?;", "", path.read_text(), flags=re.S
+        )
+        assert all(text.startswith("avx") for text in re.findall(r'"(.*?)"', code)), path
+    files = (ROOT / "src/model").glob("*.c")
+    flags = ["-ffreestanding", "-fno-stack-protector", f"-I{ROOT}/include", f"-I{ROOT}/src"]
+    output_of("cc", *flags, "-nostdlib", "-r", *files, "-o", tmp_path / "model.o")
+    needed = set(re.findall(r"U (\w+)", output_of("nm", tmp_path / "model.o")))
+    assert needed <= {"memcpy", "memset", "__cpu_model", "_GLOBAL_OFFSET_TABLE_"}
+
+
+def test_nothing_branches_on_the_spelling_of_a_code():
+    comparing = r"(?:strcmp0?|g_str_\w+)\([^;{]*?(?:->|\.)code\b"
+    assert [
+        path.name
+        for folder in ("src", "tools", "python")
+        for path in sources(folder)
+        if re.search(comparing, path.read_text())
+    ] == []
+
+
+def test_planning_in_python_needs_no_libelf():
+    listing = output_of("nm", "-D", "--undefined-only", PACKAGE / "occplan/_core.abi3.so")
+    assert "json_pack" in listing and "elf_" not in listing

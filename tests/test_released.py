@@ -1,0 +1,160 @@
+"""Every symbol, layout, flag, JSON key, Python name and exit status that was released."""
+
+import importlib
+import inspect
+import re
+import shutil
+import subprocess
+
+import pytest
+from doc_examples import COMMANDS, lay_out_files
+from released import hold, json_keys
+
+from support import BINARY, BUILD, DATA, ROOT, output_of
+
+HEADERS = sorted((ROOT / "include/occplan").glob("*.h"))
+CODE = re.sub(r"/\*.*?\*/", "", "".join(header.read_text() for header in HEADERS), flags=re.S)
+
+# These come in arrays, by value or from the caller without a size. The others may grow at the end.
+IN_ARRAYS = {
+    f"occplan_{name}"
+    for name in [
+        "block_record",
+        "change",
+        "dim3",
+        "error",
+        "fit",
+        "matmul_config",
+        "matmul_rank",
+        "mig_profile",
+        "timing",
+    ]
+}
+
+
+def test_exported_symbols():
+    exported = []
+    for library in ("occplan", "occplan-readers", "occplan-device"):
+        listing = output_of("nm", "-D", "--defined-only", BUILD / "src" / f"lib{library}.so")
+        exported += [f"{library} {name}" for name in re.findall(r" [^A] (\S+)", listing)]
+    hold("symbols", exported)
+    declared = re.findall(r"^OCCPLAN_API[^;(]*?(\w+)\(", CODE, re.M)
+    assert sorted(declared) == sorted(re.findall(r" (\w+)@", "\n".join(exported)))
+
+
+def layout_program():
+    lines = []
+    for name, body in re.findall(r"typedef struct (\w+) \{(.*?)\}", CODE, re.S):
+        if name in IN_ARRAYS:
+            lines.append(f'printf("{name} %zu\\n", sizeof({name}));')
+        for member in re.findall(r"(\w+)(?:\[\w+\])?[,;]", body):
+            sizes = f"offsetof({name}, {member}), sizeof((({name} *)0)->{member})"
+            lines.append(f'printf("{name}.{member} %zu %zu\\n", {sizes});')
+    lines += [f'printf("{name} %d\\n", {name});' for name in re.findall(r"(OCCPLAN_\w+) =", CODE)]
+    includes = "".join(f'#include "{header}"\n' for header in HEADERS)
+    return f"{includes}#include <stdio.h>\nint main(void) {{ {' '.join(lines)} }}"
+
+
+def test_struct_layouts_and_constants(tmp_path):
+    (tmp_path / "layout.c").write_text(layout_program())
+    output_of("cc", f"-I{ROOT / 'include'}", "layout.c", "-o", "layout", cwd=tmp_path)
+    hold("layouts", output_of(tmp_path / "layout").splitlines())
+
+
+def test_flags():
+    hold(
+        "flags",
+        [
+            f"{command} {flag}{' VALUE' if value else ''}"
+            for command in COMMANDS
+            for flag, value in re.findall(
+                r"^  (--[\w-]+) ([A-Z]?)", output_of(BINARY, command, "--help"), re.M
+            )
+        ],
+    )
+
+
+ANSWERED = [
+    "plan --gpu t4 --threads 256 --smem 60K --grid 100 --target-blocks 2 --min-blocks 1",
+    "plan --gpu h100 --from build.log --kernel calling --threads 256 --baseline build.log",
+    "plan --threads 256",
+    "batch launches.csv --gpu h100 --threads 64",
+    "inspect build.log --min-blocks 1",
+    "inspect app --gpu h100 --threads 128",
+    "gpus --gpu a100",
+    "capture --gpu h100",
+    "probe --trace probe.json",
+    "explain --trace trace.json",
+    "explain --gpu titan-rtx --threads 256 --smem 61440 --observed-blocks 36",
+    "matmul --gpu h100 --tile 128x128x64 --shape 512x512x512",
+    "matmul --gpu a100 --shape 512x512x512 --top 1",
+    "corun --gpu h100 --first threads=256 --second threads=256",
+    "pipes --gpu a100",
+    "check build.log --gpu t4,h100 --threads 128 --baseline build.log",
+]
+STATUSES = {
+    0: [*ANSWERED, "--help", "--version", "-h", "--gpu h100 --json inspect build.log"],
+    1: [
+        "--gpu t4 --threads 2048",
+        "--gpu t4 --threads 1024 --min-blocks 2",
+        "--gpu t4 --threads 256 --smem 60K --min-occupancy 50%",
+        "inspect build.log --gpu h100 --threads 256 --baseline old.log",
+        "batch launches.csv --gpu t4 --min-blocks 2",
+        "matmul --gpu t4 --tile 256x256x128",
+        "corun --gpu t4 --first threads=1024 --second threads=1024",
+        "explain --gpu t4 --threads 2048 --observed-blocks 1",
+        "check build.log --gpu v100",
+    ],
+    2: ["--threads x", "--gpu nothing", "nothing", "--nothing", "inspect missing", "gpus --tile 1"],
+    3: ["probe --threads 32", "verify", "sweep", "pipes", "capture", "--device 0"],
+}
+
+
+@pytest.fixture
+def with_files(occplan):
+    lay_out_files(occplan.folder)
+    shutil.copy(DATA / "stored/v1/probe.json", occplan.folder)
+    return occplan
+
+
+def test_json_keys(with_files):
+    more = ["matmul --tile 256x256x128", "check build.log --gpu v100,h100 --baseline old.log"]
+    hold("json_keys", json_keys(with_files, [*ANSWERED, *more]))
+
+
+@pytest.mark.parametrize("status", STATUSES)
+def test_exit_statuses(with_files, status):
+    for line in STATUSES[status]:
+        assert with_files.run(line, status=(0, 1, 2, 3)).returncode == status, line
+
+
+def python_names():
+    package = importlib.import_module("occplan")
+    named = {name: getattr(package, name) for name in package.__all__}
+    named["triton.prune_configs_by"] = importlib.import_module("occplan.triton").prune_configs_by
+    named["kernel_tuner.restriction"] = importlib.import_module("occplan.kernel_tuner").restriction
+    for name, value in named.items():
+        yield name
+        if inspect.isfunction(value) or value is package.Gpu:
+            for place, parameter in enumerate(inspect.signature(value).parameters.values()):
+                positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
+                yield f"{name}({parameter}".split(":")[0] + (f" at {place})" if positional else ")")
+        if inspect.isclass(value) and not issubclass(value, Exception):
+            members = {*vars(value), *getattr(value, "__annotations__", ())}
+            yield from (f"{name}.{member}" for member in members if member[0] != "_")
+
+
+def test_python_names():
+    hold("python_names", python_names())
+
+
+def test_a_named_gpu_leaves_the_driver_alone():
+    def libraries_tried(*words):
+        done = subprocess.run(
+            [BINARY, *words], env={"LD_DEBUG": "libs"}, capture_output=True, text=True, check=False
+        )
+        return done.stderr
+
+    if "libcuda.so" not in libraries_tried("--threads", "32"):
+        pytest.skip("needs a build with CUDA")
+    assert "libcuda.so" not in libraries_tried("--gpu", "t4", "--threads", "32")
