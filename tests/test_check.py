@@ -53,6 +53,19 @@ def test_which_code_loads(occplan, targets):
     assert "".join(signs[state] for state in found) == LOADS[targets]
 
 
+@pytest.mark.parametrize(
+    ("targets", "taken"),
+    [
+        ("compute_90 compute_90a", "sm_90a"),
+        ("compute_90a compute_90", "sm_90a"),
+        ("compute_75 compute_86 compute_100", "sm_86"),
+    ],
+)
+def test_which_ptx_is_compiled(occplan, targets, taken):
+    built, _ = compiled(KERNEL, "-fatbin", *gencode(*targets.split()))
+    assert [cell["target"] for cell in occplan.json("check --gpu h100", built)["cells"]] == [taken]
+
+
 def test_the_fix_is_a_flag_that_mends_it(occplan):
     built, _ = compiled(KERNEL, "-fatbin", *gencode("sm_86"))
     (cell,) = check(occplan, "--gpu t4", built)["cells"]

@@ -20,13 +20,21 @@ static target target_of(const occplan_kernel *kernel)
     return (target){sm / 10, sm % 10, (char)(end ? *end : '\0')};
 }
 
+/* The driver takes the newest code, and of that the most specific. */
+static int preference(target built)
+{
+    return 3 * (int)(10 * built.major + built.minor) + (built.suffix == 'a'   ? 3
+                                                        : built.suffix == 'f' ? 2
+                                                                              : 1);
+}
+
 int occplan_code_fitness(const occplan_kernel *kernel, const occplan_arch *arch)
 {
     target built = target_of(kernel);
     if (built.major != arch->major || built.minor > arch->minor ||
         (built.suffix == 'a' && built.minor != arch->minor))
         return 0;
-    return 3 * (int)built.minor + (built.suffix == 'a' ? 3 : built.suffix == 'f' ? 2 : 1);
+    return preference(built);
 }
 
 bool occplan_code_is_promised(const occplan_kernel *kernel, const occplan_arch *arch)
@@ -39,12 +47,13 @@ bool occplan_code_is_promised(const occplan_kernel *kernel, const occplan_arch *
            10 * built.major + built.minor != THOR_BEFORE_CUDA_13;
 }
 
-bool occplan_ptx_loads(const occplan_kernel *kernel, const occplan_arch *arch)
+int occplan_ptx_fitness(const occplan_kernel *kernel, const occplan_arch *arch)
 {
     target built = target_of(kernel);
     if (built.suffix)
-        return occplan_code_fitness(kernel, arch) > 0;
-    return built.major && 10 * built.major + built.minor <= 10 * arch->major + arch->minor;
+        return occplan_code_fitness(kernel, arch);
+    bool loads = built.major && 10 * built.major + built.minor <= 10 * arch->major + arch->minor;
+    return loads ? preference(built) : 0;
 }
 
 bool occplan_list_runnable(const GPtrArray *kernels, const occplan_arch *arch, GPtrArray *runnable)

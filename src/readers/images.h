@@ -10,8 +10,8 @@ int occplan_code_fitness(const occplan_kernel *kernel, const occplan_arch *arch)
 /* False where code of another version would meet a Tegra chip, or a Tegra's code another chip. */
 bool occplan_code_is_promised(const occplan_kernel *kernel, const occplan_arch *arch);
 
-/* Whether the driver can compile PTX of this kernel's target for the chip. */
-bool occplan_ptx_loads(const occplan_kernel *kernel, const occplan_arch *arch);
+/* As occplan_code_fitness, for PTX of this kernel's target. */
+int occplan_ptx_fitness(const occplan_kernel *kernel, const occplan_arch *arch);
 
 /* The kernels that occplan_kernels_keep_runnable would keep, and its result. */
 bool occplan_list_runnable(const GPtrArray *kernels, const occplan_arch *arch, GPtrArray *runnable);

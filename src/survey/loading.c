@@ -93,10 +93,10 @@ static loading fall_back(survey *s, const occplan_kernel *const *builds, size_t 
                                                 "not show what would run on %s.",
                                                 kernel->arch, arch->name),
                                 g_strdup("Give the binary, or the same input from such a GPU."));
-        if (!occplan_ptx_loads(kernel, arch))
+        int fitness = occplan_ptx_fitness(kernel, arch);
+        if (!fitness)
             continue;
-        if (evidence_of(kernel) == SHOWS_PTX &&
-            (!ptx || g_ascii_strtod(kernel->arch, NULL) > g_ascii_strtod(ptx->arch, NULL)))
+        if (evidence_of(kernel) == SHOWS_PTX && (!ptx || fitness > occplan_ptx_fitness(ptx, arch)))
             ptx = kernel;
         else if (evidence_of(kernel) == SHOWS_MACHINE_CODE)
             unseen_ptx = kernel;

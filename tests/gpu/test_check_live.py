@@ -12,7 +12,8 @@ def what_the_driver_does(program):
     with_jit = output_of("env", "CUDA_CACHE_DISABLE=1", program).split()
     without = output_of("env", "CUDA_CACHE_DISABLE=1", "CUDA_DISABLE_PTX_JIT=1", program).split()
     if with_jit[0] != "ran":
-        assert with_jit == ["cudaErrorNoKernelImageForDevice"]
+        # Relocatable code gives the second.
+        assert with_jit[0] in ("cudaErrorNoKernelImageForDevice", "cudaErrorSymbolNotFound")
         return "no_image", None
     return "runs" if without == with_jit else "jit", f"sm_{with_jit[1]}"
 
