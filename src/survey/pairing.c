@@ -58,7 +58,7 @@ static void gather(pairing *p, const baseline *b)
     for (size_t i = 0; i < p->s->cells->len; i++) {
         cell *c = cell_at(p->s->cells, i);
         const char *symbol = c->public.kernel ? c->public.kernel->symbol : UNNAMED_KERNEL;
-        if (!any_name && symbol != last_symbol)
+        if (!h || (!any_name && symbol != last_symbol))
             h = history_of(p, last_symbol = symbol);
         g_ptr_array_add(h->cells, c);
     }
