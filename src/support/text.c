@@ -12,9 +12,9 @@ const char *occplan_marked_encoding(const char *data, size_t length)
 char *occplan_decode_text(const char *data, size_t length)
 {
     const char *encoding = occplan_marked_encoding(data, length);
-    g_autofree char *converted = NULL;
-    if (encoding)
-        data = converted = g_convert(data, (gssize)length, "UTF-8", encoding, NULL, &length, NULL);
+    g_autofree char *converted =
+        encoding ? g_convert(data, (gssize)length, "UTF-8", encoding, NULL, &length, NULL) : NULL;
+    data = encoding ? converted : data;
     if (!data)
         return NULL;
     size_t mark = length >= 3 && memcmp(data, UTF8_MARK, 3) == 0 ? 3 : 0;

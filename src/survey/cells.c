@@ -38,17 +38,21 @@ GArray *occplan_survey_families(survey *s, const survey_input *input)
     return families;
 }
 
-static cell blank_cell(survey *s, const char *file, const occplan_kernel *kernel,
-                       const occplan_gpu *gpu, const kernel_settings *settings)
+static cell bare_cell(const occplan_gpu *gpu, const kernel_settings *settings)
 {
-    return (cell){{.name = kernel ? occplan_survey_name(s, kernel->symbol) : "The launch",
-                   .file = file,
-                   .kernel = kernel,
-                   .gpu = gpu,
-                   .state = OCCPLAN_STATE_UNKNOWN},
-                  settings,
-                  NULL,
-                  1};
+    return (cell){.public = {.name = "The launch", .gpu = gpu, .state = OCCPLAN_STATE_UNKNOWN},
+                  .settings = settings,
+                  .copies = 1};
+}
+
+static cell kernel_cell(survey *s, const char *file, const occplan_kernel *kernel,
+                        const occplan_gpu *gpu, const kernel_settings *settings)
+{
+    cell c = bare_cell(gpu, settings);
+    c.public.name = occplan_survey_name(s, kernel->symbol);
+    c.public.file = file;
+    c.public.kernel = kernel;
+    return c;
 }
 
 cell_figures occplan_cell_figures(const occplan_cell *c)
@@ -140,7 +144,7 @@ static occplan_launch launch_of(const cell *c)
 cell occplan_build_cell(survey *s, const char *file, const occplan_kernel *kernel,
                         const occplan_gpu *gpu, const kernel_settings *settings)
 {
-    cell c = blank_cell(s, file, kernel, gpu, settings);
+    cell c = kernel_cell(s, file, kernel, gpu, settings);
     occplan_launch launch = launch_of(&c);
     if (gpu)
         plan_build(s, &c, &launch);
@@ -150,7 +154,7 @@ cell occplan_build_cell(survey *s, const char *file, const occplan_kernel *kerne
 static cell cell_without_code(survey *s, const char *file, loading found, const occplan_gpu *gpu,
                               const kernel_settings *settings)
 {
-    cell c = blank_cell(s, file, found.kernel, gpu, settings);
+    cell c = kernel_cell(s, file, found.kernel, gpu, settings);
     occplan_launch launch = launch_of(&c);
     launch.regs = 0;
     /* No compiler makes room for a block that is too large. */
@@ -254,8 +258,9 @@ void occplan_survey_add_launch(survey *s, const survey_input *input, const occpl
 {
     kernel_settings *settings = arena_copy(s->arena, &s->settings, sizeof *settings);
     settings->launch = *launch;
-    cell c = blank_cell(s, input ? input->path : NULL, kernel, occplan_survey_keep_gpu(s, gpu),
-                        settings);
+    const occplan_gpu *kept = occplan_survey_keep_gpu(s, gpu);
+    cell c =
+        kernel ? kernel_cell(s, input->path, kernel, kept, settings) : bare_cell(kept, settings);
     loading found =
         kernel ? loading_of(s, input, kernel, gpu) : (loading){.state = OCCPLAN_STATE_RUNS};
     if (refusal)

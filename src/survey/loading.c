@@ -124,12 +124,15 @@ loading occplan_find_image(survey *s, const occplan_kernel *const *builds, size_
                            const occplan_arch *arch)
 {
     loading found = {OCCPLAN_STATE_RUNS, 0, NULL, NULL};
+    bool loads = false;
     for (size_t i = 0; i < count; i++) {
         int fitness = fitness_of(builds[i], arch);
-        if (fitness > found.fitness || (!found.kernel && !builds[i]->target))
+        if (fitness > found.fitness || (!loads && !builds[i]->target)) {
             found = (loading){OCCPLAN_STATE_RUNS, fitness, builds[i], NULL};
+            loads = true;
+        }
     }
-    if (!found.kernel)
+    if (!loads)
         return fall_back(s, builds, count, arch);
     if (found.fitness && !occplan_code_is_promised(found.kernel, arch))
         return without_code(s, found.kernel, OCCPLAN_STATE_UNKNOWN,

@@ -159,16 +159,21 @@ static void add_inputs(project *p, const char *folder, const char *list)
     }
 }
 
+static void replace_text(char **place, char *text)
+{
+    g_free(*place);
+    *place = text;
+}
+
 occplan_status occplan_project_set(project *p, const char *folder, const char *key,
                                    const char *value, occplan_error *error)
 {
-    char **text = g_str_equal(key, "kernel")     ? &p->pattern
-                  : g_str_equal(key, "baseline") ? &p->baseline
-                  : g_str_equal(key, "launches") ? &p->launches
-                                                 : NULL;
-    if (text) {
-        g_free(*text);
-        *text = path_in(text == &p->pattern ? NULL : folder, value);
+    if (g_str_equal(key, "kernel")) {
+        replace_text(&p->pattern, g_strdup(value));
+    } else if (g_str_equal(key, "baseline")) {
+        replace_text(&p->baseline, path_in(folder, value));
+    } else if (g_str_equal(key, "launches")) {
+        replace_text(&p->launches, path_in(folder, value));
     } else if (is_key(key, "input")) {
         add_inputs(p, folder, value);
     } else {

@@ -87,6 +87,7 @@ static void add_row(document *doc, doc_table *table, const change_row *row)
     const occplan_difference *d = row->difference;
     const occplan_cell *before = d->before ? d->before : d->after;
     const occplan_cell *after = d->after ? d->after : d->before;
+    g_assert(before && after);
     /* One that came or went is shown as one of its builds, whatever the GPU. */
     const occplan_cell build = {.kernel = after->kernel};
     cell_figures then = occplan_cell_figures(is_change(d) ? before : &build);
