@@ -39,6 +39,7 @@ benchmark(
   args: [files('bench/command.py'), occplan, executable('empty', 'bench/empty.c')],
   kwargs: shown,
 )
+benchmark('check', python, args: [files('bench/check.py'), occplan], kwargs: shown)
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()

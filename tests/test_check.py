@@ -196,8 +196,10 @@ def test_the_project_file(occplan):
         "# Our kernels\n; and more\n" + PROJECT.replace("= 256", "= 256  # tuned"),
         PROJECT.replace("[project]", "[Project]").replace("min_blocks", "  Min-Blocks"),
         PROJECT.replace("t4, h100", "T4;H100;").replace(" = ", "="),
+        PROJECT.replace("t4, h100", '"t4, h100"').replace("= 256", "= '256'"),
+        PROJECT.replace(" ", "\N{NO-BREAK SPACE}"),
     ],
-    ids=["windows", "utf-16", "comments", "case", "semicolons"],
+    ids=["windows", "utf-16", "comments", "case", "semicolons", "quotes", "from-a-web-page"],
 )
 def test_a_project_file_as_people_save_it(occplan, content):
     assert check(occplan, "--config", occplan.write("a.ini", content)) == check(

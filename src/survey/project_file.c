@@ -12,6 +12,9 @@ enum {
     MOST_SECTIONS = 2000
 };
 
+/* What a file copied from a web page has for a space. */
+#define NO_BREAK_SPACE "\u00a0"
+
 typedef struct {
     project *project;
     const char *folder;
@@ -48,6 +51,15 @@ static occplan_status check_version(const char *text, occplan_error *error)
     return OCCPLAN_OK;
 }
 
+static char *unquoted(char *value)
+{
+    char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
+    if (!end || end[1])
+        return value;
+    *end = '\0';
+    return value + 1;
+}
+
 static occplan_status set_key(project_reader *r, const char *written, char *value,
                               occplan_error *error)
 {
@@ -56,7 +68,8 @@ static occplan_status set_key(project_reader *r, const char *written, char *valu
         return BAD_INPUT(error, "%.40s: is given twice in one section", written);
     if (!r->section)
         return BAD_INPUT(error, "%.40s: comes before [project] or [kernel PATTERN]", written);
-    if (!*g_strstrip(value))
+    value = g_strstrip(unquoted(g_strstrip(value)));
+    if (!*value)
         return BAD_INPUT(error, "%.40s: has no value", written);
     if (r->section != &r->project->all)
         return occplan_section_set(r->project, r->section, r->folder, key, value, error);
@@ -100,7 +113,10 @@ occplan_status occplan_project_load(project *p, const char *path, occplan_error 
     g_autoptr(GHashTable) keys = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GString) line = g_string_new(NULL);
     project_reader r = {p, folder, NULL, keys, 1};
-    for (const char *at = text; occplan_next_line(&at, line); r.line++)
-        TRY_AT(read_line(&r, line->str, error), error, "%s: line %zu", path, r.line);
+    for (const char *at = text; occplan_next_line(&at, line); r.line++) {
+        g_auto(GStrv) words = g_strsplit(line->str, NO_BREAK_SPACE, -1);
+        g_autofree char *plain = g_strjoinv(" ", words);
+        TRY_AT(read_line(&r, plain, error), error, "%s: line %zu", path, r.line);
+    }
     return OCCPLAN_OK;
 }

@@ -1,0 +1,49 @@
+"""`check` on twelve GPUs beside `inspect` on one, and how it grows: check.py OCCPLAN [BINARY]"""
+
+import os
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+QUIET = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+
+
+def cost(*command):
+    """Seconds, and the peak memory in MiB."""
+    start = time.perf_counter()
+    child = os.posix_spawn(command[0], command, os.environ, file_actions=QUIET)
+    _, status, usage = os.wait4(child, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 1), command
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def write_synthetic_log(path, kernels, least_regs):
+    with path.open("w") as log:
+        for i in range(kernels):
+            log.write(
+                f"ptxas info    : Compiling entry function 'kernel_{i}' for 'sm_80'\n"
+                f"ptxas info    : Used {least_regs + i % 200} registers, "
+                f"{16 * i % 48000} bytes smem\n"
+            )
+    return path
+
+
+def main():
+    occplan = os.path.abspath(sys.argv[1])
+    for binary in sys.argv[2:]:
+        commands = [["inspect", "--gpu", "h100"], ["check"], ["check", "--json"]]
+        rounds = [[cost(occplan, *words, binary)[0] for words in commands] for _ in range(5)]
+        fastest = [min(times) for times in zip(*rounds, strict=True)]
+        for words, seconds in zip(commands, fastest, strict=True):
+            print(f"{' '.join(words)}: {seconds:.2f} s, {seconds / fastest[0]:.1f}x")
+    with tempfile.TemporaryDirectory() as folder:
+        for kernels in (50_000, 100_000, 200_000):
+            old = write_synthetic_log(Path(folder, "old.log"), kernels, 16)
+            new = write_synthetic_log(Path(folder, "new.log"), kernels, 24)
+            for name, flags in (("alone", []), ("with a baseline", ["--baseline", old])):
+                seconds, memory = cost(occplan, "check", new, "--threads", "256", *flags)
+                print(f"{kernels} kernels, {name}: {seconds:.1f} s, {memory:.0f} MiB")
+
+
+main()
