@@ -278,3 +278,40 @@ def test_a_triton_cubin_alone(occplan, tmp_path, monkeypatch):
     told = occplan.json(f"check alone.cubin --gpu h100 --smem {kernel.metadata.shared}")
     (cached,) = occplan.json("check cache --gpu h100")["cells"]
     assert cached["plan"]["limits"] == told["cells"][0]["plan"]["limits"] and not cached["note"]
+
+
+@pytest.mark.parametrize(
+    ("file", "flags"),
+    [
+        ("binaries/cuda_12.0.fatbin", "--threads 256"),
+        ("binaries/small.ptx", "--threads 2048"),
+        ("binaries/small.a", "--threads 256 --smem 90K"),
+        ("logs/ptxas.log", ""),
+        ("logs/nvlink.log", "--threads 256 --smem 90K"),
+        ("logs/errors.txt", "--threads 256"),
+        ("profiles/ncu_details.csv", ""),
+    ],
+)
+def test_nothing_has_changed_since_itself(occplan, file, flags):
+    stored = occplan.write("old.json", occplan.text(f"check --json {flags}", DATA / file, status=1))
+    for baseline in (DATA / file, stored):
+        result = occplan.json(f"check {flags} --baseline", baseline, DATA / file, status=1)
+        assert result["changes"] == []
+
+
+def test_new_launch_bounds_are_a_change_and_raised_ones_hide_nothing(occplan):
+    def built(bounds, floats):
+        source = f"""__global__ void {bounds} fill(float *data) {{
+            __shared__ float tile[{floats}];
+            tile[threadIdx.x] = data[0]; __syncthreads(); data[1] = tile[threadIdx.x ^ 1]; }}"""
+        return compiled(source, "-fatbin", *gencode("sm_75"))[0]
+
+    def blocks(old, new):
+        result = occplan.json("check --gpu t4 --threads 256 --baseline", old, new, status=1)
+        return [
+            (c["before"]["blocks_per_sm"], c["after"]["blocks_per_sm"]) for c in result["changes"]
+        ]
+
+    bounded = built("__launch_bounds__(128)", 256)
+    assert blocks(built("", 256), bounded) == [(4, 0)]
+    assert blocks(bounded, built("", 8192)) == [(4, 2)]

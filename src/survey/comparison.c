@@ -62,6 +62,16 @@ static occplan_dim3 common_block(survey *s, const cell *now, earlier before,
     return line_of(launch && launch->launch_bounds ? MIN(threads, launch->launch_bounds) : threads);
 }
 
+/* Raising the launch bounds must not hide a lost block. Only a cubin shows that it had none. */
+static uint32_t earlier_bounds(const cell *now, earlier before, const occplan_launch *then)
+{
+    if (now->public.state != OCCPLAN_STATE_CANNOT_LAUNCH || !now->public.launch)
+        return 0;
+    return then->launch_bounds || g_str_equal(before.kernel->format, "cubin")
+               ? then->launch_bounds
+               : now->public.launch->launch_bounds;
+}
+
 /* A count that was written down holds for the launch that it was made for. */
 static bool holds_as_recorded(const cell *then, earlier before)
 {
@@ -75,6 +85,13 @@ static bool holds_as_recorded(const cell *then, earlier before)
            r->launch->smem_per_thread == launch->smem_per_thread && !launch->cluster.x;
 }
 
+bool occplan_is_same_build(const occplan_kernel *before, const occplan_kernel *after)
+{
+    return after && g_strcmp0(before->target, after->target) == 0 && before->regs == after->regs &&
+           before->static_smem == after->static_smem && before->smem == after->smem &&
+           before->launch_bounds == after->launch_bounds;
+}
+
 static bool differ_in_bytes(int64_t before, int64_t after)
 {
     return before != after && MAX(before, after) > 0 && MIN(before, after) >= 0;
@@ -82,9 +99,12 @@ static bool differ_in_bytes(int64_t before, int64_t after)
 
 static bool differ(const occplan_cell *before, const occplan_cell *after)
 {
+    const occplan_kernel *kernel = after->kernel;
+    /* What is not known of a build today was not known of the same one then. */
+    if (after->state == OCCPLAN_STATE_UNKNOWN && occplan_is_same_build(before->kernel, kernel))
+        return false;
     if (before->state != after->state || !after->residency)
         return true;
-    const occplan_kernel *kernel = after->kernel;
     return before->residency->blocks_per_sm != after->residency->blocks_per_sm ||
            before->launch->regs != after->launch->regs ||
            before->launch->static_smem != after->launch->static_smem ||
@@ -101,7 +121,7 @@ occplan_status occplan_compare_builds(survey *s, cell *now, earlier before, occp
         TRY(occplan_check_figures(before.kernel, now->settings, error));
     occplan_launch launch = earlier_launch(now, before);
     launch.threads = common_block(s, now, before, &launch);
-    launch.launch_bounds = 0;
+    launch.launch_bounds = earlier_bounds(now, before, &launch);
     cell then = earlier_cell(s, before.kernel, now->public.gpu, OCCPLAN_STATE_RUNS);
     occplan_plan_cell(s, &then, &launch);
     occplan_residency recorded = *then.public.residency;

@@ -19,4 +19,7 @@ void occplan_compare_states(survey *s, cell *now, const occplan_kernel *kernel,
 /* Lists an earlier build that is gone. */
 void occplan_list_removed(survey *s, const occplan_kernel *kernel);
 
+/* By its target and figures. `after` may be NULL. */
+bool occplan_is_same_build(const occplan_kernel *before, const occplan_kernel *after);
+
 #endif

@@ -69,29 +69,39 @@ static earlier earlier_at(const GArray *list, size_t index)
     return g_array_index(list, earlier, index);
 }
 
+static bool has_figures(earlier e)
+{
+    return e.record->state == OCCPLAN_STATE_RUNS ||
+           (e.record->state == OCCPLAN_STATE_CANNOT_LAUNCH && e.kernel->regs >= 0 &&
+            e.kernel->static_smem >= 0);
+}
+
 /* What was planned for this architecture, or else the same code as it was planned for another. */
-static occplan_state select_records(const history *h, const cell *now, GArray *found)
+static loading select_records(const history *h, const cell *now, GArray *found)
 {
     const char *arch = occplan_gpu_describe(now->public.gpu)->arch->name;
     const occplan_kernel *kernel = now->public.kernel;
-    occplan_state state = OCCPLAN_STATE_UNKNOWN;
-    for (int exact = 1; exact >= 0 && !found->len && state == OCCPLAN_STATE_UNKNOWN; exact--)
-        for (size_t i = 0; i < h->before->len; i++) {
-            earlier e = earlier_at(h->before, i);
-            bool planned = e.record->state == OCCPLAN_STATE_RUNS ||
-                           e.record->state == OCCPLAN_STATE_CANNOT_LAUNCH;
-            bool fits = exact ? g_strcmp0(e.record->arch, arch) == 0
-                              : planned && kernel && e.kernel->regs >= 0 &&
-                                    g_strcmp0(e.kernel->arch, kernel->arch) == 0;
-            if (fits && planned)
-                g_array_append_val(found, e);
-            else if (fits)
-                state = e.record->state;
-        }
-    return state;
+    loading image = {.state = OCCPLAN_STATE_UNKNOWN, .kernel = earlier_at(h->before, 0).kernel};
+    bool recorded = false;
+    for (size_t i = 0; i < h->before->len; i++) {
+        earlier e = earlier_at(h->before, i);
+        if (g_strcmp0(e.record->arch, arch) != 0)
+            continue;
+        recorded = true;
+        if (has_figures(e))
+            g_array_append_val(found, e);
+        else
+            image = (loading){.state = e.record->state, .kernel = e.kernel};
+    }
+    for (size_t i = 0; !recorded && kernel && now->public.launch && i < h->before->len; i++) {
+        earlier e = earlier_at(h->before, i);
+        if (has_figures(e) && e.kernel->regs >= 0 && g_strcmp0(e.kernel->arch, kernel->arch) == 0)
+            g_array_append_val(found, e);
+    }
+    return image;
 }
 
-static occplan_state select_builds(pairing *p, const history *h, const cell *now, GArray *found)
+static loading select_builds(pairing *p, const history *h, const cell *now, GArray *found)
 {
     const occplan_arch *arch = occplan_gpu_describe(now->public.gpu)->arch;
     g_autoptr(GPtrArray) builds = g_ptr_array_sized_new(h->before->len);
@@ -102,7 +112,10 @@ static occplan_state select_builds(pairing *p, const history *h, const cell *now
     for (size_t i = 0; image.state == OCCPLAN_STATE_RUNS && i < builds->len; i++)
         if (occplan_image_is(image, builds->pdata[i], arch))
             g_array_append_vals(found, &g_array_index(h->before, earlier, i), 1);
-    return image.state;
+    /* PTX that is too large for the GPU today was too large then. */
+    if (image.state == OCCPLAN_STATE_JIT && occplan_is_same_build(image.kernel, now->public.kernel))
+        image.state = now->public.state;
+    return image;
 }
 
 /* Earlier builds with the same figures. */
@@ -167,9 +180,8 @@ static occplan_status pair(pairing *p, const history *h, const GPtrArray *cells)
     g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(earlier));
     earlier first = earlier_at(h->before, 0);
     cell *now = cells->pdata[0];
-    occplan_state state =
-        first.record ? select_records(h, now, found) : select_builds(p, h, now, found);
-    if (found->len || state != OCCPLAN_STATE_UNKNOWN)
+    loading image = first.record ? select_records(h, now, found) : select_builds(p, h, now, found);
+    if (found->len || image.state != OCCPLAN_STATE_UNKNOWN)
         p->s->public.compared += cells->len;
     if (found->len > 1)
         return pair_many(p, cells, found);
@@ -177,12 +189,12 @@ static occplan_status pair(pairing *p, const history *h, const GPtrArray *cells)
         now = cells->pdata[i];
         if (found->len)
             TRY(occplan_compare_builds(p->s, now, earlier_at(found, 0), p->error));
-        else if (first.record && state == OCCPLAN_STATE_UNKNOWN && p->subject != SUBJECT_BUILDS &&
-                 now->public.state == OCCPLAN_STATE_RUNS)
+        else if (first.record && image.state == OCCPLAN_STATE_UNKNOWN &&
+                 p->subject != SUBJECT_BUILDS && now->public.state == OCCPLAN_STATE_RUNS)
             occplan_cell_fails(p->s, now,
                                "cannot be judged. The baseline has no figures for this GPU.");
         else
-            occplan_compare_states(p->s, now, first.kernel, state);
+            occplan_compare_states(p->s, now, image.kernel, image.state);
     }
     return OCCPLAN_OK;
 }
