@@ -17,8 +17,7 @@ static json_t *json_of_side(const occplan_cell *c)
 
 static json_t *json_of_difference(const occplan_difference *d)
 {
-    const occplan_cell *c = d->after ? d->after : d->before;
-    g_assert(c);
+    const occplan_cell *c = latest_side(d);
     bool changed = d->before && d->after;
     return json_pack("{so so ss so so so}", "kernel", occplan_json_string(c->name), "symbol",
                      occplan_json_string(c->kernel ? c->kernel->symbol : NULL), "change",

@@ -81,8 +81,7 @@ occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path
     g_autofree char *data = NULL;
     size_t length = 0;
     TRY(occplan_read_file(path, GPU_FILE_LIMIT, &data, &length, error));
-    g_autofree char *head = occplan_decode_head(data, length);
-    bool is_json = *g_strchug(head) == '{' || g_str_has_suffix(path, ".json");
+    bool is_json = occplan_starts_as_json(data, length) || g_str_has_suffix(path, ".json");
     g_autofree char *text = is_json ? NULL : occplan_clean_log(data, length);
     return text ? read_device_query(catalog, text, path, gpu, error)
                 : occplan_gpu_parse(catalog, data, length, path, gpu, error);

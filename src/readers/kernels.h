@@ -82,6 +82,15 @@ static inline int64_t without_reserve(int64_t size, uint64_t sm)
 /* For a figure that a tool took from that section. Set the target first. */
 void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t size);
 
+/* The machine code and then the PTX; NULL past the last. */
+static inline occplan_kernel *any_build_at(const occplan_kernels *kernels, size_t index)
+{
+    if (index < kernels->items->len)
+        return kernels->items->pdata[index];
+    index -= kernels->items->len;
+    return kernels->ptx && index < kernels->ptx->len ? kernels->ptx->pdata[index] : NULL;
+}
+
 static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t index)
 {
     return kernels->items->pdata[index];

@@ -26,3 +26,9 @@ char *occplan_decode_head(const void *data, size_t length)
     char *head = length ? occplan_decode_text(data, MIN(length, 4096)) : NULL;
     return head ? head : g_strdup("");
 }
+
+bool occplan_starts_as_json(const void *data, size_t length)
+{
+    g_autofree char *head = occplan_decode_head(data, length);
+    return *g_strchug(head) == '{';
+}

@@ -15,6 +15,9 @@ char *occplan_decode_text(const char *data, size_t length);
 /* The first few KiB as text, which is all that most formats need to be recognised. Never NULL. */
 char *occplan_decode_head(const void *data, size_t length);
 
+/* Whether the first thing in it, after any mark and white space, is a brace. */
+bool occplan_starts_as_json(const void *data, size_t length);
+
 #define UTF8_MARK "\xef\xbb\xbf"
 
 #endif

@@ -175,12 +175,11 @@ static occplan_status read_any(json_baseline *b, const char *path, occplan_error
         return occplan_read_path(b->kernels, path, error);
     g_autoptr(GBytes) content = NULL;
     TRY(occplan_map_file(path, &content, error));
-    g_autofree char *head =
-        occplan_decode_head(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
-    if (*g_strchug(head) != '{')
-        return occplan_read_bytes(b->kernels, bytes_of(content), occplan_path_name(path), error);
+    bytes input = bytes_of(content);
+    if (!occplan_starts_as_json(input.data, input.length))
+        return occplan_read_bytes(b->kernels, input, occplan_path_name(path), error);
     b->records = g_array_new(FALSE, FALSE, sizeof(record));
-    TRY_AT(stream_json(b, path, bytes_of(content), error), error, "%s", occplan_path_name(path));
+    TRY_AT(stream_json(b, path, input, error), error, "%s", occplan_path_name(path));
     return OCCPLAN_OK;
 }
 

@@ -16,17 +16,15 @@ GArray *occplan_survey_families(survey *s, const survey_input *input)
     g_autoptr(GHashTable) by_symbol =
         g_hash_table_new(NULL, NULL); /* equal ones have one address */
     g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    const GPtrArray *lists[] = {input->kernels->items, input->kernels->ptx};
-    for (size_t l = 0; l < G_N_ELEMENTS(lists) && lists[l]; l++)
-        for (size_t i = 0; i < lists[l]->len; i++) {
-            occplan_kernel *kernel = lists[l]->pdata[i];
-            GPtrArray *builds = g_hash_table_lookup(by_symbol, kernel->symbol);
-            if (!builds) {
-                g_hash_table_insert(by_symbol, (void *)kernel->symbol, builds = g_ptr_array_new());
-                g_ptr_array_add(groups, builds);
-            }
-            g_ptr_array_add(builds, kernel);
+    occplan_kernel *kernel = NULL;
+    for (size_t i = 0; (kernel = any_build_at(input->kernels, i)); i++) {
+        GPtrArray *builds = g_hash_table_lookup(by_symbol, kernel->symbol);
+        if (!builds) {
+            g_hash_table_insert(by_symbol, (void *)kernel->symbol, builds = g_ptr_array_new());
+            g_ptr_array_add(groups, builds);
         }
+        g_ptr_array_add(builds, kernel);
+    }
     GArray *families = g_array_sized_new(FALSE, FALSE, sizeof(family), groups->len);
     for (size_t i = 0; i < groups->len; i++) {
         GPtrArray *builds = groups->pdata[i];
@@ -241,13 +239,10 @@ static loading loading_of(survey *s, const survey_input *input, const occplan_ke
                           const occplan_gpu *gpu)
 {
     g_autoptr(GPtrArray) builds = g_ptr_array_new();
-    const GPtrArray *lists[] = {input->kernels->items, input->kernels->ptx};
-    for (size_t l = 0; l < G_N_ELEMENTS(lists) && lists[l]; l++)
-        for (size_t i = 0; i < lists[l]->len; i++) {
-            kernel_build *build = lists[l]->pdata[i];
-            if (build->public.symbol == kernel->symbol && build->module == build_of(kernel)->module)
-                g_ptr_array_add(builds, build);
-        }
+    occplan_kernel *other = NULL;
+    for (size_t i = 0; (other = any_build_at(input->kernels, i)); i++)
+        if (other->symbol == kernel->symbol && build_of(other)->module == build_of(kernel)->module)
+            g_ptr_array_add(builds, other);
     return occplan_find_image(s, (const occplan_kernel *const *)builds->pdata, builds->len,
                               occplan_gpu_describe(gpu)->arch);
 }

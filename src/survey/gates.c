@@ -101,12 +101,10 @@ static void note_assumptions(survey *s)
 
 occplan_status occplan_survey_judge(survey *s, survey_subject subject, occplan_error *error)
 {
-    bool all_load = true;
+    bool troubled = false;
     for (size_t i = 0; i < s->cells->len; i++) {
-        cell *c = cell_at(s->cells, i);
-        all_load = all_load &&
-                   (c->public.state == OCCPLAN_STATE_RUNS || c->public.state == OCCPLAN_STATE_JIT);
-        judge_state(s, c);
+        judge_state(s, cell_at(s->cells, i));
+        troubled = troubled || is_trouble(&cell_at(s->cells, i)->public);
     }
     s->state_failures = s->failures->len;
     for (size_t i = 0; i < s->cells->len; i++)
@@ -115,7 +113,7 @@ occplan_status occplan_survey_judge(survey *s, survey_subject subject, occplan_e
     if (s->baseline)
         TRY_AT(occplan_compare_with_baseline(s, subject, error), error, "--baseline");
     note_assumptions(s);
-    s->public = (occplan_survey){.passed = all_load && !s->failures->len,
+    s->public = (occplan_survey){.passed = !troubled && !s->failures->len,
                                  .cell_count = s->cells->len,
                                  .compared = s->public.compared,
                                  .gate_failures = (const char *const *)s->failures->pdata,

@@ -43,15 +43,12 @@ static history *history_of(pairing *p, const char *symbol)
 
 static void gather(pairing *p, const baseline *b)
 {
-    const GPtrArray *lists[] = {b->kernels->items, b->kernels->ptx};
-    for (size_t l = 0; l < G_N_ELEMENTS(lists); l++)
-        for (size_t i = 0; i < lists[l]->len; i++) {
-            earlier e = {lists[l]->pdata[i],
-                         b->records ? &g_array_index(b->records, record, i) : NULL};
-            if (g_str_equal(e.kernel->symbol, UNNAMED_KERNEL) ||
-                occplan_survey_chooses(p->s, e.kernel))
-                g_array_append_val(history_of(p, e.kernel->symbol)->before, e);
-        }
+    const occplan_kernel *kernel = NULL;
+    for (size_t i = 0; (kernel = any_build_at(b->kernels, i)); i++) {
+        earlier e = {kernel, b->records ? &g_array_index(b->records, record, i) : NULL};
+        if (g_str_equal(e.kernel->symbol, UNNAMED_KERNEL) || occplan_survey_chooses(p->s, e.kernel))
+            g_array_append_val(history_of(p, e.kernel->symbol)->before, e);
+    }
     bool any_name = p->subject == SUBJECT_LAUNCH && p->histories->len == 1;
     const char *last_symbol = NULL;
     history *h = any_name ? p->histories->pdata[0] : NULL;
@@ -247,7 +244,7 @@ static occplan_status refuse_strangers(const pairing *p)
         occplan_difference d = g_array_index(p->s->differences, occplan_difference, i);
         if ((!d.before || !d.after) && shown[!d.before]++ < NAMES_SHOWN)
             g_string_append_printf(names, "; %s %.100s", d.before ? "removed" : "added",
-                                   (d.before ? d.before : d.after)->name);
+                                   latest_side(&d)->name);
     }
     return BAD_INPUT(p->error,
                      "%s has no kernel of the same name and target, so nothing could be compared%s",

@@ -67,6 +67,19 @@ static inline cell *cell_at(const GArray *cells, size_t index)
     return &g_array_index(cells, cell, index);
 }
 
+/* Whether it keeps a check from passing. */
+static inline bool is_trouble(const occplan_cell *c)
+{
+    return c->failed || (c->state != OCCPLAN_STATE_RUNS && c->state != OCCPLAN_STATE_JIT);
+}
+
+/* The kernel as it is now, or as it was if it has been removed. */
+static inline const occplan_cell *latest_side(const occplan_difference *d)
+{
+    g_assert(d->before || d->after);
+    return d->after ? d->after : d->before;
+}
+
 /* These live as long as the survey. */
 const char *occplan_survey_text(survey *s, const char *format, ...) G_GNUC_PRINTF(2, 3);
 const char *occplan_survey_name(survey *s, const char *symbol);

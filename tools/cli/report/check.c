@@ -37,7 +37,7 @@ static GPtrArray *gather_problems(const survey *s)
     g_autoptr(GHashTable) by_reason = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < s->cells->len; i++) {
         const occplan_cell *c = &cell_at(s->cells, i)->public;
-        if (!c->reason || (c->state == OCCPLAN_STATE_JIT && !c->failed))
+        if (!c->reason || !is_trouble(c))
             continue;
         /* One flag mends all that lack an image for one architecture. */
         const void *key = c->state == OCCPLAN_STATE_NO_IMAGE

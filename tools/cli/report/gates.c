@@ -85,12 +85,10 @@ static const char *phrase_blocks(document *doc, const occplan_cell *c)
 static void add_row(document *doc, doc_table *table, const change_row *row)
 {
     const occplan_difference *d = row->difference;
-    const occplan_cell *before = d->before ? d->before : d->after;
-    const occplan_cell *after = d->after ? d->after : d->before;
-    g_assert(before && after);
+    const occplan_cell *after = latest_side(d);
     /* One that came or went is shown as one of its builds, whatever the GPU. */
     const occplan_cell build = {.kernel = after->kernel};
-    cell_figures then = occplan_cell_figures(is_change(d) ? before : &build);
+    cell_figures then = occplan_cell_figures(is_change(d) ? d->before : &build);
     cell_figures now = occplan_cell_figures(is_change(d) ? after : &build);
     table_cell(table, "%s", phrase_kernel(doc, after->name));
     table_cell(table, "%s",
@@ -102,7 +100,7 @@ static void add_row(document *doc, doc_table *table, const change_row *row)
     add_pair(table, phrase_count(doc, then.spills), phrase_count(doc, now.spills));
     add_pair(table, phrase_count(doc, then.stack), phrase_count(doc, now.stack));
     if (is_change(d))
-        add_pair(table, phrase_blocks(doc, before), phrase_blocks(doc, after));
+        add_pair(table, phrase_blocks(doc, d->before), phrase_blocks(doc, after));
     else
         table_cell(table, "-");
     table_cell(table, "%s",

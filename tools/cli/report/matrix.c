@@ -22,11 +22,6 @@ int state_severity(occplan_state state)
     return severities[state];
 }
 
-static bool is_trouble(const occplan_cell *c)
-{
-    return c->failed || state_severity(c->state) > state_severity(OCCPLAN_STATE_JIT);
-}
-
 static double badness(const occplan_cell *c)
 {
     return 10 * is_trouble(c) + 2 * state_severity(c->state) -
