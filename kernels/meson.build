@@ -16,6 +16,8 @@ if nvcc.found()
   endif
 endif
 summary('Live GPU (CUDA)', have_cuda, bool_yn: true)
+embed = [python, files('../tools/embed.py'), '@INPUT@']
+embedded_patches = []
 if not have_cuda
   subdir_done()
 endif
@@ -28,14 +30,15 @@ cudart = cc.find_library('cudart_static', dirs: cuda_library_dir)
 
 # Machine code for each family that this nvcc knows, and PTX for chips that came later.
 nvcc_targets = ['-gencode=arch=compute_75,code=compute_75']
+patch_targets = []
 foreach sm : ['75', '80', '90', '100', '120']
   if 'sm_' + sm in toolkit[2].split()
     nvcc_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm == '90' ? '90a' : sm)
+    patch_targets += '-gencode=arch=compute_@0@,code=sm_@0@'.format(sm)
   endif
 endforeach
 nvcc_flags = ['-std=c++17', '-O3', '-I' + meson.project_source_root() / 'include']
 
-embed = [python, files('../tools/embed.py'), '@INPUT@']
 embedded_kernels = [
   custom_target(
     input: 'probe.ptx.in',
@@ -61,3 +64,15 @@ foreach name : ['workloads', 'pipes']
     command: [embed, 'occplan_@0@_fatbin'.format(name), '@OUTPUT@'],
   )
 endforeach
+
+patches = custom_target(
+  input: 'block_patches.cu',
+  output: 'block_patches.fatbin',
+  command: [nvcc, nvcc_flags, patch_targets, '-fatbin', '--compile-as-tools-patch', '-o', '@OUTPUT@', '@INPUT@'],
+  depend_files: '../include/occplan/trace.h',
+)
+embedded_patches += custom_target(
+  input: patches,
+  output: 'block_patches_fatbin.c',
+  command: [embed, 'occplan_block_patches', '@OUTPUT@'],
+)

@@ -69,6 +69,7 @@ core_archive = static_library(
     'trace/trace_file.c',
     'explain/causes.c',
     'explain/contention.c',
+    'explain/distortion.c',
     'explain/explain.c',
     'explain/from_count.c',
     'explain/from_timings.c',
@@ -112,7 +113,11 @@ device_archive = static_library(
   kwargs: archive,
 )
 
-reader_libraries = [dependency('libelf'), dependency('libzstd'), dependency('liblz4'), dependency('yajl')]
+reader_packages = ['libelf', 'libzstd', 'liblz4', 'yajl', 'zlib', 'sqlite3']
+reader_libraries = []
+foreach name : reader_packages
+  reader_libraries += dependency(name)
+endforeach
 demangler = cc.find_library('iberty', static: true, has_headers: 'libiberty/demangle.h')
 reader_headers = []
 foreach library : reader_libraries
@@ -131,7 +136,9 @@ readers_archive = static_library(
     'readers/binaries/unpack.c',
     'readers/device_query.c',
     'readers/formats.c',
+    'readers/gzip.c',
     'readers/images.c',
+    'readers/inference.c',
     'readers/json_stream.c',
     'readers/kernels.c',
     'readers/logs/clean.c',
@@ -143,6 +150,13 @@ readers_archive = static_library(
     'readers/profiles/page.c',
     'readers/profiles/profile.c',
     'readers/scan.c',
+    'readers/stream.c',
+    'readers/timelines/nsys.c',
+    'readers/timelines/run_file.c',
+    'readers/timelines/table_row.c',
+    'readers/timelines/tables.c',
+    'readers/timelines/tally.c',
+    'readers/timelines/torch.c',
     'survey/baseline.c',
     'survey/cells.c',
     'survey/check.c',
@@ -153,12 +167,16 @@ readers_archive = static_library(
     'survey/inspect.c',
     'survey/kernel_names.c',
     'survey/launches.c',
+    'survey/libraries.c',
     'survey/loading.c',
     'survey/pairing.c',
     'survey/project.c',
     'survey/project_file.c',
+    'survey/recording.c',
+    'survey/refused.c',
     'survey/settings.c',
     'survey/survey.c',
+    'survey/usage.c',
   ),
   dependencies: [base_headers, reader_headers],
   install: not wheel,
@@ -174,12 +192,16 @@ json_archive = static_library(
     'json/matmul.c',
     'json/observed.c',
     'json/plan.c',
+    'json/recording.c',
   ),
   dependencies: base_headers,
   build_by_default: false,
   kwargs: archive,
 )
 
+if not libraries_only
+  subdir('recorder')
+endif
 if wheel
   subdir_done()
 endif
@@ -212,7 +234,7 @@ extras = {
     'description': 'Kernels from logs, profiles and binaries, and checks of them',
     'archive': readers_archive,
     'dependencies': [reader_libraries, demangler],
-    'requires': ['libelf', 'libzstd', 'liblz4', 'yajl'],
+    'requires': reader_packages,
     'flags': ['-liberty'],
   },
   'device': {

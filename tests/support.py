@@ -143,3 +143,25 @@ def synthetic_trace(blocks, name="NVIDIA TITAN RTX"):
             "blocks": blocks,
         }
     )
+
+
+# What tests/gpu/programs/guest.cu gets refused, in order, and the cause of each.
+REFUSED = [
+    ("scale", "block_size"),
+    ("scale", "grid_size"),
+    ("scale", "grid_size"),
+    ("hungry", "registers"),
+    ("bounded", "block_size"),
+    ("void tiled<1024>", "opt_in"),
+    ("void tiled<2048>", "shared_memory"),
+    ("void tiled<4096>", "shared_memory"),
+    ("stacked", "cooperative"),
+    ("scale", "opt_in"),
+    ("brief", "grid_size"),
+    ("paired", "cluster_size"),
+    ("hinted", "opt_in"),
+]
+
+
+def causes_of(result):
+    return [(each["name"].split("(")[0], *codes(each)) for each in result["refused"]]

@@ -1,4 +1,5 @@
-"""Turns a file into a C array, terminated so that a text can be used as a string.
+"""Turns a file into a C array, terminated so that a text can be used as a string. NAME_size is
+its length without that.
 
 python embed.py INPUT NAME OUTPUT.c
 """
@@ -13,6 +14,7 @@ def main() -> None:
     rows = (",".join(map(str, data[at : at + 32])) for at in range(0, len(data), 32))
     Path(output).write_text(
         f"_Alignas(16) const unsigned char {name}[] = {{\n" + ",\n".join(rows) + "};\n"
+        f"const unsigned long {name}_size = {len(data) - 1};\n"
     )
 
 

@@ -21,7 +21,7 @@ need() {
 
 need_build_packages() {
     need build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev \
-        libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev
+        libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev
 }
 
 # Installs conda-forge packages into .tools/NAME. False where there is no micromamba.

@@ -1,4 +1,5 @@
-/* Kernels from build logs, profiles, error messages and binaries (pkg-config: occplan-readers). */
+/* Kernels from build logs, profiles, recordings, error messages and binaries (pkg-config:
+ * occplan-readers). */
 #ifndef OCCPLAN_READERS_H
 #define OCCPLAN_READERS_H
 
@@ -8,9 +9,10 @@
  * dimension's x 0 when the input does not say. */
 typedef struct occplan_kernel {
     const char *symbol; /* as the input has it; never NULL. See occplan_demangle */
-    const char
-        *format;      /* "ptxas", "nvlink", "cuobjdump", "ncu", "cubin", "triton", "error"; "ptx" */
-    const char *arch; /* "9.0" */
+    /* "ptxas", "nvlink", "cuobjdump", "ncu", "cubin", "triton", "error" or "ptx"; from a
+     * recording, "run", "torch", "nsys" or "nvprof". */
+    const char *format;
+    const char *arch;   /* "9.0" */
     const char *target; /* "sm_90a" */
     const char *gpu;    /* the device's name */
     const char *note;   /* what else the user should know */
@@ -25,6 +27,9 @@ typedef struct occplan_kernel {
     int64_t stack_bytes, spill_bytes;
     int64_t sms;
     occplan_dim3 threads, grid, cluster;
+    int64_t cooperative; /* 0 or 1 */
+    int64_t launches;    /* in a recording, how many were like this one */
+    double microseconds; /* their time on the GPU, added up */
 } occplan_kernel;
 
 typedef struct occplan_kernels occplan_kernels;

@@ -17,7 +17,7 @@ typedef struct occplan_trace {
     uint32_t size;
     const occplan_gpu *gpu;
     const occplan_launch *launch;
-    const char *source;                 /* "probe", "sweep", "tracer" or "synthetic" */
+    const char *source;                 /* "probe", "sweep", "tracer", "run" or "synthetic" */
     const char *kernel;                 /* this and the next two may be NULL */
     const char *driver;                 /* the CUDA version of the driver, such as "13.0" */
     const char *launch_error;           /* why the launch was refused; there are no blocks then */
@@ -27,11 +27,12 @@ typedef struct occplan_trace {
     uint64_t solo_ns;          /* how long one block takes with the GPU to itself; 0: unknown */
     int64_t api_blocks_per_sm; /* what the CUDA runtime predicted; -1: not asked */
     int64_t api_clusters;
+    uint64_t untraced_ns; /* how long the same launch takes when it is not traced; 0: unknown */
 } occplan_trace;
 
 #define OCCPLAN_TRACE_INIT                                                                         \
     {                                                                                              \
-        sizeof(occplan_trace), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, -1, -1           \
+        sizeof(occplan_trace), NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, 0, 0, -1, -1, 0        \
     }
 
 /* Checks and copies a trace that the caller filled in. The other calls take only traces that came

@@ -8,8 +8,9 @@ if not python_headers.found()
   subdir_done()
 endif
 
-# The static Jansson and libelf of distributions cannot go into a shared object.
-foreach name, libraries : {'core': device_libraries, 'readers': dependency('libelf')}
+# The static Jansson, libelf, SQLite and zlib of distributions cannot go into a shared object.
+system_readers = [dependency('libelf'), dependency('sqlite3'), dependency('zlib')]
+foreach name, libraries : {'core': device_libraries, 'readers': system_readers}
   sources = [extension_sources[name], python_sources]
   common = {
     'include_directories': headers,

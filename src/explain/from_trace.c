@@ -227,4 +227,5 @@ void occplan_explain_trace(inquiry *q)
         CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_MEASURED, "The blocks ran as planned.")->evidence =
             TEXT(q, "%zu blocks ran on %u SMs, and the median one took %.1f us.",
                  q->trace->block_count, seen->sms_used, (double)seen->median_block_ns / 1e3);
+    occplan_judge_distortion(q);
 }

@@ -33,6 +33,9 @@ void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm);
 void occplan_explain_timings(inquiry *q, const occplan_timings *timings);
 void occplan_explain_trace(inquiry *q);
 
+/* After the verdict on a trace. */
+void occplan_judge_distortion(inquiry *q);
+
 /* "72 blocks fit at once (1 on each of 72 SMs, limited by shared memory)". */
 const char *occplan_what_fits(const inquiry *q);
 

@@ -122,7 +122,20 @@ static const char *by_figures(GHashTable *memory, json_t *(*make)(const cell *),
     return members(memory, &c->public.kernel->format, size, make, c);
 }
 
+static void write_usage(FILE *out, const cell *c, const occplan_usage *u)
+{
+    g_autoptr(json_t) object = json_of_name(c);
+    json_object_update_new(object, json_of_build(c));
+    json_object_update_new(object, json_of_usage(u));
+    json_dumpf(object, out, 0);
+}
+
 void json_write_inspection(FILE *out, const survey *s)
+{
+    json_write_run(out, s, NULL);
+}
+
+void json_write_run(FILE *out, const survey *s, const json_t *more)
 {
     g_autoptr(GHashTable) names = memory_new();
     g_autoptr(GHashTable) builds = memory_new();
@@ -131,14 +144,23 @@ void json_write_inspection(FILE *out, const survey *s)
         const cell *c = cell_at(s->listed, i);
         if (i && c->public.file != c[-1].public.file)
             g_hash_table_remove_all(builds);
-        fprintf(out, "%s\n{%s, %s}", i ? "," : "",
-                members(names, &c->public.name, sizeof(char *), json_of_name, c),
-                by_figures(builds, json_of_build, c));
+        fputs(i ? ",\n" : "\n", out);
+        if (is_recorded(c))
+            write_usage(out, c, &usage_at(s->recording, i)->public);
+        else
+            fprintf(out, "{%s, %s}",
+                    members(names, &c->public.name, sizeof(char *), json_of_name, c),
+                    by_figures(builds, json_of_build, c));
     }
     g_autoptr(json_t) rest = json_pack("{s[]}", "findings");
-    for (size_t i = 0; i < s->inputs->len; i++)
-        json_add_findings(rest, ((const survey_input *)s->inputs->pdata[i])->kernels->findings,
-                          false);
+    if (s->recording)
+        json_add_recording(rest, s->recording);
+    for (size_t i = 0; i < s->inputs->len; i++) {
+        const survey_input *input = s->inputs->pdata[i];
+        if (!input->is_recording)
+            json_add_findings(rest, input->kernels->findings, false);
+    }
+    json_object_update(rest, (json_t *)more);
     fputs("\n], ", out);
     json_dumpf(rest, out, JSON_EMBED);
     if (s->gated)

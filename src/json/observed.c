@@ -45,6 +45,20 @@ json_t *json_of_explanation(const occplan_gpu *gpu, const occplan_explanation *e
     return object;
 }
 
+json_t *json_of_traced_launch(const occplan_trace *trace, const occplan_explanation *explanation)
+{
+    const occplan_trace_summary *seen = occplan_trace_summarize(trace);
+    json_t *object = json_of_explanation(trace->gpu, explanation);
+    JSON_SET(object, "kernel", occplan_json_string(trace->kernel));
+    JSON_SET(
+        object, "measured",
+        json_of_counts(seen->measured_blocks_per_sm, (int64_t)seen->measured_concurrent_blocks));
+    JSON_SET(object, "microseconds",
+             json_measure((double)(seen->last_end_ns - seen->first_start_ns) / 1e3));
+    JSON_SET(object, "untraced_microseconds", json_measure((double)trace->untraced_ns / 1e3));
+    return object;
+}
+
 json_t *json_of_corun(const occplan_gpu *gpu, const occplan_corun *corun, int64_t measured)
 {
     json_t *object = json_about(gpu);

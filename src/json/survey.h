@@ -3,13 +3,19 @@
 #ifndef OCCPLAN_JSON_SURVEY_H
 #define OCCPLAN_JSON_SURVEY_H
 
-#include "survey/survey.h"
+#include "survey/recording.h"
 #include "json/json.h"
 
 #include <stdio.h>
 
 void json_write_inspection(FILE *out, const survey *s);
+
+/* The same, with the members of `more`, which may be NULL. */
+void json_write_run(FILE *out, const survey *s, const json_t *more);
 void json_write_check(FILE *out, const survey *s);
+
+json_t *json_of_usage(const occplan_usage *u);
+void json_add_recording(json_t *object, const recording *r);
 
 /* For the answer about one launch. */
 void json_add_gates(json_t *object, const survey *s);

@@ -3,24 +3,32 @@
 
 #include "advice/findings.h"
 #include "readers/binaries/binary.h"
+#include "readers/stream.h"
 #include "support/file.h"
 
 /* The first that recognises an input reads it. Any text is a log, so that comes last. */
 static const kernel_format *const formats[] = {
-    &occplan_binary_format,
-    &occplan_profile_csv_format,
-    &occplan_log_format,
+    &occplan_binary_format, &occplan_gzip_format,        &occplan_nsys_format, &occplan_run_format,
+    &occplan_torch_format,  &occplan_profile_csv_format, &occplan_log_format,
 };
 
 occplan_status occplan_refuse_input(const char *problem, occplan_error *error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = G_N_ELEMENTS(formats); i-- > 0;)
-        g_string_append_printf(names, "%s, ", formats[i]->name);
+        if (formats[i]->name)
+            g_string_append_printf(names, "%s, ", formats[i]->name);
     return BAD_INPUT(error, "%s; expected %sor a Triton cache folder", problem, names->str);
 }
 
-static occplan_status read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error)
+const kernel_format *occplan_json_recording_format(bytes head)
+{
+    return occplan_run_format.recognises(head)     ? &occplan_run_format
+           : occplan_torch_format.recognises(head) ? &occplan_torch_format
+                                                   : NULL;
+}
+
+occplan_status occplan_read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->recognises(input))
@@ -33,7 +41,7 @@ static occplan_status read_by_format(occplan_kernels *kernels, bytes input, occp
 
 static void explain_emptiness(occplan_kernels *kernels)
 {
-    if (kernels->items->len)
+    if (kernels->items->len || kernels->refused)
         return;
     if (!kernels->uncompiled) {
         occplan_findings_add(kernels->findings, CODE_NO_KERNELS, OCCPLAN_CERTAIN,
@@ -50,7 +58,8 @@ static void explain_emptiness(occplan_kernels *kernels)
 occplan_status occplan_read_bytes(occplan_kernels *kernels, bytes input, const char *origin,
                                   occplan_error *error)
 {
-    TRY_AT(read_by_format(kernels, input.data ? input : (bytes){(const uint8_t *)"", 0}, error),
+    TRY_AT(occplan_read_by_format(kernels, input.data ? input : (bytes){(const uint8_t *)"", 0},
+                                  error),
            error, "%s", origin);
     explain_emptiness(kernels);
     return OCCPLAN_OK;
@@ -63,7 +72,11 @@ occplan_status occplan_read_path(occplan_kernels *kernels, const char *path, occ
         return occplan_read_triton_cache(kernels, path, error);
     g_autoptr(GBytes) content = NULL;
     TRY(occplan_map_file(path, &content, error));
-    return occplan_read_bytes(kernels, bytes_of(content), occplan_path_name(path), error);
+    kernels->path = occplan_regular_path(path);
+    occplan_status status =
+        occplan_read_bytes(kernels, bytes_of(content), occplan_path_name(path), error);
+    kernels->path = NULL;
+    return status;
 }
 
 occplan_status occplan_kernels_parse(const void *data, size_t length, const char *origin,

@@ -11,12 +11,20 @@ enum {
 
 /* Its errors name the place inside the input, but not the input. */
 typedef struct {
-    const char *name; /* as in "expected NAME" */
+    const char *name; /* as in "expected NAME"; NULL for a wrapping */
     bool (*recognises)(bytes input);
     occplan_status (*reads)(occplan_kernels *kernels, bytes input, occplan_error *error);
 } kernel_format;
 
-extern const kernel_format occplan_binary_format, occplan_profile_csv_format, occplan_log_format;
+extern const kernel_format occplan_binary_format, occplan_profile_csv_format, occplan_log_format,
+    occplan_gzip_format, occplan_run_format, occplan_torch_format, occplan_nsys_format;
+
+/* The format of a JSON recording that starts like this, or NULL. These readers unpack gzip
+ * themselves, as they go. */
+const kernel_format *occplan_json_recording_format(bytes head);
+
+/* Reads an input with the first format that recognises it. */
+occplan_status occplan_read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error);
 
 /* Refuses an input, with what it is and what was expected. */
 occplan_status occplan_refuse_input(const char *problem, occplan_error *error);

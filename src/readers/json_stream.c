@@ -1,16 +1,16 @@
 #include "readers/json_stream.h"
 
-#include <errno.h>
-#include <string.h>
-#include <yajl/yajl_parse.h>
+#include "support/text.h"
 
 enum {
     MOST_DEPTH = 32,
     CHUNK = 1 << 16,
+    LONGEST_VALUE = 16 << 20,
     ELEMENT_DEPTH = 2
 };
 
 typedef struct {
+    json_reading reading;
     const json_visitor *visitor;
     json_t *root;
     json_t *open[MOST_DEPTH]; /* NULL for one that is skipped */
@@ -18,8 +18,6 @@ typedef struct {
     GString *key;
     char *list; /* whose elements are being handed over */
     size_t index;
-    occplan_status status;
-    occplan_error *error;
 } builder;
 
 static bool is_wanted(const builder *b)
@@ -44,12 +42,13 @@ static int end_value(builder *b)
     if (!b->list || b->depth != ELEMENT_DEPTH)
         return true;
     json_t *list = b->open[ELEMENT_DEPTH - 1];
-    b->status = b->visitor->element(b->visitor->data, b->list, json_array_get(list, 0), b->error);
-    if (b->status != OCCPLAN_OK)
-        occplan_error_prefix(b->error, "%s[%zu]", b->list, b->index);
+    b->reading.status =
+        b->visitor->element(b->visitor->data, b->list, json_array_get(list, 0), b->reading.error);
+    if (b->reading.status != OCCPLAN_OK)
+        occplan_error_prefix(b->reading.error, "%s[%zu]", b->list, b->index);
     b->index++;
     json_array_clear(list);
-    return b->status == OCCPLAN_OK;
+    return b->reading.status == OCCPLAN_OK;
 }
 
 #define ADD(data, value) (is_wanted(data) ? attach(data, value) : (void)0, end_value(data))
@@ -81,6 +80,7 @@ static int on_string(void *data, const unsigned char *text, size_t length)
 
 static int on_key(void *data, const unsigned char *text, size_t length)
 {
+    ((builder *)data)->reading.advanced = true;
     g_string_append_len(g_string_truncate(((builder *)data)->key, 0), (const char *)text,
                         (gssize)length);
     return true;
@@ -89,7 +89,8 @@ static int on_key(void *data, const unsigned char *text, size_t length)
 static int open_container(builder *b, json_t *(*make)(void))
 {
     if (b->depth == MOST_DEPTH) {
-        b->status = BAD_INPUT(b->error, "the JSON is nested more than %d deep", MOST_DEPTH);
+        b->reading.status =
+            BAD_INPUT(b->reading.error, "the JSON is nested more than %d deep", MOST_DEPTH);
         return false;
     }
     json_t *container = is_wanted(b) ? make() : NULL;
@@ -99,9 +100,11 @@ static int open_container(builder *b, json_t *(*make)(void))
         g_strv_contains(b->visitor->lists, b->key->str)) {
         b->list = g_strdup(b->key->str);
         b->index = 0;
+        if (b->visitor->before_list)
+            b->reading.status = b->visitor->before_list(b->root, b->reading.error);
     }
     b->open[b->depth++] = container;
-    return true;
+    return b->reading.status == OCCPLAN_OK;
 }
 
 static int on_object(void *data)
@@ -117,44 +120,61 @@ static int on_array(void *data)
 static int on_close(void *data)
 {
     builder *b = data;
+    b->reading.advanced = true;
     if (--b->depth < ELEMENT_DEPTH)
         g_clear_pointer(&b->list, g_free);
     return end_value(b);
 }
 
-static occplan_status feed(yajl_handle parser, FILE *stream, builder *b)
+static occplan_status feed(yajl_handle parser, input_stream *stream, json_reading *reading)
 {
     unsigned char chunk[CHUNK];
-    for (size_t done = 0, got = 0; (got = fread(chunk, 1, sizeof chunk, stream)); done += got) {
-        yajl_status status = yajl_parse(parser, chunk, got);
-        TRY(b->status);
+    size_t done = 0;
+    for (size_t got = CHUNK, stalled = 0; got == CHUNK; done += got) {
+        TRY(occplan_stream_read(stream, chunk, CHUNK, &got, reading->error));
+        size_t mark = !done && starts_with((bytes){chunk, got}, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
+        reading->advanced = false;
+        yajl_status status = yajl_parse(parser, chunk + mark, got - mark);
+        TRY(reading->status);
         if (status != yajl_status_ok)
-            return BAD_INPUT(b->error, "broken JSON near byte %zu",
-                             done + yajl_get_bytes_consumed(parser));
+            return BAD_INPUT(reading->error, "broken JSON near byte %zu",
+                             done + mark + yajl_get_bytes_consumed(parser));
+        stalled = reading->advanced ? 0 : stalled + got;
+        if (stalled > LONGEST_VALUE)
+            return BAD_INPUT(reading->error,
+                             "the JSON value before byte %zu is past the limit of %d MiB", done,
+                             LONGEST_VALUE >> 20);
     }
-    if (ferror(stream))
-        return FAIL(b->error, OCCPLAN_IO_ERROR, "%s", g_strerror(errno));
     if (yajl_complete_parse(parser) != yajl_status_ok)
-        return BAD_INPUT(b->error, "the JSON is cut short");
-    return json_is_object(b->root) ? OCCPLAN_OK
-                                   : BAD_INPUT(b->error, "expected a JSON object at the top");
+        return BAD_INPUT(reading->error, "the JSON is cut short after %zu bytes", done);
+    return OCCPLAN_OK;
 }
 
-occplan_status occplan_json_stream(FILE *stream, const json_visitor *visitor, json_t **root,
+occplan_status occplan_json_feed(input_stream *stream, const yajl_callbacks *callbacks,
+                                 json_reading *reading)
+{
+    yajl_handle parser = yajl_alloc(callbacks, NULL, reading);
+    /* Names are mended where they are kept. */
+    yajl_config(parser, yajl_dont_validate_strings, 1);
+    occplan_status status = feed(parser, stream, reading);
+    yajl_free(parser);
+    return status;
+}
+
+occplan_status occplan_json_stream(input_stream *stream, const json_visitor *visitor, json_t **root,
                                    occplan_error *error)
 {
     static const yajl_callbacks callbacks = {on_null,  on_boolean, on_integer, on_real,
                                              NULL,     on_string,  on_object,  on_key,
                                              on_close, on_array,   on_close};
     g_autoptr(GString) key = g_string_new(NULL);
-    builder b = {.visitor = visitor, .key = key, .error = error};
-    yajl_handle parser = yajl_alloc(&callbacks, NULL, &b);
-    occplan_status status = feed(parser, stream, &b);
-    yajl_free(parser);
+    builder b = {.reading.error = error, .visitor = visitor, .key = key};
+    occplan_status status = occplan_json_feed(stream, &callbacks, &b.reading);
     g_free(b.list);
-    if (status == OCCPLAN_OK)
-        *root = b.root;
-    else
-        json_decref(b.root);
-    return status;
+    g_autoptr(json_t) built = b.root;
+    TRY(status);
+    if (!json_is_object(built))
+        return BAD_INPUT(error, "expected a JSON object at the top");
+    *root = g_steal_pointer(&built);
+    return OCCPLAN_OK;
 }

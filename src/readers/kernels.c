@@ -1,16 +1,22 @@
 #include "readers/kernels.h"
 
 #include "advice/findings.h"
+#include "support/arena.h"
 
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 
 static const uint64_t MOST_NAME_BYTES = UINT64_C(1) << 30;
 
+enum {
+    USUAL_MOST_STATIC_SMEM = 48 << 10
+};
+
 occplan_kernels *occplan_kernels_new(const char *assumed_arch)
 {
     occplan_kernels *kernels = g_new(occplan_kernels, 1);
     *kernels = (occplan_kernels){.items = g_ptr_array_new_with_free_func(g_free),
+                                 .arena = arena_new(),
                                  .texts = g_string_chunk_new(1 << 16),
                                  .findings = occplan_findings_new()};
     kernels->assumed_arch = assumed_arch ? occplan_kernels_text(kernels, "%s", assumed_arch) : NULL;
@@ -28,13 +34,15 @@ void occplan_kernels_free(occplan_kernels *kernels)
         return;
     g_ptr_array_unref(kernels->items);
     g_clear_pointer(&kernels->ptx, g_ptr_array_unref);
+    g_clear_pointer(&kernels->refused, g_ptr_array_unref);
+    g_ptr_array_unref(kernels->arena);
     g_string_chunk_free(kernels->texts);
     occplan_findings_free(kernels->findings);
     g_free(kernels);
 }
 
 /* A library repeats each name for every target, so equal texts are kept once. */
-static const char *keep(occplan_kernels *kernels, const char *text)
+const char *occplan_kernels_keep(occplan_kernels *kernels, const char *text)
 {
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
     return g_string_chunk_insert_const(kernels->texts, mended ? mended : text);
@@ -46,7 +54,7 @@ const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, .
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return keep(kernels, text);
+    return occplan_kernels_keep(kernels, text);
 }
 
 void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const char *format, ...)
@@ -56,7 +64,7 @@ void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     kernel->note = kernel->note ? occplan_kernels_text(kernels, "%.2000s %s", kernel->note, text)
-                                : keep(kernels, text);
+                                : occplan_kernels_keep(kernels, text);
 }
 
 static occplan_kernel *add_to(GPtrArray *list, occplan_kernels *kernels, const char *format,
@@ -65,19 +73,23 @@ static occplan_kernel *add_to(GPtrArray *list, occplan_kernels *kernels, const c
     kernel_build *build = g_new0(kernel_build, 1);
     build->module = kernels->module;
     occplan_kernel *kernel = &build->public;
-    *kernel = (occplan_kernel){.symbol = keep(kernels, *symbol ? symbol : UNNAMED_KERNEL),
-                               .format = format,
-                               .regs = -1,
-                               .static_smem = -1,
-                               .smem = -1,
-                               .barriers = -1,
-                               .tmem_columns = -1,
-                               .launch_bounds = -1,
-                               .carveout = -1,
-                               .cluster_policy = -1,
-                               .stack_bytes = -1,
-                               .spill_bytes = -1,
-                               .sms = -1};
+    *kernel =
+        (occplan_kernel){.symbol = occplan_kernels_keep(kernels, *symbol ? symbol : UNNAMED_KERNEL),
+                         .format = format,
+                         .regs = -1,
+                         .static_smem = -1,
+                         .smem = -1,
+                         .barriers = -1,
+                         .tmem_columns = -1,
+                         .launch_bounds = -1,
+                         .carveout = -1,
+                         .cluster_policy = -1,
+                         .stack_bytes = -1,
+                         .spill_bytes = -1,
+                         .sms = -1,
+                         .cooperative = -1,
+                         .launches = -1,
+                         .microseconds = -1};
     kernels->name_bytes += strlen(symbol);
     g_ptr_array_add(list, kernel);
     return kernel;
@@ -92,6 +104,11 @@ occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format
 occplan_kernel *occplan_kernels_add_ptx(occplan_kernels *kernels, const char *symbol)
 {
     return add_to(kernels->ptx, kernels, "ptx", symbol);
+}
+
+occplan_kernel *occplan_kernels_add_refused(occplan_kernels *kernels, const char *symbol)
+{
+    return add_to(kernels->refused, kernels, "run", symbol);
 }
 
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error)
@@ -110,9 +127,9 @@ void occplan_kernel_set_target(occplan_kernels *kernels, occplan_kernel *kernel,
         return;
     char text[16];
     g_snprintf(text, sizeof text, "%u.%u", (unsigned)sm / 10, (unsigned)sm % 10);
-    kernel->arch = keep(kernels, text);
+    kernel->arch = occplan_kernels_keep(kernels, text);
     g_snprintf(text, sizeof text, "sm_%u%s", (unsigned)sm, suffix);
-    kernel->target = keep(kernels, text);
+    kernel->target = occplan_kernels_keep(kernels, text);
 }
 
 void occplan_kernel_set_linked_smem(occplan_kernels *kernels, occplan_kernel *kernel, int64_t size)
@@ -158,6 +175,12 @@ void occplan_kernel_apply(const occplan_kernel *kernel, occplan_launch *launch)
     launch->tmem_columns = known_or(kernel->tmem_columns, launch->tmem_columns);
     launch->launch_bounds = known_or(kernel->launch_bounds, launch->launch_bounds);
     launch->cluster_policy = known_or(kernel->cluster_policy, launch->cluster_policy);
+    launch->cooperative = known_or(kernel->cooperative, launch->cooperative);
+    /* Code for an `a` target can have more. It was launched, so only its size matters. */
+    if (kernel->launches > 0 && kernel->static_smem > USUAL_MOST_STATIC_SMEM) {
+        launch->smem += launch->static_smem - USUAL_MOST_STATIC_SMEM;
+        launch->static_smem = USUAL_MOST_STATIC_SMEM;
+    }
 }
 
 occplan_status occplan_kernel_gpu(const occplan_catalog *catalog, const occplan_kernel *kernel,

@@ -23,12 +23,31 @@ typedef enum {
     DYNAMIC_SMEM_CERTAIN
 } dynamic_smem_use;
 
+/* What CUDA said of a launch or an attribute that it refused. A figure is -1 when unknown. */
+typedef struct {
+    const char *call;
+    int64_t error;
+    int64_t attribute, value;
+    int64_t max_threads, max_smem, large_clusters; /* the kernel's attributes at the time */
+    occplan_dim3 built_cluster;
+} refusal_facts;
+
+/* What only a recording says. */
+typedef struct {
+    int64_t untimed;         /* of the launches */
+    int64_t active_clusters; /* that the driver says fit at once; -1: unknown */
+    int64_t smem_slack;      /* how far rounding may have moved its shared memory */
+    bool smem_is_total;      /* `smem` includes the static part */
+    const refusal_facts *refusal;
+} recorded_facts;
+
 /* Every kernel of a list is one of these. */
 typedef struct {
     occplan_kernel public;
     uint32_t module; /* its fatbin, of which the driver loads one image */
     dynamic_smem_use dynamic_smem;
     bool unlinked;
+    const recorded_facts *recorded; /* NULL unless it is from a recording */
 } kernel_build;
 
 static inline kernel_build *build_of(const occplan_kernel *kernel)
@@ -38,9 +57,12 @@ static inline kernel_build *build_of(const occplan_kernel *kernel)
 
 struct occplan_kernels {
     GPtrArray *items;
-    GPtrArray *ptx;  /* the kernels of its PTX; NULL unless they are wanted */
-    uint32_t module; /* that is being read */
-    size_t unread;   /* fatbins with neither machine code nor PTX */
+    GPtrArray *ptx;     /* the kernels of its PTX; NULL unless they are wanted */
+    GPtrArray *refused; /* NULL unless it is a recorded run */
+    GPtrArray *arena;
+    const char *path; /* of the regular file that is being read; NULL for memory and pipes */
+    uint32_t module;  /* that is being read */
+    size_t unread;    /* fatbins with neither machine code nor PTX */
     GStringChunk *texts;
     occplan_findings *findings;
     const char *assumed_arch; /* may be NULL */
@@ -59,9 +81,11 @@ void occplan_kernels_want_ptx(occplan_kernels *kernels);
 occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
                                     const char *symbol);
 occplan_kernel *occplan_kernels_add_ptx(occplan_kernels *kernels, const char *symbol);
+occplan_kernel *occplan_kernels_add_refused(occplan_kernels *kernels, const char *symbol);
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error);
 
-/* Valid UTF-8 that lives as long as the list. */
+/* Valid UTF-8 that lives as long as the list. Equal texts have one address. */
+const char *occplan_kernels_keep(occplan_kernels *kernels, const char *text);
 const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
 

@@ -9,8 +9,6 @@
 #include "support/file.h"
 #include "support/text.h"
 
-#include <errno.h>
-
 enum {
     BASELINE_SCHEMA = 1
 };
@@ -135,38 +133,22 @@ static occplan_status check_root(json_t *root, occplan_error *error)
     return OCCPLAN_OK;
 }
 
-static occplan_status read_json(json_baseline *b, FILE *stream, occplan_error *error)
+static occplan_status read_json(json_baseline *b, const char *path, bytes input,
+                                occplan_error *error)
 {
     static const char *const lists[] = {"plans", "kernels", "cells", NULL};
     static const char *const skipped[] = {"findings", "gains", "limits", "limiters", "headroom",
                                           "reason",   "name",  "kernel", NULL};
+    g_autoptr(input_stream) stream = NULL;
     g_autoptr(json_t) root = NULL;
-    TRY(occplan_json_stream(stream, &(json_visitor){lists, skipped, read_entry, b}, &root, error));
+    TRY(occplan_stream_open(occplan_regular_path(path), input, &stream, error));
+    TRY(occplan_json_stream(stream, &(json_visitor){lists, skipped, read_entry, b, NULL}, &root,
+                            error));
     TRY(check_root(root, error));
     for (const char *const *list = lists; *list; list++)
         if (json_object_get(root, *list))
             return OCCPLAN_OK;
     return read_entry(b, "plans", root, error);
-}
-
-/* A file is read again as a stream, so that the mapped pages do not pile up. */
-static occplan_status stream_json(json_baseline *b, const char *path, bytes content,
-                                  occplan_error *error)
-{
-    const char *data = (const char *)content.data;
-    bool plain = *data == '{';
-    g_autofree char *text = plain ? NULL : occplan_decode_text(data, content.length);
-    if (!plain && !text)
-        return BAD_INPUT(error, "broken UTF-16");
-    FILE *stream =
-        plain && !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR)
-            ? fopen(path, "rb")
-            : fmemopen(plain ? (void *)data : text, plain ? content.length : strlen(text), "r");
-    if (!stream)
-        return FAIL(error, OCCPLAN_IO_ERROR, "%s", g_strerror(errno));
-    occplan_status status = read_json(b, stream, error);
-    fclose(stream);
-    return status;
 }
 
 static occplan_status read_any(json_baseline *b, const char *path, occplan_error *error)
@@ -176,10 +158,10 @@ static occplan_status read_any(json_baseline *b, const char *path, occplan_error
     g_autoptr(GBytes) content = NULL;
     TRY(occplan_map_file(path, &content, error));
     bytes input = bytes_of(content);
-    if (!occplan_starts_as_json(input.data, input.length))
+    if (!occplan_starts_as_json(input.data, input.length) || occplan_json_recording_format(input))
         return occplan_read_bytes(b->kernels, input, occplan_path_name(path), error);
     b->records = g_array_new(FALSE, FALSE, sizeof(record));
-    TRY_AT(stream_json(b, path, input, error), error, "%s", occplan_path_name(path));
+    TRY_AT(read_json(b, path, input, error), error, "%s", occplan_path_name(path));
     return OCCPLAN_OK;
 }
 

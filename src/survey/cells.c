@@ -136,6 +136,8 @@ static occplan_launch launch_of(const cell *c)
 {
     occplan_launch launch = c->settings->launch;
     occplan_kernel_apply(c->public.kernel, &launch);
+    if (c->settings->smem_is_total && c->public.kernel->smem < 0)
+        launch.smem -= MIN(launch.smem, launch.static_smem);
     return launch;
 }
 

@@ -13,8 +13,9 @@ occplan_status occplan_survey_read(survey *s, const char *path, const occplan_gp
                                    const survey_input **input, occplan_error *error)
 {
     survey_input *read = g_new(survey_input, 1);
-    *read = (survey_input){occplan_survey_text(s, "%s", path),
-                           occplan_kernels_new(gpu ? occplan_gpu_describe(gpu)->arch->name : NULL)};
+    *read = (survey_input){occplan_survey_text(s, "%s", s->input_name ? s->input_name : path),
+                           occplan_kernels_new(gpu ? occplan_gpu_describe(gpu)->arch->name : NULL),
+                           false};
     g_ptr_array_add(s->inputs, read);
     if (s->gated)
         occplan_kernels_want_ptx(read->kernels);
@@ -109,10 +110,16 @@ occplan_status occplan_survey_only_kernel(survey *s, const survey_input *input,
         best = MAX(best, match(s, selected->pdata[i]));
     g_autoptr(GString) list = g_string_new(NULL);
     size_t count = 0;
+    size_t other_sizes = 0;
     for (size_t i = 0; i < selected->len; i++) {
         const occplan_kernel *kernel = selected->pdata[i];
         if (match(s, kernel) != best || (count && are_alike(*only, kernel)))
             continue;
+        /* A recording has its launch with the most time first. */
+        if (count && kernel->launches > 0 && kernel->symbol == (*only)->symbol) {
+            other_sizes++;
+            continue;
+        }
         *only = count ? *only : kernel;
         if (count++ < NAMES_SHOWN)
             describe(s, list, kernel);
@@ -122,6 +129,10 @@ occplan_status occplan_survey_only_kernel(survey *s, const survey_input *input,
                          "has %zu kernels (%s); choose one with --kernel and --arch, or see all "
                          "with occplan inspect",
                          count, list->str);
+    if (other_sizes)
+        SURVEY_WARN(s,
+                    "%s: the kernel was launched in %zu ways; this is the one with the most time",
+                    input->path, other_sizes + 1);
     if (count)
         return OCCPLAN_OK;
     for (size_t i = 0; i < NAMES_SHOWN && occplan_kernels_at(input->kernels, i); i++)

@@ -1,5 +1,5 @@
 /* Every build in some files: on one GPU, or each on its own target. */
-#include "survey/survey.h"
+#include "survey/recording.h"
 
 typedef struct {
     survey *s;
@@ -23,7 +23,8 @@ static occplan_status gpu_for(inspection *in, const occplan_kernel *kernel, cons
     occplan_error problem;
     if (occplan_kernel_gpu(in->source->catalog, kernel, &own, &problem) != OCCPLAN_OK)
         SURVEY_WARN(in->s, "some kernels are not planned: %s", problem.message);
-    else
+    /* A recording may come from anywhere, so this machine's GPU does not stand in. */
+    else if (own || !build_of(kernel)->recorded)
         TRY(occplan_choose_gpu(in->source, in->choice, own, false, &chosen, in->error));
     *gpu = occplan_survey_keep_gpu(in->s, chosen);
     g_hash_table_insert(in->own_gpus, g_steal_pointer(&key), (void *)*gpu);
@@ -95,7 +96,8 @@ occplan_status occplan_survey_inspect(survey *s, const char *const *paths, gpu_s
         TRY(occplan_survey_read(s, *paths, in.named, &input, error));
         TRY(list_builds(&in, input));
     }
-    if (!s->listed->len && s->pattern)
+    occplan_survey_account(s, source->catalog);
+    if (!s->listed->len && s->pattern && !(s->recording && s->recording->refusals->len))
         return BAD_INPUT(error, "--kernel: no kernel's name matches '%.80s'", s->pattern);
     if (!s->gated)
         return OCCPLAN_OK;

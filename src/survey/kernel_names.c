@@ -1,23 +1,14 @@
 #include "survey/kernel_names.h"
 
-#include <fnmatch.h>
 #include <stdint.h>
 #include <string.h>
-
-static name_match match_text(const char *pattern, const char *text)
-{
-    size_t length = strlen(pattern);
-    if (strncmp(text, pattern, length) == 0 && (!text[length] || text[length] == '('))
-        return WHOLE_NAME;
-    return strstr(text, pattern) || fnmatch(pattern, text, 0) == 0 ? PART_OF_NAME : NO_MATCH;
-}
 
 name_match occplan_match_kernel(const char *pattern, const char *symbol, const char *name)
 {
     if (!pattern)
         return WHOLE_NAME;
-    name_match by_name = match_text(pattern, name);
-    name_match by_symbol = match_text(pattern, symbol);
+    name_match by_name = match_name(pattern, name);
+    name_match by_symbol = match_name(pattern, symbol);
     return MAX(by_name, by_symbol);
 }
 

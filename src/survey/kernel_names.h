@@ -2,14 +2,10 @@
 #ifndef OCCPLAN_SURVEY_KERNEL_NAMES_H
 #define OCCPLAN_SURVEY_KERNEL_NAMES_H
 
+#include "support/pattern.h"
+
 #include <glib.h>
 #include <stdbool.h>
-
-typedef enum {
-    NO_MATCH,
-    PART_OF_NAME,
-    WHOLE_NAME
-} name_match;
 
 /* As --kernel matches: part of the name or the symbol, or a pattern. NULL matches all. */
 name_match occplan_match_kernel(const char *pattern, const char *symbol, const char *name);

@@ -54,7 +54,8 @@ occplan_status occplan_launches_load(const char *path, recorded_launches **launc
         if (launch->threads.x)
             add_launch(all, launch, seen);
     if (!all->all->len)
-        return BAD_INPUT(error, "%s: has no block sizes; expected a profile of a run", path);
+        return BAD_INPUT(
+            error, "%s: has no block sizes; expected a saved run, a timeline or a profile", path);
     *launches = g_steal_pointer(&all);
     return OCCPLAN_OK;
 }
@@ -96,6 +97,8 @@ void occplan_launches_apply(recorded_launches *launches, survey *s, const char *
             sized->launch.smem = (uint64_t)launch->smem;
             sized->launch.smem_per_thread = 0;
             sized->smem_given = true;
+            sized->smem_is_total =
+                build_of(launch)->recorded && build_of(launch)->recorded->smem_is_total;
         }
         g_ptr_array_add(each, sized);
         kernel->used = true;

@@ -17,14 +17,12 @@ typedef struct {
     occplan_launch launch;
     bool smem_given, static_smem_given; /* a size of 0 may be either */
     gates gates;
+    bool smem_is_total; /* as PyTorch records it: with the static part */
 } kernel_settings;
 
 #define KERNEL_SETTINGS_INIT                                                                       \
     {                                                                                              \
-        OCCPLAN_LAUNCH_INIT, false, false,                                                         \
-        {                                                                                          \
-            -1, -1, -1, -1                                                                         \
-        }                                                                                          \
+        .launch = OCCPLAN_LAUNCH_INIT, .gates = { -1, -1, -1, -1 }                                 \
     }
 
 /* The launch's keys and then the gates', spelled with '_'; NULL past the last. */

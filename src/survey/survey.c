@@ -3,6 +3,7 @@
 
 #include "model/search.h"
 #include "support/arena.h"
+#include "survey/recording.h"
 
 static const size_t OUTCOME_KEY_BYTES = SIZE_THROUGH(outcome, launch);
 
@@ -69,6 +70,7 @@ void occplan_survey_free(occplan_survey *answer)
         g_ptr_array_unref(lists[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
+    g_clear_pointer(&s->recording, occplan_recording_clear);
     occplan_kernels_free(s->earlier);
     occplan_findings_free(s->findings);
     occplan_findings_free(s->reason_list);

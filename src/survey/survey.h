@@ -23,10 +23,13 @@ typedef struct {
     uint32_t copies;        /* alike builds that it stands for */
 } cell;
 
+typedef struct recording recording;
+
 /* One file. */
 typedef struct {
     const char *path;
     occplan_kernels *kernels;
+    bool is_recording; /* its findings are then those of the survey's recording */
 } survey_input;
 
 typedef struct {
@@ -34,6 +37,8 @@ typedef struct {
     GArray *cells;  /* what the gates judge */
     GArray *listed; /* a cell for each build that `inspect` shows */
     GPtrArray *inputs;
+    recording *recording;     /* NULL unless `inspect` was given one */
+    const char *input_name;   /* in place of the path of a file that is only passing; or NULL */
     occplan_kernels *earlier; /* the baseline's */
     GPtrArray *gpus;          /* the columns of a check; otherwise just those that cells point to */
     GPtrArray *failures;

@@ -32,20 +32,10 @@ static occplan_status read_optional(const json_t *root, const char *key, uint64_
 
 static occplan_status read_details(json_t *root, occplan_trace *draft, occplan_error *error)
 {
-    static const char *const keys[] = {"format",
-                                       "version",
-                                       "source",
-                                       "kernel",
-                                       "driver",
-                                       "gpu",
-                                       "launch",
-                                       "launch_error",
-                                       "hold_ns",
-                                       "solo_ns",
-                                       "api_blocks_per_sm",
-                                       "api_clusters",
-                                       "blocks",
-                                       NULL};
+    static const char *const keys[] = {
+        "format",       "version",      "source",  "kernel",  "driver",      "gpu",
+        "launch",       "launch_error", "hold_ns", "solo_ns", "untraced_ns", "api_blocks_per_sm",
+        "api_clusters", "blocks",       NULL};
     if (!json_object_get(root, "format") || !json_object_get(root, "version"))
         return BAD_INPUT(error,
                          "not a trace: \"format\": \"occplan-trace\" or its version is missing");
@@ -57,6 +47,7 @@ static occplan_status read_details(json_t *root, occplan_trace *draft, occplan_e
     TRY(occplan_json_text(root, "launch_error", 2000, &draft->launch_error, error));
     TRY(read_optional(root, "hold_ns", &draft->hold_ns, error));
     TRY(read_optional(root, "solo_ns", &draft->solo_ns, error));
+    TRY(read_optional(root, "untraced_ns", &draft->untraced_ns, error));
     TRY(read_optional(root, "api_blocks_per_sm", (uint64_t *)&draft->api_blocks_per_sm, error));
     return read_optional(root, "api_clusters", (uint64_t *)&draft->api_clusters, error);
 }
@@ -135,6 +126,7 @@ occplan_status occplan_trace_save(const occplan_trace *trace, const char *path,
     append_member(text, "launch_error", occplan_json_string(trace->launch_error));
     append_member(text, "hold_ns", integer_from((int64_t)trace->hold_ns, 1));
     append_member(text, "solo_ns", integer_from((int64_t)trace->solo_ns, 1));
+    append_member(text, "untraced_ns", integer_from((int64_t)trace->untraced_ns, 1));
     append_member(text, "api_blocks_per_sm", integer_from(trace->api_blocks_per_sm, 0));
     append_member(text, "api_clusters", integer_from(trace->api_clusters, 0));
     g_string_append(text, "\"blocks\": [");

@@ -38,13 +38,25 @@ static occplan_status refuse_unknown(const GPtrArray *options, const char *given
                      *suggestion ? suggestion : "; see occplan --help");
 }
 
+static bool runs_program(const char *name)
+{
+    for (size_t i = 0; name && commands[i]; i++)
+        if (g_str_equal(commands[i]->name, name))
+            return commands[i]->runs_program;
+    return false;
+}
+
 /* Flags may come before the command's name. GLib would also take the next flag for a missing
- * value, and ignore a value given to a switch. */
-static occplan_status scan(char **argv, const char **name, GPtrArray *given, occplan_error *error)
+ * value, and ignore a value given to a switch. `*program` is set to a command line that is to be
+ * run. */
+static occplan_status scan(char **argv, const char **name, GPtrArray *given, char ***program,
+                           occplan_error *error)
 {
     g_autoptr(GPtrArray) all = options_of(commands, SIZE_MAX);
     char **word = argv + 1;
     for (; *word && !g_str_equal(*word, "--"); word++) {
+        if (**word != '-' && runs_program(*name))
+            break;
         if (**word != '-' || !(*word)[1]) {
             *name = *name ? *name : *word;
             continue;
@@ -60,7 +72,9 @@ static occplan_status scan(char **argv, const char **name, GPtrArray *given, occ
             return BAD_INPUT(error, "--%s: needs a value (%s)", o->name, o->value);
         g_ptr_array_add(given, (void *)spelled);
     }
-    *name = *name || !*word ? *name : word[1];
+    word += *word && g_str_equal(*word, "--");
+    *name = *name || !*word ? *name : *word++;
+    *program = runs_program(*name) ? word : NULL;
     return OCCPLAN_OK;
 }
 
@@ -106,6 +120,9 @@ static occplan_status parse_own(cli *c, char **argv, const GPtrArray *options)
     g_option_context_set_help_enabled(context, FALSE);
     g_option_context_add_main_entries(context, entries, NULL);
     g_auto(GStrv) words = g_strdupv(argv);
+    for (char **word = words + (c->program ? c->program - argv : g_strv_length(argv)); *word;
+         word++)
+        g_clear_pointer(word, g_free);
     g_autoptr(GError) failure = NULL;
     if (!g_option_context_parse_strv(context, &words, &failure))
         return BAD_INPUT(c->error, "%s", failure->message);
@@ -122,6 +139,10 @@ static occplan_status take_operands(cli *c)
     const command *chosen = c->command;
     g_auto(GStrv) with_name = g_steal_pointer(&c->operands);
     c->operands = with_name && *with_name ? g_strdupv(with_name + 1) : g_new0(char *, 1);
+    if (c->program)
+        return *c->program && !*c->operands
+                   ? OCCPLAN_OK
+                   : BAD_INPUT(c->error, "%s needs -- %s", chosen->name, chosen->operands);
     if (*c->operands && !chosen->operands)
         return BAD_INPUT(c->error, "%s takes only flags, not '%.60s'", chosen->name, *c->operands);
     if (!*c->operands && chosen->operands && *chosen->operands != '[')
@@ -134,7 +155,7 @@ occplan_status parse_arguments(cli *c, char **argv)
 {
     const char *name = NULL;
     g_autoptr(GPtrArray) given = g_ptr_array_new();
-    TRY(scan(argv, &name, given, c->error));
+    TRY(scan(argv, &name, given, &c->program, c->error));
     TRY(find_command(c, name));
     if (g_ptr_array_find_with_equal_func(given, "--version", g_str_equal, NULL))
         switch_on(c, "version");

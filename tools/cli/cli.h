@@ -15,6 +15,7 @@ typedef struct {
     const command *command;
     GHashTable *flags; /* the values of each that was given, in order; "true" for a switch */
     GStrv operands;
+    char **program; /* the end of argv, for a command that runs one; otherwise NULL */
     report_format format;
     gpu_source source;
     occplan_error *error;
@@ -27,6 +28,9 @@ typedef struct {
     void *answer; /* the command's own struct, which starts as zeros */
     bool no;      /* the exit status is 1 */
     bool spoilt;  /* the output is whole and is kept, but `error` says what is wrong with it */
+    bool blank;   /* the output is kept, but for want of a GPU it has no answer: the status is 3 */
+    int ending; /* of a program that was run, as waitpid gives it; it comes before any other status
+                 */
 } result;
 
 enum {
@@ -48,6 +52,7 @@ struct command {
     /* In place of `json`, and of `report` too if that is NULL: for what is written as it goes. */
     occplan_status (*write)(cli *c, result *r, FILE *out);
     const char *only_formats; /* what it says of Markdown and HTML, when it has no `report` */
+    bool runs_program;        /* the operands are a command line, which keeps standard output */
 };
 
 /* commands.c. The first is the default; NULL ends the list. */
@@ -103,6 +108,9 @@ occplan_status open_device(cli *c, occplan_device **device);
 
 /* Shows the result in the chosen format, on standard output or in --output. */
 occplan_status show_result(cli *c, result *r, char **argv);
+
+/* Refuses a flag's file now, if it could not be written after long work. */
+occplan_status check_writable(cli *c, const char *name);
 
 void warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 

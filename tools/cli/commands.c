@@ -1,17 +1,14 @@
 /* The commands, and their help. */
 #include "cli.h"
 
-extern const command plan_command, inspect_command, check_command, explain_command, matmul_command,
-    corun_command, batch_command, gpus_command, probe_command, verify_command, sweep_command,
-    pipes_command, capture_command;
+extern const command plan_command, run_command, inspect_command, check_command, explain_command,
+    matmul_command, corun_command, batch_command, gpus_command, probe_command, verify_command,
+    sweep_command, pipes_command, capture_command;
 
-const command *const commands[] = {&plan_command,    &inspect_command,
-                                   &check_command,   &explain_command,
-                                   &matmul_command,  &corun_command,
-                                   &batch_command,   &gpus_command,
-                                   &probe_command,   &verify_command,
-                                   &sweep_command,   &pipes_command,
-                                   &capture_command, NULL};
+const command *const commands[] = {
+    &plan_command,   &run_command,   &inspect_command, &check_command,   &explain_command,
+    &matmul_command, &corun_command, &batch_command,   &gpus_command,    &probe_command,
+    &verify_command, &sweep_command, &pipes_command,   &capture_command, NULL};
 
 static void print_options(const command *about)
 {
@@ -33,6 +30,9 @@ void print_help(const command *about)
             "not more, and what to change.\n\nCommands (each has its own --help):\n");
         for (size_t i = 0; commands[i]; i++)
             printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    } else if (about->runs_program) {
+        printf("Usage: occplan %s [FLAGS] -- %s\n\n%c%s.\n", about->name, about->operands,
+               g_ascii_toupper(about->summary[0]), about->summary + 1);
     } else {
         printf("Usage: occplan %s %s%s[FLAGS]\n\n%c%s.\n", about->name,
                about->operands ? about->operands : "", about->operands ? " " : "",
@@ -42,4 +42,7 @@ void print_help(const command *about)
     print_options(about);
     printf(
         "\nExit status: 0 answered; 1 answered \"no\"; 2 bad input; 3 needs a GPU and has none.\n");
+    if (about->runs_program)
+        puts("The program's own status comes first, unless it is 0. The report goes to standard "
+             "error.");
 }

@@ -2,11 +2,16 @@
 
 #include "device/experiments.h"
 
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
 enum {
     EXIT_ANSWERED = 0,
     EXIT_ANSWERED_NO = 1,
     EXIT_BAD_INPUT = 2,
-    EXIT_NO_GPU = 3
+    EXIT_NO_GPU = 3,
+    EXIT_SIGNALLED = 128
 };
 
 static occplan_status choose_format(cli *c)
@@ -60,6 +65,20 @@ static occplan_status run(cli *c, result *r, char **argv)
     return answer(c, r, argv);
 }
 
+/* A shell tells a signal from a status, and stops a script on Ctrl-C only for the signal. */
+static int end_like(int ending)
+{
+    if (WIFEXITED(ending))
+        return WEXITSTATUS(ending);
+    sigset_t none;
+    sigemptyset(&none);
+    prctl(PR_SET_DUMPABLE, 0); /* the core that matters is the program's */
+    signal(WTERMSIG(ending), SIG_DFL);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    raise(WTERMSIG(ending));
+    return EXIT_SIGNALLED + WTERMSIG(ending);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -71,8 +90,11 @@ int main(int argc, char **argv)
     occplan_status status = run(&c, &r, argv);
     survey_free(c.survey);
     g_strfreev(c.operands);
+    if (status != OCCPLAN_OK)
+        warn("%s", error.message);
+    if (r.ending)
+        return end_like(r.ending);
     if (status == OCCPLAN_OK)
-        return r.no ? EXIT_ANSWERED_NO : EXIT_ANSWERED;
-    warn("%s", error.message);
+        return r.no ? EXIT_ANSWERED_NO : r.blank ? EXIT_NO_GPU : EXIT_ANSWERED;
     return status == OCCPLAN_NO_GPU || status == OCCPLAN_GPU_ERROR ? EXIT_NO_GPU : EXIT_BAD_INPUT;
 }

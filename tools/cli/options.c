@@ -31,7 +31,7 @@ const option launch_options[] = {
 };
 
 const option from_option[] = {
-    {"The launch", "from", "FILE", "take the launch from a log, profile or binary"},
+    {"The launch", "from", "FILE", "take the launch from a log, profile, recording or binary"},
     {0},
 };
 

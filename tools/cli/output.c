@@ -28,12 +28,33 @@ static occplan_status cannot_write(cli *c)
                 g_strerror(errno));
 }
 
+static bool is_standard(const FILE *stream)
+{
+    return stream == stdout || stream == stderr;
+}
+
+occplan_status check_writable(cli *c, const char *name)
+{
+    const char *path = flag(c, name);
+    if (!path || (g_str_equal(path, "-") && g_str_equal(name, "output")))
+        return OCCPLAN_OK;
+    g_autofree char *folder = g_path_get_dirname(path);
+    struct stat present;
+    bool written_through = lstat(path, &present) == 0 && !S_ISREG(present.st_mode);
+    if (!*path || g_file_test(path, G_FILE_TEST_IS_DIR) || g_str_equal(path, "-"))
+        return BAD_INPUT(c->error, "--%s: needs the name of a file, not '%s'", name, path);
+    if (access(written_through ? path : folder, W_OK) != 0)
+        return FAIL(c->error, OCCPLAN_IO_ERROR, "--%s: cannot write %s: %s", name, path,
+                    g_strerror(errno));
+    return OCCPLAN_OK;
+}
+
 static occplan_status output_open(cli *c, output *out)
 {
     const char *path = flag(c, "output");
     struct stat present;
     if (!path || g_str_equal(path, "-")) {
-        out->stream = stdout;
+        out->stream = c->program && !path ? stderr : stdout;
         return OCCPLAN_OK;
     }
     bool exists = lstat(path, &present) == 0;
@@ -52,7 +73,7 @@ static occplan_status output_finish(cli *c, output *out)
 {
     FILE *stream = g_steal_pointer(&out->stream);
     bool failed = ferror(stream);
-    failed = (stream == stdout ? fflush(stream) : fclose(stream)) != 0 || failed;
+    failed = (is_standard(stream) ? fflush(stream) : fclose(stream)) != 0 || failed;
     if (failed || (out->draft && rename(out->draft, flag(c, "output")) != 0))
         return cannot_write(c);
     g_clear_pointer(&out->draft, g_free);
@@ -61,7 +82,7 @@ static occplan_status output_finish(cli *c, output *out)
 
 static void output_abandon(output *out)
 {
-    if (out->stream && out->stream != stdout)
+    if (out->stream && !is_standard(out->stream))
         fclose(out->stream);
     if (out->draft)
         unlink(out->draft);
@@ -93,7 +114,8 @@ static void write_document(const document *doc, FILE *stream)
 static void add_reproduction(const cli *c, document *doc, char **argv)
 {
     GString *line = g_string_new("occplan");
-    for (char **word = argv + 1; *word; word++) {
+    /* A program's arguments may be private. */
+    for (char **word = argv + 1; *word && word != c->program; word++) {
         if (g_str_has_prefix(*word, "--format") || g_str_has_prefix(*word, "--output")) {
             word += !strchr(*word, '=') && word[1];
             continue;
@@ -104,12 +126,15 @@ static void add_reproduction(const cli *c, document *doc, char **argv)
         g_autofree char *quoted = plain ? g_strdup(text) : g_shell_quote(text);
         g_string_append_printf(line, " %s", quoted);
     }
+    if (c->program)
+        g_string_append(line, " PROGRAM");
     int driver = c->source.asked_driver ? occplan_driver_version() : 0;
     doc_heading(doc, "To reproduce");
     doc_paragraph(
         doc, "occplan %s, %s", occplan_version(),
         driver ? doc_text(doc, "with a driver for CUDA %d.%d.", driver / 1000, driver % 1000 / 10)
-               : "without using a GPU or a driver.");
+        : c->program ? "recording the program."
+                     : "without using a GPU or a driver.");
     doc_verbatim(doc, g_string_append_c(line, '\n'));
 }
 

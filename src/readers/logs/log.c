@@ -3,11 +3,12 @@
 
 #include "readers/binaries/binary.h"
 #include "readers/profiles/profile.h"
+#include "readers/timelines/tables.h"
 #include "support/text.h"
 
 static occplan_status (*const passages[])(occplan_kernels *, const char *, occplan_error *) = {
     occplan_read_compiler_text, occplan_read_cuobjdump_text, occplan_read_error_text,
-    occplan_read_profile_csv,   occplan_read_profile_text,
+    occplan_read_profile_csv,   occplan_read_profile_text,   occplan_read_timeline_tables,
 };
 
 /* What is said of a text that has no figures. */
@@ -18,6 +19,11 @@ static const struct {
     {"too many resources requested",
      "'too many resources' means more registers than a block of that size can have, but gives no "
      "figures; build with -Xptxas -v, and inspect that log with --threads N"},
+    {"GPU activities:", "nvprof's summary has no launch sizes; run it with --print-gpu-trace"},
+    {"kern_sum",
+     "this summary of nsys has no launch sizes; use nsys stats --report cuda_gpu_trace"},
+    {"Total Time (ns)",
+     "this summary of nsys has no launch sizes; use nsys stats --report cuda_gpu_trace"},
 };
 
 /* Tools that share a log leave a few NULs; binary data has many. */
@@ -52,6 +58,7 @@ static occplan_status read_log(occplan_kernels *kernels, bytes input, occplan_er
     return occplan_refuse_input(*g_strstrip(text) ? "no kernel was found" : "is empty", error);
 }
 
-const kernel_format occplan_log_format = {"the output of ptxas -v, nvlink, cuobjdump -res-usage or "
-                                          "Nsight Compute, an out-of-resource error",
-                                          is_text, read_log};
+const kernel_format occplan_log_format = {
+    "the output of ptxas -v, nvlink, cuobjdump -res-usage or "
+    "Nsight Compute, a GPU trace of nsys stats or nvprof, an out-of-resource error",
+    is_text, read_log};

@@ -1,5 +1,7 @@
 #include "readers/profiles/profile.h"
 
+#include "readers/inference.h"
+
 #include <math.h>
 
 typedef enum {
@@ -123,14 +125,7 @@ static int64_t scaled(double figure, const char *unit)
                                          : 1;
     if (figure < 0 || figure * scale > 1e15)
         return -1;
-    int64_t nearest = llround(figure * scale);
-    int64_t slack = llround(scale / 200);
-    for (int64_t step = 1 << 20; slack && step > 1; step /= 2) {
-        int64_t candidate = (nearest + step / 2) / step * step;
-        if (ABS(candidate - nearest) <= slack)
-            return candidate;
-    }
-    return nearest;
+    return occplan_roundest(llround(figure * scale), llround(scale / 200));
 }
 
 void occplan_profile_set(profile *p, const char *name, const char *unit, const char *value)
@@ -174,38 +169,6 @@ static uint32_t dimension(const profile *p, metric slot)
     return (uint32_t)CLAMP(value_of(p, slot), 0, UINT32_MAX);
 }
 
-/* The profile gives the effects of barriers and of a carve-out hint; these are their causes. */
-static void infer_causes(const profile *p, occplan_kernel *kernel)
-{
-    g_autoptr(occplan_gpu) gpu = NULL;
-    const char *name = kernel->arch ? kernel->arch : p->kernels->assumed_arch;
-    if (!name || occplan_gpu_for_arch(NULL, name, &gpu, NULL) != OCCPLAN_OK)
-        return;
-    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
-    int64_t limit = value_of(p, BARRIER_LIMIT);
-    if (kernel->barriers < 0 && arch->barriers_per_sm && limit > 0 &&
-        limit < arch->max_blocks_per_sm)
-        kernel->barriers = arch->barriers_per_sm / limit;
-    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
-    occplan_residency unhinted = OCCPLAN_RESIDENCY_INIT;
-    occplan_residency hinted = OCCPLAN_RESIDENCY_INIT;
-    occplan_kernel_apply(kernel, &launch);
-    int64_t configured = value_of(p, CARVEOUT);
-    if (configured <= 0 || occplan_compute_residency(gpu, &launch, &unhinted, NULL) != OCCPLAN_OK ||
-        (uint64_t)configured >= unhinted.blocks_per_sm * unhinted.smem_per_block)
-        return;
-    for (launch.carveout = 100; launch.carveout >= 0 && kernel->carveout < 0; launch.carveout--)
-        if (occplan_compute_residency(gpu, &launch, &hinted, NULL) == OCCPLAN_OK &&
-            hinted.carveout_bytes == configured) {
-            kernel->carveout = launch.carveout;
-            occplan_kernel_note(
-                p->kernels, kernel,
-                "The SM had only %" PRId64
-                " KiB of shared memory, as under a carve-out hint of %d%%, which is assumed.",
-                configured / 1024, launch.carveout);
-        }
-}
-
 /* The total includes the reserve, which came with 8.0. */
 static void split_total(const profile *p, occplan_kernel *kernel)
 {
@@ -247,7 +210,7 @@ static void add_kernel(const profile *p)
         occplan_kernel_note(p->kernels, kernel,
                             "The profile lacks its registers or shared memory; they are in the "
                             "section LaunchStats.");
-    infer_causes(p, kernel);
+    occplan_infer_causes(p->kernels, kernel, value_of(p, BARRIER_LIMIT), value_of(p, CARVEOUT));
 }
 
 void occplan_profile_finish(profile *p)

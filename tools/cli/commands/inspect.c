@@ -15,7 +15,7 @@ static occplan_status run(cli *c, result *r)
     ((answer *)r->answer)->survey = s;
     TRY(occplan_survey_inspect(s, (const char *const *)c->operands, &c->source, gpu_flags(c), NULL,
                                c->error));
-    r->no = s->gated && !s->public.passed;
+    r->no = (s->gated && !s->public.passed) || (s->recording && s->recording->refusals->len);
     for (size_t i = 0; i < s->listed->len; i++) {
         const cell *listed = cell_at(s->listed, i);
         r->no |= listed->outcome ? !listed->outcome->residency.launchable
@@ -39,9 +39,10 @@ static void report(document *doc, const void *data)
 const command inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
-    .summary = "plan every kernel of a log, profile or binary",
+    .summary = "plan every kernel of a log, profile, recording or binary",
     .examples =
         "  occplan inspect build.log --threads 256\n"
+        "  occplan inspect torch_trace.json.gz\n"
         "  occplan inspect app --threads 256 --baseline old.log\n",
     .options = {gpu_options, launch_options, kernel_option, block_gate_options, memory_gate_options, baseline_option, output_options},
     .answer_size = sizeof(answer),

@@ -2,7 +2,7 @@
 #include "report/kernels.h"
 
 enum {
-    NAME_WIDTH = 44,
+
     NOTES_SHOWN = 20
 };
 
@@ -12,23 +12,9 @@ typedef struct {
     GHashTable *names; /* as shown, by the whole name */
     GHashTable *gains; /* as shown, by outcome */
     bool local_memory; /* whether any kernel has some */
+    bool folded;       /* whether any row stands for several launches */
     size_t refused, unplanned, unsized, notes;
 } kernel_report;
-
-/* Template arguments at the end often are all that tells two kernels apart. */
-const char *phrase_kernel(document *doc, const char *demangled)
-{
-    g_autofree char *valid = g_utf8_make_valid(demangled, -1);
-    char *name = valid + (g_str_has_prefix(valid, "void ") ? 5 : 0);
-    char *parameters = g_str_has_suffix(name, ")") ? strrchr(name, '(') : NULL;
-    if (g_utf8_strlen(name, -1) > NAME_WIDTH && parameters && parameters > name)
-        *parameters = '\0';
-    glong length = g_utf8_strlen(name, -1);
-    if (length <= NAME_WIDTH)
-        return doc_text(doc, "%s", name);
-    return doc_text(doc, "%.*s...%s", (int)(g_utf8_offset_to_pointer(name, NAME_WIDTH - 19) - name),
-                    name, g_utf8_offset_to_pointer(name, length - 16));
-}
 
 const char *phrase_state(document *doc, occplan_state state)
 {
@@ -81,7 +67,7 @@ static void add_outcome(kernel_report *report, const cell *c)
     add_note(report, c, o->refusal->message);
 }
 
-static void add_kernel(kernel_report *report, const cell *c)
+static void add_kernel(kernel_report *report, const cell *c, size_t launches)
 {
     document *doc = report->doc;
     doc_table *table = report->table;
@@ -95,6 +81,8 @@ static void add_kernel(kernel_report *report, const cell *c)
         g_hash_table_insert(report->names, (void *)c->public.name,
                             (void *)(name = phrase_kernel(doc, c->public.name)));
     table_cell(table, "%s", name);
+    if (report->folded)
+        table_cell(table, "%zu", launches);
     table_cell(table, "%s",
                kernel->arch    ? kernel->arch
                : c->public.gpu ? occplan_gpu_describe(c->public.gpu)->arch->name
@@ -130,35 +118,89 @@ static void add_footnotes(const kernel_report *report)
             doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");
 }
 
-void report_inspection(document *doc, const survey *s)
+typedef struct {
+    const cell *cell;
+    size_t launches;
+} kernel_row;
+
+/* A profile lists a kernel once for each launch. Those that would read alike share a row. */
+static GArray *list_rows(const survey *s, size_t first)
+{
+    g_autoptr(GHashTable) places =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(kernel_row));
+    for (size_t i = first; i < s->listed->len; i++) {
+        const cell *c = cell_at(s->listed, i);
+        const occplan_kernel *k = c->public.kernel;
+        const int64_t shown[] = {(intptr_t)k->symbol,
+                                 (intptr_t)k->arch,
+                                 (intptr_t)k->note,
+                                 (intptr_t)c->public.gpu,
+                                 k->regs,
+                                 k->smem,
+                                 k->static_smem,
+                                 k->barriers,
+                                 k->carveout,
+                                 (int64_t)occplan_dim3_count(k->threads),
+                                 (int64_t)occplan_dim3_count(k->cluster),
+                                 c->public.state};
+        g_autoptr(GBytes) key =
+            g_str_equal(k->format, "ncu") ? g_bytes_new(shown, sizeof shown) : NULL;
+        size_t place = key ? GPOINTER_TO_SIZE(g_hash_table_lookup(places, key)) : 0;
+        if (place) {
+            g_array_index(rows, kernel_row, place - 1).launches++;
+            continue;
+        }
+        g_array_append_vals(rows, &(kernel_row){c, 1}, 1);
+        if (key)
+            g_hash_table_insert(places, g_steal_pointer(&key), GSIZE_TO_POINTER(rows->len));
+    }
+    return rows;
+}
+
+static void report_builds(document *doc, const survey *s, size_t first)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
-    kernel_report report = {.doc = doc, .names = names, .gains = gains};
-    size_t count = s->listed->len;
-    for (size_t i = 0; i < count; i++) {
+    g_autoptr(GArray) rows = list_rows(s, first);
+    size_t count = rows->len;
+    kernel_report report = {
+        .doc = doc, .names = names, .gains = gains, .folded = first + count < s->listed->len};
+    for (size_t i = first; i < s->listed->len; i++) {
         const occplan_kernel *kernel = cell_at(s->listed, i)->public.kernel;
         report.local_memory |= kernel->spill_bytes > 0 || kernel->stack_bytes > 0;
     }
     doc_part *headline = doc_add(doc, PART_HEADLINE, NULL, "");
-    if (report.local_memory)
+    if (count)
         report.table = doc_new_table(
-            doc, "llrrrrrrrll",
-            "Kernel|CC|Regs|Smem|Spills|Stack|Threads|Per SM|Occupancy|Limited by|To gain a block");
-    else if (count)
-        report.table = doc_new_table(
-            doc, "llrrrrrll",
-            "Kernel|CC|Regs|Smem|Threads|Per SM|Occupancy|Limited by|To gain a block");
+            doc,
+            doc_text(doc, "l%slrr%srrrll", report.folded ? "r" : "",
+                     report.local_memory ? "rr" : ""),
+            doc_text(doc,
+                     "Kernel|%sCC|Regs|Smem|%sThreads|Per SM|Occupancy|Limited by|To gain a block",
+                     report.folded ? "Launches|" : "", report.local_memory ? "Spills|Stack|" : ""));
     for (size_t i = 0; i < count; i++)
-        add_kernel(&report, cell_at(s->listed, i));
+        add_kernel(&report, g_array_index(rows, kernel_row, i).cell,
+                   g_array_index(rows, kernel_row, i).launches);
     headline->tone = report.refused ? TONE_BAD : TONE_PLAIN;
     headline->text = doc_text(
-        doc, "%zu kernel%s%s", count, occplan_plural(count),
+        doc, "%zu kernel%s%s%s", count, occplan_plural(count),
+        report.folded ? doc_text(doc, " in %zu launches", s->listed->len - first) : "",
         report.refused ? doc_text(doc, ", of which %zu cannot launch", report.refused) : "");
     add_footnotes(&report);
+}
+
+void report_inspection(document *doc, const survey *s)
+{
+    size_t recorded = s->recording ? s->recording->usages->len : 0;
+    if (s->recording)
+        report_recording(doc, s->recording);
+    if (!s->recording || recorded < s->listed->len)
+        report_builds(doc, s, recorded);
     for (size_t i = 0; i < s->inputs->len; i++) {
         const survey_input *input = s->inputs->pdata[i];
-        doc_findings(doc, input->path, input->kernels->findings);
+        if (!input->is_recording)
+            doc_findings(doc, input->path, input->kernels->findings);
     }
     if (s->gated)
         report_gates(doc, s);

@@ -3,9 +3,10 @@
 #define OCCPLAN_CLI_REPORT_KERNELS_H
 
 #include "report/reports.h"
-#include "survey/survey.h"
+#include "survey/recording.h"
 
 void report_inspection(document *doc, const survey *s);
+void report_recording(document *doc, const recording *r);
 
 /* `most_rows` is for the matrix, and for the changes. */
 void report_check(document *doc, const survey *s, size_t most_rows);
@@ -18,7 +19,8 @@ size_t usual_rows(const document *doc);
 /* The stack and spills of the kernel that a launch came from, if it has any. */
 void report_local_memory(document *doc, const char *name, const occplan_kernel *kernel);
 
-const char *phrase_kernel(document *doc, const char *demangled);
+/* Short names that tell these demangled ones apart, by the whole name. */
+GHashTable *shorten_names(document *doc, const GPtrArray *names);
 
 /* "cannot launch", "no image" and so on. */
 const char *phrase_state(document *doc, occplan_state state);

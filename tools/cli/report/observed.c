@@ -82,6 +82,10 @@ void report_explanation(document *doc, const occplan_gpu *gpu,
     const occplan_plan *plan = explanation->plan;
     doc_headline(doc, explanation->limits_explain_it ? TONE_GOOD : TONE_PLAIN, "%s",
                  explanation->verdict);
+    if (observation->trace && observation->trace->kernel &&
+        g_str_equal(observation->trace->source, "run"))
+        doc_paragraph(doc, "The traced kernel is %s",
+                      phrase_kernel(doc, observation->trace->kernel));
     describe_run(doc, gpu, plan->launch, observation->trace);
     doc_findings(doc, "Causes, likeliest first", explanation->findings);
     doc_findings(doc, "Ruled out", explanation->ruled_out);

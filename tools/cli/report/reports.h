@@ -10,6 +10,7 @@
 /* These texts live as long as the document. */
 const char *phrase_limiters(document *doc, uint32_t limiters);
 const char *phrase_resource(document *doc, occplan_resource resource);
+const char *phrase_kernel(document *doc, const char *demangled);
 const char *phrase_gpu(document *doc, const occplan_gpu *gpu);
 const char *phrase_launch(document *doc, const occplan_launch *launch);
 

@@ -1,0 +1,50 @@
+/* Whether tracing a program from outside changed how long its kernel takes. */
+#include "explain/inquiry.h"
+
+static const double NOTABLE_SLOWDOWN = 1.2;
+
+/* The untraced launch is timed between two events, so it includes getting the kernel started. */
+static const double MOST_LAUNCH_MICROSECONDS = 15;
+
+void occplan_judge_distortion(inquiry *q)
+{
+    const occplan_trace *trace = q->trace;
+    const occplan_trace_summary *seen = occplan_trace_summarize(trace);
+    if (!trace->untraced_ns && !g_str_equal(trace->source, "run"))
+        return;
+    double traced = (double)(seen->last_end_ns - seen->first_start_ns) / 1e3;
+    double untraced = (double)trace->untraced_ns / 1e3;
+    bool whole = trace->block_count == occplan_dim3_count(trace->launch->grid);
+    const char *times =
+        TEXT(q, "The traced blocks took %.1f us, and the same launch without tracing %.1f us.",
+             traced, untraced);
+    if (untraced > 0 && traced > NOTABLE_SLOWDOWN * untraced) {
+        occplan_finding *finding = CAUSE(q, CODE_TRACE_DISTORTED, OCCPLAN_MEASURED,
+                                         "The traced launch took %.1f times as long as usual, so "
+                                         "do not trust its blocks' times.",
+                                         traced / untraced);
+        finding->evidence = times;
+        finding->experiment =
+            "Tracing slows brief blocks most; give each more work. If this was the "
+            "kernel's first launch, which is cold, trace a later one.";
+        GPtrArray *causes = q->causes->items;
+        g_ptr_array_insert(causes, 0, g_ptr_array_steal_index(causes, causes->len - 1));
+        q->result->verdict = TEXT(q, "Tracing distorted the time. %s", q->result->verdict);
+    } else if (whole && traced <= NOTABLE_SLOWDOWN * (untraced - MOST_LAUNCH_MICROSECONDS)) {
+        RULE_OUT(q, CODE_TRACE_DISTORTED, OCCPLAN_MEASURED, "Tracing did not distort the time.")
+            ->evidence = times;
+    } else {
+        CAUSE(q, CODE_TRACE_DISTORTED, OCCPLAN_POSSIBLE,
+              "Whether tracing distorted the time is unknown: %s.",
+              untraced <= 0 ? "the program made no second launch like it"
+              : whole       ? "the kernel is too brief to tell"
+                            : "the trace holds only part of the grid")
+            ->evidence =
+            untraced > 0
+                ? times
+                : TEXT(
+                      q,
+                      "The traced blocks took %.1f us; a run without tracing gives the usual time.",
+                      traced);
+    }
+}

@@ -1,0 +1,160 @@
+/* The few numbers and layouts of NVIDIA's tool interfaces that the recorder relies on. Toolkits
+ * often come without those headers. tests/c/nvidia_layouts.c holds this file equal to them. */
+#ifndef OCCPLAN_RECORDER_INJECTED_NVIDIA_H
+#define OCCPLAN_RECORDER_INJECTED_NVIDIA_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* CUPTI and the Compute Sanitizer number and describe calls alike. */
+enum {
+    DOMAIN_DRIVER = 1,
+    DOMAIN_RUNTIME = 2,
+    SITE_ENTER = 0
+};
+
+typedef struct {
+    uint32_t site;
+    const char *name;
+    const void *arguments;
+    const int *result;
+    const char *symbol;
+} api_call;
+
+typedef void (*api_callback)(void *user, uint32_t domain, uint32_t id, const void *data);
+
+typedef struct {
+    uint32_t grid[3], threads[3];
+} launch_shape;
+
+typedef struct {
+    uint32_t id;
+    _Alignas(8) int32_t value[16];
+} launch_attribute;
+
+typedef struct {
+    void *function;
+    launch_shape shape;
+    uint32_t smem;
+    void *stream;
+} driver_launch;
+
+typedef struct {
+    launch_shape shape;
+    uint32_t smem;
+    void *stream;
+    const launch_attribute *attributes;
+    uint32_t attribute_count;
+} driver_config;
+
+typedef struct {
+    void *stub;
+    launch_shape shape;
+    void **arguments;
+    size_t smem;
+} runtime_launch;
+
+typedef struct {
+    launch_shape shape;
+    size_t smem;
+    void *stream;
+    const launch_attribute *attributes;
+    uint32_t attribute_count;
+} runtime_config;
+
+typedef struct {
+    const void *config;
+    void *function;
+} configured_launch;
+
+typedef struct {
+    void *before[4];
+    const driver_launch *node; /* which has no stream */
+} added_node;
+
+typedef struct {
+    void *function;
+    int32_t attribute, value;
+} function_setting;
+
+typedef struct {
+    int32_t attribute, value;
+    void *kernel;
+} kernel_setting;
+
+enum {
+    LAUNCH_COOPERATIVE = 2,
+    LAUNCH_CLUSTER = 4,
+    LAUNCH_CLUSTER_POLICY = 5,
+    LAUNCH_CARVEOUT = 14
+};
+
+enum {
+    FUNCTION_MAX_THREADS = 0,
+    FUNCTION_STATIC_SMEM = 1,
+    FUNCTION_LOCAL_BYTES = 3,
+    FUNCTION_REGS = 4,
+    FUNCTION_MAX_SMEM = 8,
+    FUNCTION_CARVEOUT = 9,
+    FUNCTION_CLUSTER_X = 11, /* y and z follow */
+    FUNCTION_LARGE_CLUSTERS = 14,
+    FUNCTION_CLUSTER_POLICY = 15
+};
+
+enum {
+    DEVICE_SMS = 16,
+    DEVICE_MAJOR = 75,
+    DEVICE_MINOR = 76,
+    STREAM_PER_THREAD = 2,
+    ERROR_INVALID_HANDLE = 400,
+    ERROR_CAPTURE_INVALIDATED = 901
+};
+
+/* Every CUPTI from 12.0 on begins its record of a kernel like this. */
+typedef struct {
+    uint32_t kind;
+    uint16_t unused_1, regs;
+    uint64_t unused_2, start, end, unused_3;
+    uint32_t device, unused_4[2];
+    launch_shape shape;
+    int32_t static_smem;
+    uint32_t smem;
+    uint32_t unused_5[5];
+    const char *symbol;
+    uint64_t unused_6[3];
+    uint8_t launch_type, has_carveout, carveout, unused_7;
+    int32_t executed_carveout;
+    uint64_t graph_node;
+    uint64_t unused_8[3];
+    uint32_t cluster[3];
+    int32_t cluster_policy;
+    uint32_t unused_9[3];
+    int32_t active_clusters;
+} kernel_record;
+
+enum {
+    RECORD_CONCURRENT_KERNEL = 10,
+    LAUNCH_TYPE_COOPERATIVE = 1,
+    FLUSH_FORCED = 1,
+    CUPTI_HAS_A_SUBSCRIBER = 39
+};
+
+typedef struct {
+    void *context, *stream, *stream_handle, *module, *function;
+    const char *symbol;
+    launch_shape shape;
+    uint32_t cluster[3];
+    uint64_t grid_id;
+    void *handle;
+} sanitizer_launch;
+
+enum {
+    DOMAIN_RESOURCE = 3,
+    DOMAIN_LAUNCH = 5,
+    LAUNCH_BEGINS = 1,
+    LAUNCH_ENDS = 3,
+    AT_BLOCK_ENTER = 1,
+    AT_BLOCK_EXIT = 2
+};
+
+#endif

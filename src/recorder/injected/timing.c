@@ -1,0 +1,199 @@
+/* Each launch's time and figures, from CUPTI's activity records. */
+#include "recorder/injected/recorder.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    BUFFER_BYTES = 256 << 10, /* small, since one unfinished launch holds all of it back */
+    OLDEST_CUPTI = 12,
+    COLLECTION_PERIOD_NS = 100000000,
+    /* Collecting after a wait holds the program up, so it gets this long, and then a share. */
+    FIRST_ALLOWANCE_NS = 5000000,
+    ONE_PART_IN = 1000
+};
+
+#define CUPTI_FUNCTIONS(F)                                                                         \
+    F(cuptiSubscribe, void **, api_callback, void *)                                               \
+    F(cuptiUnsubscribe, void *)                                                                    \
+    F(cuptiEnableCallback, uint32_t, void *, uint32_t, uint32_t)                                   \
+    F(cuptiGetLastError, void)                                                                     \
+    F(cuptiActivityRegisterCallbacks, void (*)(uint8_t **, size_t *, size_t *),                    \
+      void (*)(void *, uint32_t, uint8_t *, size_t, size_t))                                       \
+    F(cuptiActivityEnable, uint32_t)                                                               \
+    F(cuptiActivityGetNextRecord, uint8_t *, size_t, const kernel_record **)                       \
+    F(cuptiActivityFlushAll, uint32_t)
+
+static struct {
+    CUPTI_FUNCTIONS(DECLARE_FUNCTION)
+} cupti;
+
+static struct {
+    pthread_mutex_t lock;
+    bool over;
+    int64_t began_ns, spent_ns;
+} collection = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static int start_status = -1; /* CUPTI's; -1 until one is found */
+
+static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
+{
+    *buffer = malloc(BUFFER_BYTES);
+    *size = *buffer ? BUFFER_BYTES : 0;
+    *most_records = 0;
+}
+
+static void note_record(const kernel_record *record)
+{
+    journal_entry draft = blank_entry(ENTRY_TIMED);
+    journal_request *request = &draft.request;
+    request->symbol = journal_text(record->symbol);
+    request->device = (int32_t)record->device;
+    memcpy(request->grid, record->shape.grid, sizeof request->grid);
+    memcpy(request->threads, record->shape.threads, sizeof request->threads);
+    memcpy(request->cluster, record->cluster, sizeof request->cluster);
+    request->smem = record->smem;
+    request->carveout = record->has_carveout && record->carveout <= 100 ? record->carveout : -1;
+    request->cluster_policy = record->cluster_policy;
+    request->cooperative = record->launch_type == LAUNCH_TYPE_COOPERATIVE;
+    draft.facts.regs = record->regs;
+    draft.facts.static_smem = record->static_smem;
+    draft.facts.executed_carveout = record->executed_carveout;
+    draft.facts.active_clusters = record->active_clusters;
+    journal_entry *entry = journal_find(draft, NULL);
+    if (!entry)
+        return;
+    JOURNAL_ADD(entry->nanoseconds, record->end - record->start);
+    JOURNAL_ADD(entry->count, 1);
+    JOURNAL_ADD(entry->direct, !record->graph_node);
+}
+
+static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled)
+{
+    (void)context, (void)stream, (void)size;
+    const kernel_record *record = NULL;
+    /* A launch that was refused, or that never ended, leaves a record without a time. */
+    while (journal_is_ours() && cupti.cuptiActivityGetNextRecord(buffer, filled, &record) == 0)
+        if (record->kind == RECORD_CONCURRENT_KERNEL && record->start &&
+            record->end > record->start)
+            note_record(record);
+    free(buffer);
+}
+
+static int64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static void *collect_regularly(void *unused)
+{
+    for (bool over = false; !over;) {
+        nanosleep(&(struct timespec){0, COLLECTION_PERIOD_NS}, NULL);
+        pthread_mutex_lock(&collection.lock);
+        if (!(over = collection.over))
+            cupti.cuptiActivityFlushAll(0);
+        pthread_mutex_unlock(&collection.lock);
+    }
+    return unused;
+}
+
+/* CUPTI keeps each thread's last error, so the program's failed attempt to subscribe shows here. */
+static void notice_other_tool(void)
+{
+    if (cupti.cuptiGetLastError() == CUPTI_HAS_A_SUBSCRIBER)
+        journal_note_gap(GAP_OTHER_TOOL_LATER, 0);
+}
+
+static void before_launch(const live_launch *launch)
+{
+    (void)launch;
+    notice_other_tool();
+}
+
+/* A program that crashes often does so right after it has waited for the GPU. */
+static void after_wait(void)
+{
+    notice_other_tool();
+    if (pthread_mutex_trylock(&collection.lock) != 0)
+        return;
+    int64_t from = now_ns();
+    if (!collection.over &&
+        collection.spent_ns < FIRST_ALLOWANCE_NS + (from - collection.began_ns) / ONE_PART_IN) {
+        cupti.cuptiActivityFlushAll(0);
+        collection.spent_ns += now_ns() - from;
+    }
+    pthread_mutex_unlock(&collection.lock);
+}
+
+static void collect_the_rest(void)
+{
+    if (!journal_is_ours())
+        return;
+    notice_other_tool();
+    pthread_mutex_lock(&collection.lock);
+    collection.over = true;
+    pthread_mutex_unlock(&collection.lock);
+    cupti.cuptiActivityFlushAll(FLUSH_FORCED);
+}
+
+static void start_collecting(void)
+{
+    sigset_t all;
+    sigset_t before;
+    pthread_t thread;
+    collection.began_ns = now_ns();
+    /* The thread inherits this mask, so the program's signals never land on it. */
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&thread, NULL, collect_regularly, NULL) == 0)
+        pthread_detach(thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    atexit(collect_the_rest);
+}
+
+static bool is_settled(void)
+{
+    return start_status == 0 || start_status == CUPTI_HAS_A_SUBSCRIBER;
+}
+
+static bool start_cupti(void *library)
+{
+    static const call_hooks hooks = {.before_launch = before_launch, .after_wait = after_wait};
+    void *subscriber = NULL;
+    if (!load_functions(library, &cupti, (const char *[]){CUPTI_FUNCTIONS(NAME_FUNCTION) NULL}))
+        return false;
+    if ((start_status = cupti.cuptiSubscribe(&subscriber, on_call, NULL)) != 0)
+        return is_settled();
+    if ((start_status = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer)) != 0 ||
+        (start_status = cupti.cuptiActivityEnable(RECORD_CONCURRENT_KERNEL)) != 0) {
+        cupti.cuptiUnsubscribe(subscriber);
+        return is_settled();
+    }
+    watch_calls(cupti.cuptiEnableCallback, subscriber, &hooks);
+    start_collecting();
+    return true;
+}
+
+void start_timing(void)
+{
+    /* A driver serves the CUPTI of its own major version, and older ones. */
+    int newest = journal_top()->driver_version / 1000;
+    for (int loaded_only = 1; loaded_only >= 0; loaded_only--)
+        for (int major = newest; major >= OLDEST_CUPTI && !is_settled(); major--) {
+            char file[32];
+            snprintf(file, sizeof file, "libcupti.so.%d", major);
+            (loaded_only ? try_loaded_library : try_libraries)(file, start_cupti);
+        }
+    if (start_status == CUPTI_HAS_A_SUBSCRIBER)
+        journal_note_gap(GAP_OTHER_TOOL_FIRST, 0);
+    else if (start_status > 0)
+        journal_note_gap(GAP_CUPTI_REFUSED, start_status);
+    else if (start_status < 0)
+        journal_note_gap(GAP_NO_CUPTI, 0);
+}

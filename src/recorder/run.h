@@ -1,0 +1,56 @@
+/* Recording a program: starting it with the recorder in it, and collecting what that leaves. */
+#ifndef OCCPLAN_RECORDER_RUN_H
+#define OCCPLAN_RECORDER_RUN_H
+
+#include "recorder/journal.h"
+#include "support/error.h"
+
+#include <occplan/trace.h>
+#include <stdio.h>
+
+/* guest.c. Runs a program to its end, as if it had been started in our place. `*ending` is as
+ * waitpid gives it. */
+occplan_status occplan_host_program(char *const *argv, char *const *environment, int *ending,
+                                    occplan_error *error);
+
+/* The launch that was traced. */
+typedef struct {
+    char *symbol; /* NULL when there is none */
+    journal_request request;
+    int64_t regs;
+    uint64_t untraced_ns;
+} traced_launch;
+
+typedef struct {
+    const char *pattern;   /* of the kernel to trace; or NULL */
+    const char *skip;      /* how many of its launches to pass over, as digits; or NULL */
+    bool (*has_gpu)(void); /* asked only when nothing was recorded */
+
+    char *folder; /* temporary */
+    char *path;   /* of the run's file, in that folder */
+    bool started;
+    int ending;
+    int driver_version;
+    traced_launch traced;
+} program_run;
+
+/* run.c */
+
+occplan_status occplan_run_program(program_run *run, char *const *argv, occplan_error *error);
+
+/* The blocks of `run->traced`, which is this launch on this GPU. */
+occplan_status occplan_run_trace(const program_run *run, const char *name, const occplan_gpu *gpu,
+                                 const occplan_launch *launch, occplan_trace **trace,
+                                 occplan_error *error);
+
+/* Removes the folder. */
+void occplan_run_clear(program_run *run);
+
+/* collect.c. Writes the journals in the folder as one run file. */
+occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_error *error);
+
+/* stubs.c. The symbol of the function at this address in a program or library; NULL if it has none.
+ * Free it with g_free. */
+char *occplan_function_at(const char *path, uint64_t address);
+
+#endif
