@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -165,3 +166,9 @@ REFUSED = [
 
 def causes_of(result):
     return [(each["name"].split("(")[0], *codes(each)) for each in result["refused"]]
+
+
+def heed_signals():
+    """A test runner in the background hands these down as ignored."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)

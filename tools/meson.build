@@ -60,6 +60,7 @@ occplan = executable(
     'cli/report/render_text.c',
     'cli/report/short_names.c',
     'cli/report/sweep.c',
+    'cli/report/usage_rows.c',
     'cli/report/verify.c',
     'cli/surveying.c',
     'cli/which_gpu.c',

@@ -19,6 +19,9 @@ void occplan_judge_distortion(inquiry *q)
         TEXT(q, "The traced blocks took %.1f us, and the same launch without tracing %.1f us.",
              traced, untraced);
     if (untraced > 0 && traced > NOTABLE_SLOWDOWN * untraced) {
+        /* Any other cause may be the tracer's doing. */
+        g_ptr_array_set_size(q->causes->items, 0);
+        g_ptr_array_set_size(q->ruled_out->items, 0);
         occplan_finding *finding = CAUSE(q, CODE_TRACE_DISTORTED, OCCPLAN_MEASURED,
                                          "The traced launch took %.1f times as long as usual, so "
                                          "do not trust its blocks' times.",
@@ -27,9 +30,10 @@ void occplan_judge_distortion(inquiry *q)
         finding->experiment =
             "Tracing slows brief blocks most; give each more work. If this was the "
             "kernel's first launch, which is cold, trace a later one.";
-        GPtrArray *causes = q->causes->items;
-        g_ptr_array_insert(causes, 0, g_ptr_array_steal_index(causes, causes->len - 1));
-        q->result->verdict = TEXT(q, "Tracing distorted the time. %s", q->result->verdict);
+        q->result->limits_explain_it = false;
+        q->result->verdict =
+            TEXT(q, "Tracing distorted the time: %s, and the trace shows %" PRIu64 " at once.",
+                 occplan_what_fits(q), seen->measured_concurrent_blocks);
     } else if (whole && traced <= NOTABLE_SLOWDOWN * (untraced - MOST_LAUNCH_MICROSECONDS)) {
         RULE_OUT(q, CODE_TRACE_DISTORTED, OCCPLAN_MEASURED, "Tracing did not distort the time.")
             ->evidence = times;

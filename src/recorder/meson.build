@@ -5,6 +5,7 @@ injected = shared_library(
   files(
     'injected/calls.c',
     'injected/driver.c',
+    'injected/imports.c',
     'injected/journal.c',
     'injected/libraries.c',
     'injected/start.c',

@@ -147,10 +147,9 @@ static void note_unknowns(recording *r)
     }
     if (untimed && r->public.microseconds > 0)
         occplan_findings_add(r->findings, CODE_PARTLY_RECORDED, OCCPLAN_CERTAIN,
-                             "%" PRId64
-                             " of the launches ha%s no time: %s had not ended, or had not been "
-                             "reported, when the recording did.",
-                             untimed, untimed == 1 ? "s" : "ve", untimed == 1 ? "it" : "they");
+                             "%" PRId64 " of the launches ha%s no time. The recording ended first, "
+                             "or a profiler in the program took CUPTI's records.",
+                             untimed, untimed == 1 ? "s" : "ve");
     if (unplaced)
         occplan_findings_add(
             r->findings, CODE_PARTLY_RECORDED, OCCPLAN_CERTAIN, "%s",

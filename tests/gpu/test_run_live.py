@@ -10,7 +10,7 @@ import sys
 
 import pytest
 
-from support import BINARY, REFUSED, ROOT, causes_of, codes, compiled, cuda_tool, gencode, output_of
+from support import BINARY, REFUSED, ROOT, causes_of, codes, compiled, cuda_tool, gencode, heed_signals, output_of
 
 PROGRAMS = ROOT / "tests/gpu/programs"
 pytestmark = pytest.mark.usefixtures("hopper")
@@ -86,14 +86,14 @@ def test_cuda_program_equals_nsight_compute(occplan, guest):
 def test_python_program_equals_pytorchs_profiler(occplan, program):
     command = [sys.executable, PROGRAMS / program[0], *program[1:]]
     trace = occplan.folder / "trace.json"
-    expected = occplan_free_output(*command, trace)
+    expected = exact_results(*command, trace)
     result, printed = record(occplan, "", *command)
     assert [word for word in printed.split() if "0x" in word] == expected != []
     assert figures(result) == figures_of_trace(trace) == figures(occplan.json("inspect", trace))
     assert all(k["plan"]["launchable"] and not k["untimed"] for k in result["kernels"])
 
 
-def occplan_free_output(*command):
+def exact_results(*command):
     return [word for word in output_of(*command).split() if word.lstrip("-").startswith("0x")]
 
 
@@ -129,6 +129,7 @@ def test_torchrun(occplan):
 def test_a_program_with_a_profiler_of_its_own(occplan):
     result, _ = record(occplan, "", sys.executable, PROGRAMS / "train.py", 1, "trace.json", status=(0, 3))
     assert "other_profiler" in codes(result)
+    assert figures_of_trace(occplan.folder / "trace.json").total() > 100
 
 
 @pytest.mark.parametrize(
@@ -145,7 +146,7 @@ def test_launches_survive_a_crash(occplan, guest, how, ending, timed):
 def test_ctrl_c(occplan, guest):
     command = [BINARY, "run", "--json", "--", guest, "wait"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as running:
+    with subprocess.Popen(command, start_new_session=True, preexec_fn=heed_signals, **pipes) as running:
         assert running.stdout.readline() == b"waiting\n"
         os.killpg(running.pid, signal.SIGINT)
         result = json.loads(running.stderr.read())
@@ -183,7 +184,7 @@ def test_cublas_holds_the_planned_blocks(occplan, pattern):
     trace, printed = traced(occplan, pattern, *program)
     assert trace["measured"]["blocks_per_sm"] == trace["blocks_per_sm"]
     assert "trace_distorted" in [finding["code"] for finding in trace["ruled_out"]]
-    assert printed.split() == occplan_free_output(*program)
+    assert printed.split() == exact_results(*program)
 
 
 def test_distortion_is_reported(occplan, guest):

@@ -95,6 +95,14 @@ static void read_configured(const watched_call *w, const configured_launch *give
     }
 }
 
+/* NULL when the tool does not say. */
+static const char *symbol_in(const watched_call *w, const api_call *call)
+{
+    bool named =
+        w->form < FORM_CONFIGURED || (w->form == FORM_CONFIGURED && !hooks->misnames_configured);
+    return named ? call->symbol : NULL;
+}
+
 static live_launch read_call(const watched_call *w, const api_call *call)
 {
     live_launch l = {.entry = blank_entry(ENTRY_ISSUED)};
@@ -124,7 +132,7 @@ static live_launch read_call(const watched_call *w, const api_call *call)
     request->cooperative |= w->form == FORM_COOPERATIVE;
     if (!l.stream && w->per_thread_stream)
         l.stream = (void *)STREAM_PER_THREAD; /* NOLINT(performance-no-int-to-ptr) */
-    l.symbol = w->form <= FORM_CONFIGURED ? call->symbol : NULL;
+    l.symbol = symbol_in(w, call);
     driver.cuCtxGetDevice(&request->device);
     return l;
 }
@@ -218,7 +226,7 @@ static void on_launch(const watched_call *w, const api_call *call)
     }
     if (thread.launching && hooks->after_launch)
         hooks->after_launch(l, *call->result == 0);
-    l->symbol = w->form <= FORM_CONFIGURED ? call->symbol : NULL;
+    l->symbol = symbol_in(w, call);
     if (*call->result != 0)
         refused_by_driver(*l, call);
     else if (w->form <= FORM_NODE)

@@ -91,3 +91,8 @@ const char *driver_ask_symbol(void *handle)
     return function && naming.cuFuncGetName && naming.cuFuncGetName(&symbol, function) == 0 ? symbol
                                                                                             : NULL;
 }
+
+int driver_ask_module(void *handle, void **module)
+{
+    return driver.cuFuncGetModule(module, function_of(handle));
+}

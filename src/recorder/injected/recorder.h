@@ -51,6 +51,9 @@ char *run_file(const char *name);
 /* Fills such a table. False when any is missing, which stays NULL. */
 bool load_functions(void *library, void *table, const char *const *names);
 
+/* imports.c. Calls a function when the program is about to use CUPTI itself. */
+void watch_for_other_profiler(void (*before_it_starts)(void));
+
 /* driver.c */
 
 #define DRIVER_FUNCTIONS(F)                                                                        \
@@ -59,6 +62,8 @@ bool load_functions(void *library, void *table, const char *const *names);
     F(cuDeviceGetName, char *, int, int)                                                           \
     F(cuDeviceGetAttribute, int *, int, int)                                                       \
     F(cuCtxGetDevice, int *)                                                                       \
+    F(cuCtxGetCurrent, void **)                                                                    \
+    F(cuFuncGetModule, void **, void *)                                                            \
     F(cuCtxSynchronize, void)                                                                      \
     F(cuStreamIsCapturing, void *, int *)                                                          \
     F(cuFuncGetAttribute, int *, int, void *)                                                      \
@@ -81,6 +86,7 @@ void driver_describe_devices(void);
 /* A handle may be a CUfunction or a CUkernel. */
 void driver_ask_facts(void *handle, journal_facts *facts);
 const char *driver_ask_symbol(void *handle);
+int driver_ask_module(void *handle, void **module);
 
 /* calls.c */
 
@@ -96,6 +102,8 @@ typedef struct {
     void (*before_launch)(const live_launch *launch);
     void (*after_launch)(const live_launch *launch, bool accepted);
     void (*after_wait)(void);
+    /* For a launch with a config, the Compute Sanitizer's symbol points at other memory. */
+    bool misnames_configured;
 } call_hooks;
 
 /* `enable` is cuptiEnableCallback or sanitizerEnableCallback. */

@@ -21,7 +21,7 @@ enum {
     F(cuptiSubscribe, void **, api_callback, void *)                                               \
     F(cuptiUnsubscribe, void *)                                                                    \
     F(cuptiEnableCallback, uint32_t, void *, uint32_t, uint32_t)                                   \
-    F(cuptiGetLastError, void)                                                                     \
+    F(cuptiActivityDisable, uint32_t)                                                              \
     F(cuptiActivityRegisterCallbacks, void (*)(uint8_t **, size_t *, size_t *),                    \
       void (*)(void *, uint32_t, uint8_t *, size_t, size_t))                                       \
     F(cuptiActivityEnable, uint32_t)                                                               \
@@ -38,6 +38,7 @@ static struct {
     int64_t began_ns, spent_ns;
 } collection = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static void *subscriber;
 static int start_status = -1; /* CUPTI's; -1 until one is found */
 
 static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
@@ -103,23 +104,9 @@ static void *collect_regularly(void *unused)
     return unused;
 }
 
-/* CUPTI keeps each thread's last error, so the program's failed attempt to subscribe shows here. */
-static void notice_other_tool(void)
-{
-    if (cupti.cuptiGetLastError() == CUPTI_HAS_A_SUBSCRIBER)
-        journal_note_gap(GAP_OTHER_TOOL_LATER, 0);
-}
-
-static void before_launch(const live_launch *launch)
-{
-    (void)launch;
-    notice_other_tool();
-}
-
 /* A program that crashes often does so right after it has waited for the GPU. */
 static void after_wait(void)
 {
-    notice_other_tool();
     if (pthread_mutex_trylock(&collection.lock) != 0)
         return;
     int64_t from = now_ns();
@@ -131,15 +118,34 @@ static void after_wait(void)
     pthread_mutex_unlock(&collection.lock);
 }
 
-static void collect_the_rest(void)
+/* False when it had stopped already. */
+static bool stop_collecting(void)
 {
     if (!journal_is_ours())
-        return;
-    notice_other_tool();
+        return false;
     pthread_mutex_lock(&collection.lock);
+    bool running = !collection.over;
     collection.over = true;
     pthread_mutex_unlock(&collection.lock);
+    if (running)
+        cupti.cuptiActivityFlushAll(FLUSH_FORCED);
+    return running;
+}
+
+static void collect_the_rest(void)
+{
+    stop_collecting();
+}
+
+/* CUDA serves one profiler, and the program's own comes first. */
+static void step_aside(void)
+{
+    if (!stop_collecting())
+        return;
+    journal_note_gap(GAP_OTHER_TOOL_LATER, 0);
+    cupti.cuptiActivityDisable(RECORD_CONCURRENT_KERNEL);
     cupti.cuptiActivityFlushAll(FLUSH_FORCED);
+    cupti.cuptiUnsubscribe(subscriber);
 }
 
 static void start_collecting(void)
@@ -155,6 +161,7 @@ static void start_collecting(void)
         pthread_detach(thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     atexit(collect_the_rest);
+    watch_for_other_profiler(step_aside);
 }
 
 static bool is_settled(void)
@@ -164,8 +171,8 @@ static bool is_settled(void)
 
 static bool start_cupti(void *library)
 {
-    static const call_hooks hooks = {.before_launch = before_launch, .after_wait = after_wait};
-    void *subscriber = NULL;
+    static const call_hooks hooks = {.after_wait = after_wait};
+
     if (!load_functions(library, &cupti, (const char *[]){CUPTI_FUNCTIONS(NAME_FUNCTION) NULL}))
         return false;
     if ((start_status = cupti.cuptiSubscribe(&subscriber, on_call, NULL)) != 0)

@@ -87,13 +87,16 @@ static bool claim_trace(void)
 /* A kernel's first launch is cold, so the one after those that are timed is traced in its place. */
 static launch_role choose_role(const live_launch *launch)
 {
-    if (tracer.over || !launch->symbol || is_any_capture_open())
+    if (tracer.over || is_any_capture_open())
+        return ROLE_NONE;
+    const char *symbol = launch->symbol ? launch->symbol : driver_ask_symbol(launch->handle);
+    if (!symbol)
         return ROLE_NONE;
     journal_request request = launch->entry.request;
     request.function = (uintptr_t)launch->handle;
-    request.symbol = journal_text(launch->symbol);
+    request.symbol = journal_text(symbol);
     if (!tracer.traced) {
-        if (!matches(launch->symbol) || tracer.matches++ < tracer.skipped)
+        if (!matches(symbol) || tracer.matches++ < tracer.skipped)
             return ROLE_NONE;
         tracer.chosen = blank_entry(ENTRY_TRACED);
         tracer.chosen.request = request;
@@ -107,25 +110,34 @@ static launch_role choose_role(const live_launch *launch)
 
 #define STEP(call) (tracer.status = tracer.status ? tracer.status : (call))
 
-static void begin_trace(const sanitizer_launch *launch)
+/* This loads code, which would deadlock once the driver has begun the launch. */
+static void patch(const live_launch *launch)
 {
-    const uint32_t *grid = launch->shape.grid;
+    const uint32_t *grid = launch->entry.request.grid;
     uint64_t blocks = (uint64_t)grid[0] * grid[1] * grid[2];
     tracer.block_count = blocks < OCCPLAN_TRACE_MOST_BLOCKS ? blocks : OCCPLAN_TRACE_MOST_BLOCKS;
     size_t bytes = tracer.block_count * sizeof(occplan_block_record);
     char *patches = run_file(PATCHES_FILE);
-    tracer.context = launch->context;
-    if (tracer.context_with_patches != launch->context &&
-        STEP(sanitizer.sanitizerAddPatchesFromFile(patches, launch->context)) == 0)
-        tracer.context_with_patches = launch->context;
+    void *module = NULL;
+    STEP(driver_ask_module(launch->handle, &module));
+    STEP(driver.cuCtxGetCurrent(&tracer.context));
+    if (tracer.context_with_patches != tracer.context &&
+        STEP(sanitizer.sanitizerAddPatchesFromFile(patches, tracer.context)) == 0)
+        tracer.context_with_patches = tracer.context;
     free(patches);
-    STEP(sanitizer.sanitizerAlloc(launch->context, &tracer.on_device, bytes));
-    STEP(sanitizer.sanitizerAllocHost(launch->context, &tracer.on_host, bytes));
-    STEP(sanitizer.sanitizerMemset(tracer.on_device, 0, bytes, launch->stream_handle));
-    STEP(sanitizer.sanitizerPatchInstructions(AT_BLOCK_ENTER, launch->module, "block_begins"));
-    STEP(sanitizer.sanitizerPatchInstructions(AT_BLOCK_EXIT, launch->module, "threads_end"));
-    if (STEP(sanitizer.sanitizerPatchModule(launch->module)) == 0)
-        tracer.module = launch->module;
+    STEP(sanitizer.sanitizerAlloc(tracer.context, &tracer.on_device, bytes));
+    STEP(sanitizer.sanitizerAllocHost(tracer.context, &tracer.on_host, bytes));
+    STEP(sanitizer.sanitizerPatchInstructions(AT_BLOCK_ENTER, module, "block_begins"));
+    STEP(sanitizer.sanitizerPatchInstructions(AT_BLOCK_EXIT, module, "threads_end"));
+    if (STEP(sanitizer.sanitizerPatchModule(module)) == 0)
+        tracer.module = module;
+}
+
+static void begin_trace(const sanitizer_launch *launch)
+{
+    STEP(sanitizer.sanitizerMemset(tracer.on_device, 0,
+                                   tracer.block_count * sizeof(occplan_block_record),
+                                   launch->stream_handle));
     STEP(sanitizer.sanitizerSetLaunchCallbackData(launch->handle, launch->function,
                                                   launch->stream_handle, tracer.on_device));
 }
@@ -181,6 +193,8 @@ static void before_launch(const live_launch *launch)
     pthread_rwlock_wrlock(&tracer.launches);
     /* Nothing of the module may be running while it is patched. */
     driver.cuCtxSynchronize();
+    if (role == ROLE_TRACED)
+        patch(launch);
     if (role == ROLE_UNTRACED && driver.cuEventCreate(&tracer.events[0], 0) == 0 &&
         driver.cuEventCreate(&tracer.events[1], 0) == 0)
         driver.cuEventRecord(tracer.events[0], launch->stream);
@@ -229,11 +243,18 @@ static void after_launch(const live_launch *launch, bool accepted)
     pthread_rwlock_unlock(&tracer.launches);
 }
 
+static void note_other_profiler(void)
+{
+    if (journal_is_ours())
+        journal_note_gap(GAP_OTHER_TOOL_REFUSED, 0);
+}
+
 static int start_status = -1; /* the library's; -1 until one is found */
 
 static bool start_sanitizer(void *library)
 {
-    static const call_hooks hooks = {.before_launch = before_launch, .after_launch = after_launch};
+    static const call_hooks hooks = {
+        .before_launch = before_launch, .after_launch = after_launch, .misnames_configured = true};
     void *subscriber = NULL;
     if (!load_functions(library, &sanitizer,
                         (const char *[]){SANITIZER_FUNCTIONS(NAME_FUNCTION) NULL}) ||
@@ -255,6 +276,7 @@ void start_tracing(const char *pattern)
         try_libraries("libsanitizer-public.so", start_sanitizer);
     if (start_status == 0) {
         journal_note_gap(GAP_TRACING, 0);
+        watch_for_other_profiler(note_other_profiler);
         return;
     }
     journal_note_gap(start_status < 0 ? GAP_NO_SANITIZER : GAP_TRACE_FAILED,

@@ -6,6 +6,8 @@
 
 enum {
     WIDTH = 48,
+    START_WIDTH = 22,
+    LEAD_IN = 14,
     SHORTEST_WORD = 4
 };
 
@@ -35,12 +37,14 @@ static char *without_namespaces(const char *name)
 /* Those inside its templates, each once, in their order. */
 static GPtrArray *words_of(const char *bare)
 {
+    static const char *const types[] = {"unsigned", "const", "false", "true", "void", NULL};
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
     size_t length = 0;
     for (const char *at = bare + strcspn(bare, "<"); *at; at += MAX(length, 1)) {
         g_autofree char *word = g_strndup(at, length = strspn(at, WORD_LETTERS));
-        if (length >= SHORTEST_WORD && !g_hash_table_contains(seen, word)) {
+        if (length >= SHORTEST_WORD && g_ascii_isalpha(*word) && !g_strv_contains(types, word) &&
+            !g_hash_table_contains(seen, word)) {
             g_hash_table_add(seen, word);
             g_ptr_array_add(words, g_steal_pointer(&word));
         }
@@ -81,31 +85,66 @@ static const char *shorten(document *doc, const char *bare, const char *word)
     return doc_text(doc, "%s<%s%s>", function, shown, g_str_has_suffix(shown, "..") ? "" : "..");
 }
 
+static size_t common_start(const char *a, const char *b)
+{
+    size_t length = 0;
+    while (a[length] && a[length] == b[length])
+        length++;
+    return length;
+}
+
+/* For a name that came out like another: its start, and the place where it first differs from the
+ * most similar one. */
+static const char *show_difference(document *doc, const GPtrArray *bare, const GPtrArray *shortened,
+                                   size_t index)
+{
+    const char *own = bare->pdata[index];
+    size_t shared = 0;
+    for (size_t i = 0; i < bare->len; i++)
+        if (i != index && g_str_equal(shortened->pdata[i], shortened->pdata[index]))
+            shared = MAX(shared, common_start(own, bare->pdata[i]));
+    if (shared < START_WIDTH + LEAD_IN)
+        return shortened->pdata[index];
+    size_t from = shared;
+    while (from > shared - LEAD_IN && g_ascii_isalnum(own[from - 1]))
+        from--;
+    return doc_text(doc, "%s%s", cut_to(doc, own, START_WIDTH),
+                    cut_to(doc, own + from, WIDTH - START_WIDTH));
+}
+
+static size_t count_one(GHashTable *counts, const char *text)
+{
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, text)) + 1;
+    g_hash_table_insert(counts, g_strdup(text), GSIZE_TO_POINTER(count));
+    return count;
+}
+
 GHashTable *shorten_names(document *doc, const GPtrArray *names)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) uses = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) different = g_ptr_array_new();
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GPtrArray) whole = g_ptr_array_new();
+    g_autoptr(GPtrArray) bare = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GPtrArray) shortened = g_ptr_array_new();
     GHashTable *shown = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < names->len; i++)
         if (g_hash_table_add(shown, names->pdata[i]))
-            g_ptr_array_add(different, names->pdata[i]);
-    for (size_t i = 0; i < different->len; i++) {
-        g_autofree char *bare = without_namespaces(different->pdata[i]);
-        g_autoptr(GPtrArray) words = words_of(bare);
-        for (size_t w = 0; w < words->len; w++)
-            g_hash_table_insert(
-                counts, g_strdup(words->pdata[w]),
-                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, words->pdata[w])) +
-                                 1));
+            g_ptr_array_add(whole, names->pdata[i]);
+    for (size_t i = 0; i < whole->len; i++) {
+        g_ptr_array_add(bare, without_namespaces(whole->pdata[i]));
+        GPtrArray *own = words_of(bare->pdata[i]);
+        g_ptr_array_add(words, own);
+        for (size_t w = 0; w < own->len; w++)
+            count_one(counts, own->pdata[w]);
     }
-    for (size_t i = 0; i < different->len; i++) {
-        g_autofree char *bare = without_namespaces(different->pdata[i]);
-        g_autoptr(GPtrArray) words = words_of(bare);
-        const char *name = shorten(doc, bare, rarest(words, counts));
-        size_t use = GPOINTER_TO_SIZE(g_hash_table_lookup(uses, name)) + 1;
-        g_hash_table_insert(uses, (void *)name, GSIZE_TO_POINTER(use));
-        g_hash_table_insert(shown, different->pdata[i],
+    for (size_t i = 0; i < whole->len; i++)
+        g_ptr_array_add(shortened,
+                        (void *)shorten(doc, bare->pdata[i], rarest(words->pdata[i], counts)));
+    for (size_t i = 0; i < whole->len; i++) {
+        const char *name = show_difference(doc, bare, shortened, i);
+        size_t use = count_one(uses, name);
+        g_hash_table_insert(shown, whole->pdata[i],
                             (void *)(use > 1 ? doc_text(doc, "%s #%zu", name, use) : name));
     }
     return shown;
