@@ -1,5 +1,5 @@
-/* occplan._readers: apart from the rest, because libelf cannot be linked into a shared object and
- * so must be on the machine. */
+/* occplan._readers: apart from the rest, because libelf and SQLite cannot be linked into a shared
+ * object and so must be on the machine. */
 #include "convert.h"
 
 #include "json/survey.h"

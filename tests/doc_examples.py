@@ -21,6 +21,13 @@ def lay_out_files(folder):
     (folder / "launches.csv").write_text(
         "name,threads,regs,smem\nsmall,128,32,0\nlarge,256,96,48K\n"
     )
+    for name, source in [
+        ("run.json", "recordings/train.json"),
+        ("refused.json", "recordings/refused.json"),
+        ("blocks.json", "stored/v1/run_trace.json"),
+        ("torch_trace.json.gz", "recordings/torch_trace.json.gz"),
+    ]:
+        shutil.copy(DATA / source, folder / name)
     shutil.copy(DATA / "traces/green_context.json", folder / "trace.json")
     shutil.copy(DATA / "binaries/cuda_12.0.fatbin", folder / "app")
 

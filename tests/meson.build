@@ -2,7 +2,9 @@ foreach name : ['plan', 'autotune']
   executable(name, '../examples' / name + '.c', dependencies: occplan_dep)
 endforeach
 
-executable('check', '../examples/check.c', dependencies: extra_deps['readers'])
+foreach name : ['check', 'recording']
+  executable(name, '../examples' / name + '.c', dependencies: extra_deps['readers'])
+endforeach
 
 if get_option('fuzzers')
   executable(
@@ -40,6 +42,8 @@ benchmark(
   kwargs: shown,
 )
 benchmark('check', python, args: [files('bench/check.py'), occplan], kwargs: shown)
+
+benchmark('timeline', python, args: [files('bench/timeline.py'), occplan], kwargs: shown)
 
 cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()

@@ -1,6 +1,7 @@
 """Every example runs, and shows what the docs say it shows."""
 
 import doctest
+import json
 import os
 import re
 import subprocess
@@ -12,6 +13,12 @@ from released import hold
 from support import BINARY, BUILD, DATA, ROOT, cuda_tool, output_of
 
 SHORTENED_LINES = 12
+# A run needs a GPU, so the docs show the replay of a real one, and so many lines of it.
+REPLAYS = {
+    "run -- python train.py": ("inspect run.json", 13),
+    "run -- ./app": ("inspect refused.json --kernel tiled<1024>", 9),
+    "run --trace-kernel tiled -- ./app": ("explain --trace blocks.json", 17),
+}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -20,6 +27,11 @@ def session(occplan, shown):
     text = ""
     for command in re.findall(r"^\$ (.*)", shown, re.M):
         program, words = command.split(" ", 1)
+        if words in REPLAYS:
+            replay, count = REPLAYS[words]
+            lines = occplan.text(replay, status=(0, 1)).splitlines(keepends=True)
+            text += f"$ {command}\n{''.join(lines[:count])}...\n"
+            continue
         output = (
             occplan.text(words, status=(0, 1))
             if program == "occplan"
@@ -49,9 +61,8 @@ def test_page(occplan, page, monkeypatch):
         else:
             assert shown == session(occplan, shown)
     for text in blocks(page, "json"):
-        occplan.run(
-            "explain --trace" if "occplan-trace" in text else "--gpu", occplan.write("x.json", text)
-        )
+        reader = {"occplan-trace": "explain --trace", "occplan-run": "inspect"}
+        occplan.run(reader.get(json.loads(text)["format"], "--gpu"), occplan.write("x.json", text))
     for code in blocks(page, "python"):
         exec(code, {})
     for text in blocks(page, "pycon"):
@@ -68,7 +79,10 @@ def test_command_lines(occplan):
     for line in command_lines():
         # Those that need a GPU run in tests/gpu; here they get as far as asking for one.
         live = re.fullmatch(r"(probe --threads|verify|sweep|capture).*|pipes", line)
-        occplan.run(line, status=3 if live else (0, 1))
+        if line.startswith("run "):
+            occplan.run(line.split(" -- ")[0], "--", "true", status=3)
+        else:
+            occplan.run(line, status=3 if live else (0, 1))
 
 
 def test_the_manual_has_every_command_and_flag():
@@ -98,6 +112,10 @@ def test_the_table_of_codes_comes_from_the_register():
     assert page.read_text() == expected
     hold("finding_codes", [code for _, code, _ in rows])
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
+    gaps = (ROOT / "src/readers/timelines/gaps.def").read_text()
+    source += " ".join(
+        f"CODE_{code}" for code in re.findall(r'^GAP\(\w+, "\w+", (\w+)', gaps, re.M)
+    )
     assert set(re.findall(r"\bCODE_(\w+)", source)) == {constant for constant, _, _ in rows}
 
 

@@ -81,6 +81,7 @@ ANSWERED = [
     "batch launches.csv --gpu h100 --threads 64",
     "inspect build.log --min-blocks 1",
     "inspect app --gpu h100 --threads 128",
+    "inspect run.json",
     "gpus --gpu a100",
     "capture --gpu h100",
     "probe --trace probe.json",
@@ -104,9 +105,10 @@ STATUSES = {
         "corun --gpu t4 --first threads=1024 --second threads=1024",
         "explain --gpu t4 --threads 2048 --observed-blocks 1",
         "check build.log --gpu v100",
+        "inspect refused.json",
     ],
     2: ["--threads x", "--gpu nothing", "nothing", "--nothing", "inspect missing", "gpus --tile 1"],
-    3: ["probe --threads 32", "verify", "sweep", "pipes", "capture", "--device 0"],
+    3: ["probe --threads 32", "verify", "sweep", "pipes", "capture", "--device 0", "run -- true"],
 }
 
 
@@ -119,7 +121,7 @@ def with_files(occplan):
 
 def test_json_keys(with_files):
     more = ["matmul --tile 256x256x128", "check build.log --gpu v100,h100 --baseline old.log"]
-    hold("json_keys", json_keys(with_files, [*ANSWERED, *more]))
+    hold("json_keys", json_keys(with_files, [*ANSWERED, *more, "inspect refused.json"]))
 
 
 @pytest.mark.parametrize("status", STATUSES)

@@ -26,8 +26,12 @@ def inspect(
     mig: str | None = None,
     **launch: Unpack[Launch],
 ) -> Record:
-    """The `kernels` of a log, profile, binary or Triton cache. Keywords fill in what it lacks."""
-    from . import _readers  # needs libelf, which the rest does not
+    """The `kernels` of a log, profile, recording, binary or Triton cache.
+
+    Keywords fill in what it lacks. A saved run or a timeline also has `leads`, the kernels in which
+    idle SMs can cost most.
+    """
+    from . import _readers  # needs libelf and SQLite, which the rest does not
 
     if isinstance(gpu, Gpu):
         named, choice = choose(gpu, arch, device, sms, mig), as_typed(None, None, None, None, None)

@@ -148,7 +148,7 @@ static void choose_advice(const subject *s)
                "Build with -Xptxas -v to see which. Spills need more registers; arrays need "
                "constant indexes.",
                "local memory");
-    else if (s->grid > s->usage->capacity && s->cell->public.residency->occupancy < LOW_OCCUPANCY)
+    else if (s->grid > s->usage->capacity && s->cell->public.residency->occupancy <= LOW_OCCUPANCY)
         advise_on_warps(s);
 }
 
@@ -171,6 +171,7 @@ usage occplan_usage_of(recording *r, const cell *c)
     u.idle_share = on_purpose ? 0 : 1 - (double)s.grid / (double)room_taken(&s);
     if (s.kernel->microseconds >= 0)
         u.public.idle_microseconds = u.idle_share * s.kernel->microseconds;
+    u.hint = on_purpose ? "few SMs by design" : NULL;
     choose_advice(&s);
     return u;
 }

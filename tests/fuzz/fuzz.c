@@ -2,6 +2,7 @@
 #include "autoptr.h"
 #include "support/csv.h"
 
+#include <occplan/recording.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -141,15 +142,36 @@ static void fuzz_check(const char *path)
     check_with(path, (const char *[]){"input", "launches", NULL});
 }
 
+static void fuzz_recording(const char *path)
+{
+    occplan_recording *recording = NULL;
+    fuzz_kernels(path);
+    if (occplan_recording_load(NULL, path, NULL, &recording, NULL) != OCCPLAN_OK)
+        return;
+    const occplan_usage *usage = NULL;
+    for (size_t i = 0; (usage = occplan_recording_usage(recording, i)); i++)
+        if (usage->share > 1 || usage->idle_microseconds > usage->cell->kernel->microseconds)
+            abort();
+    const occplan_refusal *refusal = NULL;
+    for (size_t i = 0; (refusal = occplan_recording_refusal(recording, i)); i++)
+        if (!occplan_findings_at(refusal->findings, 0))
+            abort();
+    if (occplan_recording_lead(recording, 0) &&
+        !occplan_recording_lead(recording, 0)->usage->advice)
+        abort();
+    occplan_recording_free(recording);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
 {
     static const struct {
         const char *name;
         void (*run)(const char *path);
-    } readers[] = {{"text", fuzz_kernels},  {"profile", fuzz_kernels}, {"binary", fuzz_kernels},
-                   {"triton", fuzz_triton}, {"gpu", fuzz_gpu},         {"trace", fuzz_trace},
-                   {"csv", fuzz_csv},       {"project", fuzz_project}, {"baseline", fuzz_baseline},
-                   {"check", fuzz_check}};
+    } readers[] = {{"text", fuzz_kernels},   {"profile", fuzz_kernels}, {"binary", fuzz_kernels},
+                   {"triton", fuzz_triton},  {"gpu", fuzz_gpu},         {"trace", fuzz_trace},
+                   {"csv", fuzz_csv},        {"project", fuzz_project}, {"baseline", fuzz_baseline},
+                   {"check", fuzz_check},    {"run", fuzz_recording},   {"torch", fuzz_recording},
+                   {"nsys", fuzz_recording}, {"table", fuzz_recording}};
     size_t chosen = 0;
     while (chosen < G_N_ELEMENTS(readers) &&
            g_strcmp0(readers[chosen].name, g_getenv("OCCPLAN_FUZZ")) != 0)

@@ -9,8 +9,20 @@ import subprocess
 import sys
 
 import pytest
+from released import hold, key_paths
 
-from support import BINARY, REFUSED, ROOT, causes_of, codes, compiled, cuda_tool, gencode, heed_signals, output_of
+from support import (
+    BINARY,
+    REFUSED,
+    ROOT,
+    causes_of,
+    codes,
+    compiled,
+    cuda_tool,
+    gencode,
+    heed_signals,
+    output_of,
+)
 
 PROGRAMS = ROOT / "tests/gpu/programs"
 pytestmark = pytest.mark.usefixtures("hopper")
@@ -127,14 +139,20 @@ def test_torchrun(occplan):
 
 @needs_torch
 def test_a_program_with_a_profiler_of_its_own(occplan):
-    result, _ = record(occplan, "", sys.executable, PROGRAMS / "train.py", 1, "trace.json", status=(0, 3))
+    result, _ = record(
+        occplan, "", sys.executable, PROGRAMS / "train.py", 1, "trace.json", status=(0, 3)
+    )
     assert "other_profiler" in codes(result)
     assert figures_of_trace(occplan.folder / "trace.json").total() > 100
 
 
 @pytest.mark.parametrize(
     ("how", "ending", "timed"),
-    [("abort", signal.SIGABRT, True), ("kill", signal.SIGKILL, False), ("fault", signal.SIGABRT, False)],
+    [
+        ("abort", signal.SIGABRT, True),
+        ("kill", signal.SIGKILL, False),
+        ("fault", signal.SIGABRT, False),
+    ],
 )
 def test_launches_survive_a_crash(occplan, guest, how, ending, timed):
     result, _ = record(occplan, "", guest, how, status=-ending)
@@ -146,7 +164,9 @@ def test_launches_survive_a_crash(occplan, guest, how, ending, timed):
 def test_ctrl_c(occplan, guest):
     command = [BINARY, "run", "--json", "--", guest, "wait"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(command, start_new_session=True, preexec_fn=heed_signals, **pipes) as running:
+    with subprocess.Popen(
+        command, start_new_session=True, preexec_fn=heed_signals, **pipes
+    ) as running:
         assert running.stdout.readline() == b"waiting\n"
         os.killpg(running.pid, signal.SIGINT)
         result = json.loads(running.stderr.read())
@@ -164,13 +184,17 @@ def test_a_million_launches_take_no_more_memory(occplan, guest):
 
 
 def traced(occplan, pattern, *program):
-    result, printed = record(occplan, f"--trace-kernel {pattern} --save-trace blocks.json", *program)
+    result, printed = record(
+        occplan, f"--trace-kernel {pattern} --save-trace blocks.json", *program
+    )
     again = occplan.json("explain --trace blocks.json")
     assert again["findings"] == result["trace"]["findings"]
     return result["trace"], printed
 
 
-@pytest.mark.parametrize(("pattern", "blocks"), [("tiled<1024>", 3), ("named_barriers", 8), ("scale", 1)])
+@pytest.mark.parametrize(
+    ("pattern", "blocks"), [("tiled<1024>", 3), ("named_barriers", 8), ("scale", 1)]
+)
 def test_traced_blocks_per_sm(occplan, guest, pattern, blocks):
     trace, printed = traced(occplan, pattern, guest, "variety")
     assert trace["measured"]["blocks_per_sm"] == blocks
@@ -204,3 +228,11 @@ def test_missing_libraries_are_reported(occplan, guest):
     occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(occplan.folder)
     result, printed = record(occplan, "--trace-kernel scale", guest, "graph", status=3)
     assert codes(result) == ["not_recorded", "not_traced"] and printed.startswith("cudaSuccess")
+
+
+def test_json_keys(occplan, guest):
+    result, _ = record(occplan, "--trace-kernel tiled", guest, "variety")
+    hold(
+        "json_keys_run",
+        key_paths({**result, "kernels": None, "trace": dict.fromkeys(result["trace"])}),
+    )

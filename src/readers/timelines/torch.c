@@ -275,7 +275,7 @@ static int on_close(void *data)
 static bool is_trace(bytes input)
 {
     static const char *const signs[] = {"\"traceEvents\"", "\"deviceProperties\"",
-                                        "\"schemaVersion\"", "\"distributedInfo\""};
+                                        "\"distributedInfo\""};
     g_autofree char *head = occplan_decode_head(input.data, input.length);
     g_strchug(head);
     for (size_t i = 0; *head == '{' && i < G_N_ELEMENTS(signs); i++)

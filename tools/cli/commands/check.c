@@ -103,7 +103,7 @@ static const option own_options[] = {
     {NULL, "mig", "PROFILE", "a MIG instance, such as 1g.10gb"},
     {NULL, "catalog", "FILE", "add GPUs and architectures from a JSON file"},
     {"The project", "config", "FILE", "sizes and gates for each kernel (the default is occplan.ini)"},
-    {NULL, "launches", "FILE", "take each kernel's sizes from a profile"},
+    {NULL, "launches", "FILE", "take each kernel's sizes from a saved run, timeline or profile"},
     {NULL, "top", "N", "show so many kernels, the worst first"},
     {0},
 };

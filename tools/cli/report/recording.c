@@ -139,12 +139,13 @@ static void add_leads(const page *p)
     doc_heading(doc, "Where idle SMs can cost most (a bound, not a promise)");
     const occplan_lead *lead = NULL;
     for (size_t i = 0; (lead = occplan_recording_lead(&r->public, i)); i++) {
-        doc_item(doc, NULL, "%s: at most %s of the time (%s%s). %s%s",
+        const char *message = lead->usage->advice->message;
+        bool several = lead->usage_count > 1;
+        doc_item(doc, NULL, "%s: at most %s of the time, or %s. %s%c%s",
                  name_of(p, lead->usage->cell->name), phrase_share(doc, lead->share),
                  phrase_time(doc, lead->idle_microseconds),
-                 lead->usage_count > 1 ? doc_text(doc, ", over %zu launch sizes", lead->usage_count)
-                                       : "",
-                 lead->usage_count > 1 ? "Take the costliest. " : "", lead->usage->advice->message);
+                 several ? doc_text(doc, "At the costliest of %zu sizes, ", lead->usage_count) : "",
+                 several ? g_ascii_tolower(*message) : *message, message + 1);
         add_detail(doc, "Try", lead->usage->advice->fix);
     }
 }

@@ -1,0 +1,144 @@
+"""The recorder's own declarations, against the headers in NVIDIA's pip packages."""
+
+import re
+import sysconfig
+from pathlib import Path
+
+import pytest
+
+from support import ROOT, cuda_tool, output_of
+
+PACKAGES = Path(sysconfig.get_path("purelib")) / "nvidia"
+INJECTED = ROOT / "src/recorder/injected"
+
+CALLS = """site=callbackSite name=functionName arguments=functionParams result=functionReturnValue
+    symbol=symbolName"""
+LAUNCH = "function=f shape.grid=gridDimX shape.threads=blockDimX smem=sharedMemBytes stream=hStream"
+RUNTIME_LAUNCH = "stub=func shape.grid=gridDim shape.threads=blockDim smem=sharedMem"
+CUPTI_LAYOUTS = [
+    ("api_call", "CUpti_CallbackData", CALLS),
+    ("driver_launch", "cuLaunchKernel_params", LAUNCH),
+    ("driver_launch", "cuLaunchCooperativeKernel_params", LAUNCH),
+    (
+        "driver_launch",
+        "CUDA_KERNEL_NODE_PARAMS",
+        "function=func shape.threads=blockDimX smem=sharedMemBytes",
+    ),
+    ("added_node", "cuGraphAddKernelNode_v2_params", "node=nodeParams"),
+    ("configured_launch", "cuLaunchKernelEx_params", "config=config function=f"),
+    ("configured_launch", "cudaLaunchKernelExC_v11060_params", "config=config function=func"),
+    (
+        "driver_config",
+        "CUlaunchConfig",
+        """shape.threads=blockDimX smem=sharedMemBytes stream=hStream attributes=attrs
+        attribute_count=numAttrs""",
+    ),
+    (
+        "runtime_config",
+        "cudaLaunchConfig_t",
+        "shape.threads=blockDim smem=dynamicSmemBytes attributes=attrs attribute_count=numAttrs",
+    ),
+    ("launch_attribute", "CUlaunchAttribute", "id=id value=value"),
+    ("runtime_launch", "cudaLaunchKernel_v7000_params", RUNTIME_LAUNCH),
+    ("runtime_launch", "cudaLaunchCooperativeKernel_v9000_params", RUNTIME_LAUNCH),
+    (
+        "function_setting",
+        "cuFuncSetAttribute_params",
+        "function=hfunc attribute=attrib value=value",
+    ),
+    (
+        "function_setting",
+        "cudaFuncSetAttribute_v9000_params",
+        "function=func attribute=attr value=value",
+    ),
+    ("kernel_setting", "cuKernelSetAttribute_params", "attribute=attrib value=val kernel=kernel"),
+]
+RECORD = """kind=kind regs=registersPerThread start=start end=end device=deviceId shape.grid=gridX
+    shape.threads=blockX static_smem=staticSharedMemory smem=dynamicSharedMemory symbol=name
+    launch_type=launchType has_carveout=isSharedMemoryCarveoutRequested
+    carveout=sharedMemoryCarveoutRequested executed_carveout=sharedMemoryExecuted
+    graph_node=graphNodeId cluster=clusterX cluster_policy=clusterSchedulingPolicy
+    active_clusters=maxActiveClusters"""
+CUPTI_NUMBERS = """DOMAIN_DRIVER=CUPTI_CB_DOMAIN_DRIVER_API
+    DOMAIN_RUNTIME=CUPTI_CB_DOMAIN_RUNTIME_API
+    SITE_ENTER=CUPTI_API_ENTER RECORD_CONCURRENT_KERNEL=CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
+    LAUNCH_TYPE_COOPERATIVE=CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE
+    FLUSH_FORCED=CUPTI_ACTIVITY_FLAG_FLUSH_FORCED
+    CUPTI_HAS_A_SUBSCRIBER=CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
+    LAUNCH_COOPERATIVE=CU_LAUNCH_ATTRIBUTE_COOPERATIVE
+    LAUNCH_CLUSTER=CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
+    LAUNCH_CLUSTER_POLICY=CU_LAUNCH_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE
+    LAUNCH_CARVEOUT=CU_LAUNCH_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+    FUNCTION_MAX_THREADS=CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+    FUNCTION_STATIC_SMEM=CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES
+    FUNCTION_LOCAL_BYTES=CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES FUNCTION_REGS=CU_FUNC_ATTRIBUTE_NUM_REGS
+    FUNCTION_MAX_SMEM=CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+    FUNCTION_CARVEOUT=CU_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT
+    FUNCTION_CLUSTER_X=CU_FUNC_ATTRIBUTE_REQUIRED_CLUSTER_WIDTH
+    FUNCTION_LARGE_CLUSTERS=CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED
+    FUNCTION_CLUSTER_POLICY=CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE
+    DEVICE_SMS=CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
+    DEVICE_MAJOR=CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR
+    DEVICE_MINOR=CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
+    ERROR_INVALID_HANDLE=CUDA_ERROR_INVALID_HANDLE
+    ERROR_CAPTURE_INVALIDATED=CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+    sizeof(launch_attribute)=sizeof(CUlaunchAttribute)"""
+SANITIZER_LAYOUTS = [
+    ("api_call", "Sanitizer_CallbackData", CALLS),
+    (
+        "sanitizer_launch",
+        "Sanitizer_LaunchData",
+        "stream_handle=hStream function=function handle=hLaunch",
+    ),
+]
+SANITIZER_NUMBERS = """DOMAIN_DRIVER=SANITIZER_CB_DOMAIN_DRIVER_API
+    DOMAIN_RUNTIME=SANITIZER_CB_DOMAIN_RUNTIME_API DOMAIN_RESOURCE=SANITIZER_CB_DOMAIN_RESOURCE
+    DOMAIN_LAUNCH=SANITIZER_CB_DOMAIN_LAUNCH SITE_ENTER=SANITIZER_API_ENTER
+    LAUNCH_BEGINS=SANITIZER_CBID_LAUNCH_BEGIN LAUNCH_ENDS=SANITIZER_CBID_LAUNCH_END
+    AT_BLOCK_ENTER=SANITIZER_INSTRUCTION_BLOCK_ENTER
+    AT_BLOCK_EXIT=SANITIZER_INSTRUCTION_BLOCK_EXIT"""
+
+
+def pairs(text):
+    return [pair.split("=") for pair in text.split()]
+
+
+def hold_equal(folder, package, header, layouts, equals):
+    include = PACKAGES / package / "include"
+    if not (include / header).exists():
+        pytest.skip(f"needs {header} from pip")
+    toolkit = output_of("python3", ROOT / "tools/find_toolkit.py", cuda_tool("nvcc")).split()[0]
+    for ours, theirs, members in layouts:
+        equals += [
+            (f"offsetof({ours}, {a})", f"offsetof({theirs}, {b})") for a, b in pairs(members)
+        ]
+    checks = "".join(f'static_assert((int){a} == (int){b}, "{a}");\n' for a, b in equals)
+    source = folder / "layouts.cpp"
+    ours = f'#define _Alignas alignas\n#include "{INJECTED}/nvidia.h"'
+    source.write_text(f"#include <{header}>\n{ours}\n{checks}")
+    output_of("c++", "-fsyntax-only", "-w", f"-I{include}", f"-I{toolkit}", source)
+
+
+def calls():
+    return re.findall(r"^CALL\((\w+), (\w+), (\d+)", (INJECTED / "calls.def").read_text(), re.M)
+
+
+def test_cupti(tmp_path):
+    numbers = [(number, f"CUPTI_{domain}_TRACE_CBID_{name}") for domain, name, number in calls()]
+    layouts = [*CUPTI_LAYOUTS, ("kernel_record", "CUpti_ActivityKernel10", RECORD)]
+    hold_equal(tmp_path, "cu13", "cupti.h", layouts, pairs(CUPTI_NUMBERS) + numbers)
+
+
+def test_the_oldest_cupti(tmp_path):
+    layouts = [("kernel_record", "CUpti_ActivityKernel9", RECORD)]
+    hold_equal(tmp_path, "cuda_cupti", "cupti_activity.h", layouts, [])
+
+
+def test_the_compute_sanitizer(tmp_path):
+    numbers = [
+        (number, f"SANITIZER_CBID_{domain}_API_{re.sub(r'_v[0-9]{4,}$', '', name)}")
+        for domain, name, number in calls()
+    ]
+    hold_equal(
+        tmp_path, "cu13", "sanitizer.h", SANITIZER_LAYOUTS, pairs(SANITIZER_NUMBERS) + numbers
+    )
