@@ -161,6 +161,7 @@ REFUSED = [
     ("brief", "grid_size"),
     ("paired", "cluster_size"),
     ("hinted", "opt_in"),
+    ("stacked", "block_size"),
 ]
 
 

@@ -17,7 +17,7 @@ SHORTENED_LINES = 12
 REPLAYS = {
     "run -- python train.py": ("inspect run.json", 13),
     "run -- ./app": ("inspect refused.json --kernel tiled<1024>", 9),
-    "run --trace-kernel tiled -- ./app": ("explain --trace blocks.json", 17),
+    "run --trace-kernel tiled -- ./app": ("explain --trace blocks.json", 16),
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 

@@ -24,6 +24,8 @@ CUPTI_LAYOUTS = [
         "CUDA_KERNEL_NODE_PARAMS",
         "function=func shape.threads=blockDimX smem=sharedMemBytes",
     ),
+    ("driver_launch", "cudaKernelNodeParams", "shape.threads=blockDim smem=sharedMemBytes"),
+    ("added_node", "cudaGraphAddKernelNode_v10000_params", "node=pNodeParams"),
     ("added_node", "cuGraphAddKernelNode_v2_params", "node=nodeParams"),
     ("configured_launch", "cuLaunchKernelEx_params", "config=config function=f"),
     ("configured_launch", "cudaLaunchKernelExC_v11060_params", "config=config function=func"),

@@ -177,7 +177,7 @@ def test_the_bound_and_the_advice(occplan):
     ]
     assert [(lead["index"], lead["share"]) for lead in result["leads"]] == [(2, 0.075), (3, 0.03)]
     fixes = [k["advice"]["fix"] for k in result["kernels"][2:6]]
-    assert "108 blocks" in fixes[0] and "20% smaller or 60% larger" in fixes[1]
+    assert "108 blocks" in fixes[0] and "20% fewer or 60% more" in fixes[1]
     assert "to 96 registers" in fixes[2] and "spill" in fixes[2] and "larger blocks" in fixes[3]
     assert "a bound" in occplan.text("inspect input").splitlines()[3]
 
@@ -286,12 +286,13 @@ def test_older_and_bare_traces(occplan):
         NSYS_CSV,
         NSYS_CSV.replace(",", ";").replace("*; ", "*, ").replace("0.0", "0,0"),
         NVPROF_CSV,
+        NSYS_BOXED.replace("| Name |", "| Name | (see below; Fig. 1, left)"),
         NSYS_BOXED,
         NVPROF_TABLE,
         "My notes\n"
         + "\n".join("> " + " ".join(line.split()) for line in NVPROF_TABLE.splitlines()),
     ],
-    ids=["nsys csv", "semicolons", "nvprof csv", "boxed", "nvprof", "quoted"],
+    ids=["nsys csv", "semicolons", "nvprof csv", "remark", "boxed", "nvprof", "quoted"],
 )
 def test_tables_in_every_form(occplan, text):
     expected = ("smooth(float*, int)", 1, 310.2, [512, 1, 1], [256, 1, 1], 72, 6144, 0, 3)

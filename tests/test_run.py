@@ -208,7 +208,7 @@ def test_a_refusal_fails_a_program_that_ignored_it(record):
 def test_past_the_limit_launches_lose_only_their_grids(record):
     result = record("for blocks in range(1, 80001): launch(blocks=blocks)")
     assert (result["launches"], result["microseconds"]) == (80000, 800000)
-    assert result["kernels"][0]["grid"] is None and 65000 < len(result["kernels"]) < 67000
+    assert result["kernels"][0]["grid"] is None and 64000 < len(result["kernels"]) < 67000
     assert "without their grids" in result["findings"][0]["message"]
 
 

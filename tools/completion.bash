@@ -1,6 +1,8 @@
 # Bash completion for occplan. Commands, flags and GPUs come from the command itself.
 _occplan() {
     local word=${COMP_WORDS[COMP_CWORD]} program=${COMP_WORDS[0]} choices=
+    # After --, the words are another program's.
+    [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *' -- '* ]] && return
     case ${COMP_WORDS[COMP_CWORD - 1]} in
     --gpu) choices=$("$program" gpus | awk '/^  [a-z0-9]/ { print $1 }') ;;
     --format) choices='text json markdown html' ;;

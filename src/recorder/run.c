@@ -129,7 +129,7 @@ void occplan_run_clear(program_run *run)
     }
     if (folder)
         rmdir(run->folder);
-    g_free(run->folder);
-    g_free(run->path);
-    g_free(run->traced.symbol);
+    g_clear_pointer(&run->folder, g_free);
+    g_clear_pointer(&run->path, g_free);
+    g_clear_pointer(&run->traced.symbol, g_free);
 }

@@ -43,7 +43,7 @@ occplan_status occplan_run_trace(const program_run *run, const char *name, const
                                  const occplan_launch *launch, occplan_trace **trace,
                                  occplan_error *error);
 
-/* Removes the folder. */
+/* Removes the folder. It may be called again. */
 void occplan_run_clear(program_run *run);
 
 /* collect.c. Writes the journals in the folder as one run file. */

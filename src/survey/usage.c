@@ -78,14 +78,14 @@ static void advise_on_grid(const subject *s)
                "fewer launches");
     else if (library && code == CODE_SMALL_GRID)
         advise(s, code, OCCPLAN_CERTAIN, message,
-               TEXT("%s chooses the grid, so give it a larger problem, such as a larger batch.",
+               TEXT("%s takes the grid from the problem's shape, so try other sizes, or several "
+                    "problems in one call.",
                     library),
-               "larger problem");
+               "problem size");
     else if (library)
         advise(s, code, OCCPLAN_CERTAIN, message,
-               TEXT("%s chooses the grid, so try a problem that is %.0f%% smaller or %.0f%% "
-                    "larger, which "
-                    "would come out even.",
+               TEXT("%s takes the grid from the problem's shape. Sizes that give %.0f%% fewer or "
+                    "%.0f%% more blocks would come out about even.",
                     library, ceil(100 - 100.0 * (double)below / (double)s->grid),
                     floor(100.0 * (double)above / (double)s->grid - 100)),
                "problem size");

@@ -234,5 +234,7 @@ def test_json_keys(occplan, guest):
     result, _ = record(occplan, "--trace-kernel tiled", guest, "variety")
     hold(
         "json_keys_run",
-        key_paths({**result, "kernels": None, "trace": dict.fromkeys(result["trace"])}),
+        key_paths(
+            {**result, "kernels": None, "findings": None, "trace": dict.fromkeys(result["trace"])}
+        ),
     )

@@ -28,11 +28,6 @@ static occplan_status cannot_write(cli *c)
                 g_strerror(errno));
 }
 
-static bool is_standard(const FILE *stream)
-{
-    return stream == stdout || stream == stderr;
-}
-
 occplan_status check_writable(cli *c, const char *name)
 {
     const char *path = flag(c, name);
@@ -54,8 +49,9 @@ static occplan_status output_open(cli *c, output *out)
     const char *path = flag(c, "output");
     struct stat present;
     if (!path || g_str_equal(path, "-")) {
-        out->stream = c->program && !path ? stderr : stdout;
-        return OCCPLAN_OK;
+        /* A copy of standard error, since that itself has no buffer. */
+        out->stream = c->program && !path ? fdopen(dup(STDERR_FILENO), "w") : stdout;
+        return out->stream ? OCCPLAN_OK : cannot_write(c);
     }
     bool exists = lstat(path, &present) == 0;
     if (exists && !S_ISREG(present.st_mode)) {
@@ -73,7 +69,7 @@ static occplan_status output_finish(cli *c, output *out)
 {
     FILE *stream = g_steal_pointer(&out->stream);
     bool failed = ferror(stream);
-    failed = (is_standard(stream) ? fflush(stream) : fclose(stream)) != 0 || failed;
+    failed = (stream == stdout ? fflush(stream) : fclose(stream)) != 0 || failed;
     if (failed || (out->draft && rename(out->draft, flag(c, "output")) != 0))
         return cannot_write(c);
     g_clear_pointer(&out->draft, g_free);
@@ -82,7 +78,7 @@ static occplan_status output_finish(cli *c, output *out)
 
 static void output_abandon(output *out)
 {
-    if (out->stream && !is_standard(out->stream))
+    if (out->stream && out->stream != stdout)
         fclose(out->stream);
     if (out->draft)
         unlink(out->draft);

@@ -27,6 +27,15 @@ static bool is_nvprof_header(const char *line)
            (strcasestr(line, "DSMem*") || strcasestr(line, "Dynamic SMem"));
 }
 
+static bool is_csv(const char *header)
+{
+    const char *column = strcasestr(header, "GrdX");
+    if (!column)
+        return strcasestr(header, "Dynamic SMem");
+    column += strlen("GrdX");
+    return strspn(column + strspn(column, "\" "), ",;\t") > 0;
+}
+
 /* Another table's header ends it too, as do the tools' own remarks. */
 static bool ends_table(const char *line)
 {
@@ -140,10 +149,12 @@ static occplan_status read_csv_row(table *t, const occplan_csv_row *row, const s
     if (g_ascii_isalpha(*cells[COLUMN_DURATION]) && !*cells[COLUMN_GRID] && row->count > width / 2)
         for (size_t column = 0; column < COLUMN_DEVICE; column++)
             g_strlcpy(t->units[column], cells[column], sizeof *t->units);
-    if (!g_ascii_isdigit(*cells[COLUMN_DURATION]) || (!*cells[COLUMN_GRID] && *cells[COLUMN_NAME]))
+    if (!g_ascii_isdigit(*cells[COLUMN_DURATION]))
         return OCCPLAN_OK;
-    if (row->count <= places[COLUMN_NAME])
+    if (row->count < width)
         return BAD_INPUT(error, "the row is cut off");
+    if (!*cells[COLUMN_GRID] && !*cells[COLUMN_BLOCK])
+        return OCCPLAN_OK;
     return occplan_table_add(t, cells, error);
 }
 
@@ -204,9 +215,7 @@ static occplan_status read_tables(occplan_kernels *kernels, const char *text, bo
         c.number++;
         if (!(is_nvprof ? is_nvprof_header : is_nsys_header)(line->str))
             continue;
-        bool is_csv =
-            strpbrk(line->str, ",;") || (strchr(line->str, '\t') && !strchr(line->str, '*'));
-        TRY(is_csv ? read_csv(&t, &c, start, error) : read_aligned(&t, &c, error));
+        TRY(is_csv(line->str) ? read_csv(&t, &c, start, error) : read_aligned(&t, &c, error));
     }
     occplan_tally_finish(launches);
     if (t.launches)

@@ -117,7 +117,7 @@ static live_launch read_call(const watched_call *w, const api_call *call)
         const kernel_setting *given = call->arguments;
         l.handle = given->kernel, request->attribute = given->attribute;
         request->value = given->value;
-    } else if (w->domain == DOMAIN_RUNTIME) {
+    } else if (w->domain == DOMAIN_RUNTIME && w->form != FORM_NODE) {
         const runtime_launch *given = call->arguments;
         l.handle = given->stub;
         take_shape(request, given->shape, given->smem);

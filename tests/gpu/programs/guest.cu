@@ -63,11 +63,26 @@ __global__ void named_barriers(float *x, int rounds)
     x[1024 + threadIdx.x] = v;
 }
 
-__global__ void __launch_bounds__(128) bounded(float *x, int) { x[1024] = 1; }
-__global__ void __cluster_dims__(2) paired(float *x, int) { x[1024] = 1; }
-__global__ void hinted(float *x, int) { x[1024] = 1; }
-__global__ void brief(float *x, int) { x[1024 + blockIdx.x] = 1; }
-__global__ void faulty(float *, int) { *(volatile int *)8 = 1; }
+__global__ void __launch_bounds__(128) bounded(float *x, int)
+{
+    x[1024] = 1;
+}
+__global__ void __cluster_dims__(2) paired(float *x, int)
+{
+    x[1024] = 1;
+}
+__global__ void hinted(float *x, int)
+{
+    x[1024] = 1;
+}
+__global__ void brief(float *x, int)
+{
+    x[1024 + blockIdx.x] = 1;
+}
+__global__ void faulty(float *, int)
+{
+    *(volatile int *)8 = 1;
+}
 
 static float *x;
 static int rounds = 2000;
@@ -107,6 +122,15 @@ static void launch_through_driver(void (*kernel)(float *, int), unsigned threads
     launch(function, 1, 1, 1, threads, 1, 1, smem, 0, arguments, nullptr);
 }
 
+static void add_to_graph(void (*kernel)(float *, int), unsigned threads)
+{
+    cudaGraph_t graph;
+    cudaGraphNode_t node;
+    cudaKernelNodeParams launch = {(void *)kernel, 1, threads, 0, arguments};
+    cudaGraphCreate(&graph, 0);
+    cudaGraphAddKernelNode(&node, graph, nullptr, 0, &launch);
+}
+
 static void get_refused()
 {
     for (int i = 0; i < 3; i++)
@@ -123,6 +147,7 @@ static void get_refused()
     launch_clusters(brief, 10, 4);
     launch_clusters(paired, 8, 4);
     launch_through_driver(hinted, 64, 100000);
+    add_to_graph(stacked, 1025);
     cudaGetLastError();
     brief<<<1, 32>>>(x, 1);
 }
@@ -158,7 +183,9 @@ static void launch_from_threads()
 static void launch_many(int count, int different)
 {
     for (int i = 0; i < count; i++)
-        brief<<<dim3(1 + i % different % 512, 1 + i % different / 512 % 32, 1 + i % different / 16384), 1>>>(x, 0);
+        brief<<<dim3(1 + i % different % 512, 1 + i % different / 512 % 32,
+                     1 + i % different / 16384),
+                1>>>(x, 0);
 }
 
 static long peak_kib()

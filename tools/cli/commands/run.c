@@ -113,6 +113,8 @@ static occplan_status run(cli *c, result *r)
      */
     r->spoilt = explain_trace(c, a) != OCCPLAN_OK;
     r->spoilt |= flag(c, "save") && !r->blank && save_run(c, &a->run) != OCCPLAN_OK;
+    /* Before the report, whose reader may close the pipe on us. */
+    occplan_run_clear(&a->run);
     r->no = recorded->refusals->len || (a->run.pattern && !a->trace && !r->blank);
     return OCCPLAN_OK;
 }
