@@ -262,6 +262,8 @@ static void write_gaps(collection *all, size_t processes)
     const uint64_t failures = 1U << GAP_TRACE_FAILED | 1U << GAP_TRACED_REFUSED;
     if (!processes)
         all->gaps |= 1U << (all->run->has_gpu() ? GAP_NOT_LOADED : GAP_NO_GPU);
+    else if (!all->gaps && !all->written && !json_object_size(all->refused) && !all->run->has_gpu())
+        all->gaps |= 1U << GAP_NO_GPU;
     if (all->gaps & 1U << GAP_TRACING && !all->run->traced.symbol && !(all->gaps & failures))
         all->gaps |= 1U << GAP_NO_MATCH;
     g_autoptr(json_t) gaps = json_array();

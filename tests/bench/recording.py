@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 ROUNDS = 3
-TRAIN = [sys.executable, str(Path(__file__).parent.parent / "gpu/programs/train.py"), "60"]
+TRAIN = [sys.executable, str(Path(__file__).parent.parent / "gpu/programs/train.py"), "30"]
 
 
 def main():
@@ -22,9 +22,10 @@ def main():
             for way, command in ways.items():
                 done = subprocess.run(command, capture_output=True, text=True, check=True)
                 times[way].append(float(done.stdout.split()[-1]))
+                print(f"{way}: {times[way][-1]:.2f} ms a step", flush=True)
     for way, steps in times.items():
         slower = statistics.median(steps) / statistics.median(times["alone"]) - 1
-        print(f"{way:15} {slower:+6.1%}   ms a step:", *(f"{step:.2f}" for step in steps))
+        print(f"{way}: {slower:+.1%}")
 
 
 main()
