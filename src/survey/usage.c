@@ -90,12 +90,15 @@ static void advise_on_grid(const subject *s)
                     floor(100.0 * (double)above / (double)s->grid - 100)),
                "problem size");
     else if (code == CODE_SMALL_GRID)
-        advise(s, code, OCCPLAN_CERTAIN, message,
-               TEXT("Share the work among at least %u blocks.", s->gpu->sms),
-               TEXT("%u+ blocks", s->gpu->sms));
+        advise(
+            s, code, OCCPLAN_CERTAIN, message,
+            TEXT("If the kernel is yours, share the work among at least %u blocks.", s->gpu->sms),
+            TEXT("%u+ blocks", s->gpu->sms));
     else
         advise(s, code, OCCPLAN_CERTAIN, message,
-               TEXT("Share the work among %" PRIu64 " or %" PRIu64 " blocks.", below, above),
+               TEXT("If the kernel is yours, share the work among %" PRIu64 " or %" PRIu64
+                    " blocks.",
+                    below, above),
                TEXT("%" PRIu64 " or %" PRIu64 " blocks", below, above));
 }
 
