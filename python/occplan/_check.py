@@ -2,7 +2,7 @@ import os
 from collections.abc import Iterable
 from typing import Unpack
 
-from ._gpu import Gpu, GpuName, choose
+from ._gpu import Gpus, list_gpus
 from ._plan import Launch
 from ._record import Record, parse
 
@@ -18,7 +18,7 @@ class CheckSettings(Launch, total=False):
 
 def check(
     *files: Path | Iterable[Path],
-    gpus: Gpu | GpuName | Iterable[Gpu | GpuName] = (),
+    gpus: Gpus = (),
     config: Path | None = None,
     launches: Path | None = None,
     baseline: Path | None = None,
@@ -39,9 +39,6 @@ def check(
     for given in files:
         paths = [given] if isinstance(given, str | os.PathLike) else given
         texts += [("input", os.fsencode(path)) for path in paths]
-    if isinstance(gpus, str):
-        gpus = [name.strip() for name in gpus.split(",")]
-    listed = [gpus] if isinstance(gpus, Gpu | os.PathLike) else gpus
-    handles = [choose(gpu, None, None, None, None) for gpu in listed]
+    handles = [gpu.handle for gpu in list_gpus(gpus)]
     result: Record = parse(_readers.check(texts, handles, settings))
     return result

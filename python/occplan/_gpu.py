@@ -1,4 +1,5 @@
 import os
+from collections.abc import Iterable
 from functools import lru_cache
 
 from . import _core
@@ -56,6 +57,17 @@ def choose(
     if (arch, device, sms, mig) != (None, None, None, None):
         raise ValueError("a Gpu is complete: give arch, device, sms or mig when you make it")
     return gpu.handle
+
+
+Gpus = Gpu | GpuName | Iterable[Gpu | GpuName]
+
+
+def list_gpus(given: Gpus) -> list[Gpu]:
+    """One GPU, several, or their names with commas."""
+    if isinstance(given, str):
+        given = [name.strip() for name in given.split(",")]
+    listed = [given] if isinstance(given, Gpu | os.PathLike) else given
+    return [gpu if isinstance(gpu, Gpu) else Gpu(gpu) for gpu in listed]
 
 
 def gpus() -> list[Record]:

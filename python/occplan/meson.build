@@ -45,10 +45,10 @@ modules = [
   '_record.py',
   'kernel_tuner.py',
   'py.typed',
-  'triton.py',
 ]
 if wheel
   py.install_sources(modules, subdir: 'occplan')
 else
   custom_target(input: modules, output: modules, command: ['cp', '@INPUT@', '@OUTDIR@'], build_by_default: true)
 endif
+subdir('triton')

@@ -1,0 +1,185 @@
+"""The two ways into `triton.autotune`."""
+
+import traceback
+import warnings
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+from .._gpu import Gpu, GpuName, list_gpus
+from ._call import Call
+from ._matmul import Names, NotAMatmul, Size, Values, read_matmul, spellings
+from ._matmul_kernel import with_kernel
+from ._ranking import Ranking
+from ._stand_in import Target, assumed_gpu, target_of
+from ._trials import Trials
+
+
+@lru_cache
+def _live_gpu(device: int | None) -> Gpu:
+    return Gpu(device=device)
+
+
+def _require_top_k(top_k: int | None) -> None:
+    if top_k is not None and top_k < 1:
+        raise ValueError(f"top_k: {top_k} is less than 1")
+
+
+def _warning_once() -> Callable[[str | None], None]:
+    given: set[str] = set()
+
+    def warn(message: str | None) -> None:
+        if message and message not in given:
+            given.add(message)
+            warnings.warn(f"occplan: {message}", stacklevel=2)
+
+    return warn
+
+
+def _launch_target(gpu: Gpu | GpuName | None) -> Target | None:
+    """None where Triton builds for something other than an NVIDIA GPU."""
+    from triton import knobs
+    from triton.runtime import driver
+
+    if knobs.runtime.interpret:
+        return None
+    if chosen := list_gpus(gpu)[0] if gpu else assumed_gpu():
+        return target_of(chosen)
+    if driver.active.get_current_target().backend != "cuda":
+        return None
+    return target_of(_live_gpu(driver.active.get_current_device()))
+
+
+def autotune(
+    configs: Sequence[Any],
+    key: Sequence[str],
+    *arguments: Any,
+    top_k: int | None = 5,
+    gpu: Gpu | GpuName | None = None,
+    dtype: str | None = None,
+    m: Size | None = None,
+    n: Size | None = None,
+    k: Size | None = None,
+    block_m: Size = spellings("M"),
+    block_n: Size = spellings("N"),
+    block_k: Size = spellings("K"),
+    split_k: str = "SPLIT_K",
+    **options: Any,
+) -> Callable[[Any], Any]:
+    """`triton.autotune`, which then times only the configs that launch.
+
+    Of a matmul it times the `top_k` that are predicted fastest. The keywords after `gpu` say where
+    its sizes are, if their names are unusual. All other arguments are Triton's.
+    """
+    import triton
+
+    _require_top_k(top_k)
+    shape = (m or ("M", "m"), n or ("N", "n"), k or ("K", "k"))
+    names = Names("autotune", *shape, block_m, block_n, block_k, split_k, dtype)
+
+    def decorate(function: Any) -> Any:
+        tuner = triton.autotune(configs, key, *arguments, **options)(function)
+        own_pruning, warn = tuner.prune_configs, _warning_once()
+
+        def choose(given: list[Any], trials: Trials, target: Target) -> tuple[list[Any], str]:
+            why_all = "there are no more than top_k"
+            if top_k and len(given) > top_k:
+                try:
+                    matmul = read_matmul(names, trials.call.values, tuner.use_cuda_graph)
+                    tiles = [names.describe(config, trials.call.values) for config in given]
+                except NotAMatmul as error:
+                    if m or n or k:
+                        raise
+                    why_all = str(error)
+                else:
+                    matmul = with_kernel(matmul, trials, given, tiles)
+                    if not matmul.unmodelled:
+                        ranking = Ranking(target.gpu, matmul, given, tiles)
+                        kept = ranking.fastest_that_fit(trials, top_k)
+                        warn(ranking.caveat)
+                        return kept, "predicted fastest"
+                    why_all = matmul.unmodelled
+            trials.build(given)
+            return trials.not_refused(given), f"all that fit, because {why_all}"
+
+        def prune(keywords: Values) -> list[Any]:
+            given = list(own_pruning(keywords))
+            if not (target := _launch_target(gpu)):
+                return given
+            trials = Trials(Call(tuner, (), {**tuner.nargs, **keywords}), target)
+            trials.call.require_all_arguments(given)
+            kept, reason = choose(given, trials, target)
+            name = trials.call.name
+            if triton.knobs.autotuning.print:
+                print(f"occplan: {name} keeps {len(kept)} of {len(given)} configs: {reason}")
+            for cell in trials.unbuilt()[:1]:
+                warn(f"Triton cannot build some configs of {name}. {cell.reason}")
+            # With nothing to keep, Triton's own error is the one that callers expect.
+            return kept or [min(given, key=trials.size)]
+
+        tuner.prune_configs = prune
+        return tuner
+
+    return decorate
+
+
+def _calling_tuner() -> Any:
+    """Triton does not hand the kernel to `early_config_prune`, so it is found among the callers."""
+    for frame, _ in traceback.walk_stack(None):
+        if frame.f_code.co_name in ("prune_configs", "after_own_pruning"):
+            caller = frame.f_locals.get("self")
+            if tuner := getattr(caller, "tuner", caller):
+                return tuner
+    return None
+
+
+def _trials_for(values: Values, configs: Sequence[Any], gpu: Gpu) -> Trials | None:
+    """None where the compiler cannot be asked."""
+    try:
+        call = Call(_calling_tuner(), (), values)
+        call.require_all_arguments(configs)
+    except (TypeError, RuntimeError, ImportError):
+        return None
+    trials = Trials(call, target_of(gpu))
+    return trials if trials.dots(configs) else None
+
+
+def prune_configs_by(
+    top_k: int | None = 5,
+    *,
+    gpu: Gpu | GpuName | None = None,
+    dtype: str | None = None,
+    m: Size = "M",
+    n: Size = "N",
+    k: Size = "K",
+    block_m: Size = spellings("M"),
+    block_n: Size = spellings("N"),
+    block_k: Size = spellings("K"),
+    split_k: str = "SPLIT_K",
+) -> dict[str, Any]:
+    """Keeps the `top_k` configs of a matmul that are predicted fastest, and never none.
+
+    With `top_k=None` it drops only those that certainly cannot launch. The GPU, the types and the
+    layout are by default those of the kernel's tensors; the other keywords name its arguments.
+    """
+    _require_top_k(top_k)
+    names = Names("prune_configs_by", m, n, k, block_m, block_n, block_k, split_k, dtype)
+    warn = _warning_once()
+
+    def prune(configs: Sequence[Any], named_args: Values, **keywords: Any) -> list[Any]:
+        values = {**named_args, **keywords}
+        matmul = read_matmul(names, values, getattr(_calling_tuner(), "use_cuda_graph", False))
+        tiles = [names.describe(config, values) for config in configs]
+        chosen = list_gpus(gpu)[0] if gpu else assumed_gpu() or _live_gpu(matmul.device)
+        if trials := _trials_for(values, configs, chosen):
+            matmul = with_kernel(matmul, trials, configs, tiles)
+        ranking = Ranking(chosen, matmul, configs, tiles)
+        kept = (
+            ranking.fastest_that_fit(trials, top_k)
+            if trials and top_k
+            else ranking.possible(trials)
+        )
+        warn(ranking.caveat if top_k else None)
+        return kept[:top_k] or [ranking.least_hopeless()]
+
+    return {"early_config_prune": prune}

@@ -1,0 +1,119 @@
+"""Compiling many jobs on all cores."""
+
+import gc
+import multiprocessing
+import os
+import sys
+import time
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+
+from ._call import Job
+from ._compiler import Allocation, Outcome, Refusal, allocate, key_of, recall, remember
+
+Finished = Iterator[tuple[str, Outcome]]
+
+# Set in each worker process. Kernels cannot be pickled, so they are inherited through fork.
+_inherited: Mapping[str, Job] = {}
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def _start_worker(jobs: Mapping[str, Job]) -> None:
+    global _inherited
+    _inherited = jobs
+    gc.freeze()  # collecting the parent's garbage could call CUDA, which a child must not
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    for stream in (1, 2):  # a failed compile prints all of its code
+        os.dup2(nowhere, stream)
+
+
+def _work(key: str, stop_early: bool) -> Outcome:
+    return allocate(_inherited[key], stop_early)
+
+
+def _in_processes(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
+    left = dict(jobs)
+    fork = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(min(cores(), len(jobs)), fork, _start_worker, (jobs,))
+    try:
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+            keys = {pool.submit(_work, key, stop_early): key for key in jobs}
+        for future in as_completed(keys):
+            if not isinstance(future.exception(), BrokenProcessPool):
+                yield keys[future], future.result()
+                del left[keys[future]]
+    except BrokenProcessPool:
+        pass
+    finally:
+        pool.shutdown(cancel_futures=True)
+    # A crash ends the whole pool. Halving what is left finds the job that caused it.
+    rest = list(left.items())
+    if len(jobs) == 1:
+        yield from ((key, Refusal("The compiler crashed.", False)) for key in left)
+    else:
+        for half in filter(None, (rest[: len(rest) // 2], rest[len(rest) // 2 :])):
+            yield from _in_processes(dict(half), stop_early)
+
+
+def _in_threads(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
+    pool = ThreadPoolExecutor(cores())
+    try:
+        keys = {pool.submit(allocate, job, stop_early): key for key, job in jobs.items()}
+        yield from ((keys[future], future.result()) for future in as_completed(keys))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _with_progress(finished: Finished, total: int) -> Finished:
+    """One changing line on a terminal, and an occasional one in a log."""
+    is_terminal = sys.stderr.isatty()
+    interval = 0.5 if is_terminal else 10
+    start = last = time.monotonic()
+    for count, result in enumerate(finished, 1):
+        if time.monotonic() - last >= interval:
+            last = time.monotonic()
+            line = f"occplan: compiled {count} of {total}"
+            print(line, end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
+        yield result
+    if is_terminal and last != start:
+        print(end="\033[K", file=sys.stderr, flush=True)
+
+
+def build(jobs: Sequence[Job | Refusal]) -> list[Outcome]:
+    """Compiles in full, into Triton's cache."""
+    keyed = {key_of(job): job for job in jobs if isinstance(job, Job)}
+    outcomes = dict(_in_threads(keyed, False))
+    return [outcomes[key_of(job)] if isinstance(job, Job) else job for job in jobs]
+
+
+def measure(
+    jobs: Sequence[Job | Refusal],
+    full_compile: bool = False,
+    progress: bool = False,
+    may_fork: bool = True,
+) -> list[Outcome]:
+    """Compiles as little as gives the sizes, and remembers them."""
+    keys = [key_of(job) if isinstance(job, Job) else "" for job in jobs]
+    known: dict[str, Outcome] = {}
+    wanted: dict[str, Job] = {}
+    for key, job in zip(keys, jobs, strict=True):
+        if isinstance(job, Job):
+            if recalled := None if full_compile else recall(key):
+                known[key] = recalled
+            else:
+                wanted[key] = job
+    if wanted:
+        forks = may_fork and not multiprocessing.current_process().daemon
+        finished = (_in_processes if forks else _in_threads)(wanted, not full_compile)
+        for key, outcome in _with_progress(finished, len(wanted)) if progress else finished:
+            known[key] = outcome
+            if isinstance(outcome, Allocation):
+                remember(key, outcome)
+    return [
+        known[key] if isinstance(job, Job) else job for key, job in zip(keys, jobs, strict=True)
+    ]
