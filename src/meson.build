@@ -61,6 +61,7 @@ core_archive = static_library(
     'matmul/styles/cutlass2.c',
     'matmul/styles/cutlass3.c',
     'matmul/styles/triton.c',
+    'matmul/styles/triton_memory.c',
     'matmul/styles/wmma.c',
     'matmul/tables.c',
     'matmul/timing.c',

@@ -60,7 +60,7 @@ def test_tensor_instructions(occplan, flags, count):
     ("flags", "code"),
     [
         ("--gpu t4 --style wmma --dtype bf16 --tile 64x64x32", "unsupported_type"),
-        ("--gpu a100 --dtype fp8 --tile 64x64x32", "unsupported_type"),
+        ("--gpu a100 --style cutlass2 --dtype fp8 --tile 64x64x32", "unsupported_type"),
         ("--gpu gtx1080ti --style wmma --tile 64x64x32", "unsupported_type"),
         ("--gpu a100 --style cutlass3 --tile 128x128x64", "unsupported_type"),
         ("--gpu a100 --style wmma --tile 100x64x32", "unsupported_shape"),

@@ -7,8 +7,11 @@ _occplan() {
     --gpu) choices=$("$program" gpus | awk '/^  [a-z0-9]/ { print $1 }') ;;
     --format) choices='text json markdown html' ;;
     --style) choices='triton wmma cutlass2 cutlass3' ;;
-    --dtype | --out-dtype) choices='fp16 bf16 tf32 fp32 fp8 int8' ;;
+    --dtype | --b-dtype | --out-dtype) choices='fp16 bf16 tf32 fp32 fp8 int8' ;;
     --accumulate) choices='fp16 fp32 int32' ;;
+    --layout) choices='rr rc cr cc' ;;
+    --loads) choices='pointer tma' ;;
+    --cache) choices='warm cold' ;;
     --schedule) choices='cooperative pingpong' ;;
     --cluster-policy) choices='spread balance' ;;
     --workload) choices='idle fp32 tensor l2-read l2-write matmul all' ;;

@@ -46,7 +46,8 @@ typedef enum occplan_feature {
     OCCPLAN_FEATURE_ASYNC_COPY = 1 << 9,
     OCCPLAN_FEATURE_STMATRIX = 1 << 10,
     OCCPLAN_FEATURE_TRITON_CHECKED = 1 << 11,
-    OCCPLAN_FEATURE_TEGRA = 1 << 12
+    OCCPLAN_FEATURE_TEGRA = 1 << 12,
+    OCCPLAN_FEATURE_TMA = 1 << 13
 } occplan_feature;
 
 /* One compute capability. Sizes are in bytes; data/catalog.schema.json explains each field. */

@@ -27,6 +27,24 @@ typedef enum occplan_schedule {
     OCCPLAN_PINGPONG = 1
 } occplan_schedule;
 
+/* How A and then B are stored: R is row-major and C column-major. A linear layer's is RC. */
+typedef enum occplan_layout {
+    OCCPLAN_LAYOUT_RR = 0,
+    OCCPLAN_LAYOUT_RC = 1,
+    OCCPLAN_LAYOUT_CR = 2,
+    OCCPLAN_LAYOUT_CC = 3
+} occplan_layout;
+
+typedef enum occplan_loads {
+    OCCPLAN_LOADS_POINTER = 0,
+    OCCPLAN_LOADS_TMA = 1 /* tensor descriptors, for the result too */
+} occplan_loads;
+
+typedef enum occplan_cache {
+    OCCPLAN_CACHE_WARM = 0, /* the same matmul ran just before */
+    OCCPLAN_CACHE_COLD = 1  /* L2 holds none of the matrices, as under triton.autotune */
+} occplan_cache;
+
 /* The problem, and what all of its configs share. */
 typedef struct occplan_matmul {
     uint32_t size;
@@ -38,11 +56,16 @@ typedef struct occplan_matmul {
     uint32_t schedule;   /* CUTLASS 3: occplan_schedule */
     uint32_t no_c;       /* CUTLASS 3: 1 when the epilogue reads no C */
     uint32_t unaligned; /* Triton: 1 when pointers or strides are not known to be multiples of 16 */
+    uint32_t layout;    /* occplan_layout */
+    uint32_t b_dtype;   /* Triton: how B is stored, if it is widened to `dtype` after loading */
+    uint32_t loads;     /* Triton: occplan_loads */
+    uint32_t persistent; /* 1 when each SM gets one block, which loops over the tiles */
+    uint32_t cache;      /* occplan_cache */
 } occplan_matmul;
 
 #define OCCPLAN_MATMUL_INIT                                                                        \
     {                                                                                              \
-        sizeof(occplan_matmul), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0                                       \
+        sizeof(occplan_matmul), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0                        \
     }
 
 /* Only the tile is needed: 0 anywhere else asks for the style's default. This struct comes in

@@ -16,6 +16,11 @@ class Problem(TypedDict, total=False):
     schedule: str | None
     no_c: bool
     unaligned: bool
+    layout: str | None
+    b_dtype: str | None
+    loads: str | None
+    persistent: bool
+    cache: str | None
 
 
 class MatmulConfig(TypedDict, total=False):

@@ -38,7 +38,7 @@ json_t *occplan_rates_to_json(const int32_t *rates)
 static const char *const feature_names[] = {
     "tensor_fp16", "tensor_int8",    "tensor_bf16", "tensor_tf32", "tensor_fp8",
     "mma_k8",      "mma_k16",        "mma_fp8",     "wgmma",       "async_copy",
-    "stmatrix",    "triton_checked", "tegra",       NULL};
+    "stmatrix",    "triton_checked", "tegra",       "tma",         NULL};
 
 occplan_status occplan_features_from_json(const json_t *object, uint64_t *features,
                                           occplan_error *error)

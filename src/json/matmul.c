@@ -15,9 +15,15 @@ static json_t *json_of_config(const occplan_matmul_config *config)
 
 static void add_problem(json_t *object, const occplan_matmul *matmul)
 {
+    uint32_t dtype = matmul->dtype ? matmul->dtype : OCCPLAN_FP16;
     JSON_SET(object, "style", json_string(occplan_matmul_style_name(matmul->style)));
-    JSON_SET(object, "dtype",
-             json_string(occplan_dtype_name(matmul->dtype ? matmul->dtype : OCCPLAN_FP16)));
+    JSON_SET(object, "dtype", json_string(occplan_dtype_name(dtype)));
+    JSON_SET(object, "b_dtype",
+             json_string(occplan_dtype_name(matmul->b_dtype ? matmul->b_dtype : dtype)));
+    JSON_SET(object, "layout", json_string(occplan_layout_name(matmul->layout)));
+    JSON_SET(object, "loads", json_string(occplan_loads_name(matmul->loads)));
+    JSON_SET(object, "persistent", json_boolean(matmul->persistent));
+    JSON_SET(object, "cache", json_string(occplan_cache_name(matmul->cache)));
     JSON_SET(object, "shape",
              matmul->m ? json_pack("[III]", (json_int_t)matmul->m, (json_int_t)matmul->n,
                                    (json_int_t)matmul->k)
@@ -80,10 +86,13 @@ json_t *json_of_ranking(const ranking *r)
     }
     add_problem(object, r->matmul);
     JSON_SET(object, "configs", configs);
-
-    JSON_SET(object, "findings",
-             r->caveat ? json_pack("[{ss ss ss}]", "code", occplan_code_spelling(CODE_UNMEASURED),
-                                   "message", r->caveat, "confidence", "possible")
-                       : json_array());
+    JSON_SET(object, "caveat", occplan_json_string(r->caveat));
+    json_t *findings = json_array();
+    if (r->caveat)
+        json_array_append_new(findings, json_of_finding(&(occplan_finding){
+                                            .code = occplan_code_spelling(CODE_UNMEASURED),
+                                            .message = r->caveat,
+                                            .confidence = OCCPLAN_POSSIBLE}));
+    JSON_SET(object, "findings", findings);
     return object;
 }

@@ -26,6 +26,11 @@ typedef struct {
 /* By occplan_dtype; NULL past the last. */
 const matmul_type *occplan_matmul_type(uint32_t dtype);
 
+/* As the flags spell them; NULL past the last. */
+const char *occplan_layout_name(uint32_t layout);
+const char *occplan_loads_name(uint32_t loads);
+const char *occplan_cache_name(uint32_t cache);
+
 typedef struct matmul_style matmul_style;
 
 /* A checked problem with its defaults filled in, on one GPU. */
@@ -36,7 +41,11 @@ typedef struct {
     const matmul_style *style;
     const matmul_type *type; /* of the operands */
     uint32_t in_bytes, sum_bytes, out_bytes;
-    const char *refusal; /* why no config can do it; else NULL */
+    uint32_t b_bytes;          /* as B is stored */
+    bool mixed;                /* B is converted to A's type after loading */
+    bool a_along_k, b_along_k; /* neighbours in memory are neighbours in K */
+    bool tma;                  /* the loads ask for it, and the chip has it */
+    const char *refusal;       /* why no config can do it; else NULL */
 } matmul_problem;
 
 #define CHIP_HAS(problem, feature) (((problem)->arch->features & OCCPLAN_FEATURE_##feature) != 0)
@@ -48,11 +57,21 @@ typedef enum {
     UNIT_TCGEN05
 } matmul_unit;
 
+/* How an operand's tile gets into the form that the tensor cores read. */
+typedef enum {
+    ROUTE_DIRECT,    /* copied into shared memory as it is, ahead of its step */
+    ROUTE_SCATTERED, /* likewise, but one element at a time, which transposes it */
+    ROUTE_REWRITTEN, /* likewise, and then through registers into a second buffer */
+    ROUTE_UNBUFFERED /* through registers, in the step that needs it */
+} matmul_route;
+
 typedef struct {
     occplan_matmul_config config; /* with the defaults filled in */
     const char *refusal;          /* why the tile cannot be built; else NULL */
     const char *no_tensor_cores;  /* why the style leaves them unused; else NULL */
     matmul_unit unit;
+    matmul_route a_route, b_route;
+    bool widened;              /* fp8 is multiplied as fp16 */
     uint32_t warps_m, warps_n; /* how the warps that multiply divide the tile */
     uint32_t buffers;          /* of operand tiles, counting the one in use; 1: no pipeline */
     uint64_t smem_operands, smem_epilogue, smem_barriers;
@@ -79,9 +98,9 @@ struct matmul_style {
     } usual;
     uint32_t fewest_stages;
     bool takes_skew;
-    bool falls_back_on_cores; /* for a type that the tensor cores lack */
-    bool sets_certain_smem;   /* in `derive`, because a compiler has choices to make */
-    bool fitted;              /* the time model was fitted on it */
+    bool takes_any_type;    /* one that the tensor cores lack is widened, or goes to the cores */
+    bool sets_certain_smem; /* in `derive`, because a compiler has choices to make */
+    bool fitted;            /* the time model was fitted on it */
 };
 
 /* By occplan_matmul_style; NULL past the last. */
@@ -112,10 +131,22 @@ static inline int doublings(uint32_t value)
     return 31 - __builtin_clz(value | 1);
 }
 
+static inline uint64_t a_tile_bytes(const matmul_problem *problem,
+                                    const occplan_matmul_config *config)
+{
+    return (uint64_t)config->block_m * config->block_k * problem->in_bytes;
+}
+
+static inline uint64_t b_tile_bytes(const matmul_problem *problem,
+                                    const occplan_matmul_config *config)
+{
+    return (uint64_t)config->block_n * config->block_k * problem->b_bytes;
+}
+
 static inline uint64_t operand_bytes(const matmul_problem *problem,
                                      const occplan_matmul_config *config)
 {
-    return (uint64_t)(config->block_m + config->block_n) * config->block_k * problem->in_bytes;
+    return a_tile_bytes(problem, config) + b_tile_bytes(problem, config);
 }
 
 static inline double sums_per_thread(const matmul_problem *problem,
@@ -137,6 +168,21 @@ static inline uint64_t tiles_across(const matmul_problem *problem,
 {
     return divide_up(problem->matmul.n, (uint64_t)config->block_n * config->cluster_n) *
            config->cluster_n;
+}
+
+/* Each part of a split K counts. */
+static inline uint64_t tile_count(const matmul_problem *problem,
+                                  const occplan_matmul_config *config)
+{
+    return capped_product(
+        capped_product(tiles_down(problem, config), tiles_across(problem, config)),
+        config->split_k);
+}
+
+/* A persistent kernel launches one block for each SM, however many would fit. */
+static inline uint64_t blocks_at_once(const matmul_problem *problem, uint64_t would_fit)
+{
+    return problem->matmul.persistent ? MIN(would_fit, problem->gpu->info.sms) : would_fit;
 }
 
 static inline uint64_t steps_per_block(const matmul_problem *problem,

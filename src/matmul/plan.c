@@ -46,6 +46,13 @@ static void note_estimates(whole_plan *whole, const occplan_matmul_config *given
     if (kernel->no_tensor_cores)
         occplan_findings_add(whole->findings, CODE_NO_TENSOR_CORES, OCCPLAN_CERTAIN, "%s",
                              kernel->no_tensor_cores);
+    if (kernel->widened && !CHIP_HAS(&whole->problem, TENSOR_FP8))
+        occplan_findings_add(whole->findings, CODE_WIDENED_OPERANDS, OCCPLAN_CERTAIN,
+                             "Below compute capability 8.9, Triton 3.6 builds fp8 only as e5m2, "
+                             "and multiplies it as fp16.");
+    if (whole->problem.matmul.loads == OCCPLAN_LOADS_TMA && !whole->problem.tma)
+        occplan_findings_add(whole->findings, CODE_IGNORED_SETTING, OCCPLAN_CERTAIN,
+                             "This chip has no TMA, so the loads use pointers.");
     if (given->skew && !whole->problem.style->takes_skew)
         occplan_findings_add(whole->findings, CODE_IGNORED_SETTING, OCCPLAN_CERTAIN,
                              "This style chooses its own layout, so the skew is ignored.");
@@ -89,10 +96,11 @@ static void count_work(whole_plan *whole)
                 : "",
             instruction.why_counts);
     }
-    uint64_t capacity = whole->plan->residency->concurrent_blocks;
+    uint64_t capacity = blocks_at_once(problem, whole->plan->residency->concurrent_blocks);
     if (!out->launchable || !capacity)
         return;
-    out->wave_waste = 1 - (double)out->blocks / (double)round_up(out->blocks, capacity);
+    uint64_t tiles = tile_count(problem, config);
+    out->wave_waste = 1 - (double)tiles / (double)round_up(tiles, capacity);
     matmul_clock clock = occplan_matmul_clock(problem, &occplan_matmul_constants);
     out->microseconds =
         clock.guessed ? 0 : occplan_matmul_microseconds(&clock, &whole->kernel, (double)capacity);
@@ -150,10 +158,10 @@ occplan_status occplan_plan_matmul(const occplan_gpu *gpu, const occplan_matmul 
     TRY(occplan_read_matmul(gpu, matmul, &whole->problem, error));
     TRY(occplan_check_matmul_config(config, error));
     occplan_derive_kernel(&whole->problem, config, &whole->kernel);
-    const occplan_matmul_config *full = &whole->kernel.config;
-    uint64_t blocks = capped_product(
-        capped_product(tiles_down(&whole->problem, full), tiles_across(&whole->problem, full)),
-        full->split_k);
+    uint64_t blocks = tile_count(&whole->problem, &whole->kernel.config);
+    if (whole->problem.matmul.persistent && gpu->info.sms)
+        blocks = MIN(blocks, round_up(gpu->info.sms, (uint64_t)whole->kernel.config.cluster_m *
+                                                         whole->kernel.config.cluster_n));
     occplan_launch launch = occplan_matmul_launch(&whole->kernel);
     launch.grid.x = (uint32_t)MIN(blocks, UINT32_MAX);
     TRY(occplan_plan_launch(gpu, &launch, &whole->plan, error));

@@ -6,8 +6,7 @@
 
 static bool is_impossible(const matmul_problem *problem, const matmul_kernel *kernel)
 {
-
-    return kernel->refusal || (problem->refusal && !problem->style->falls_back_on_cores) ||
+    return kernel->refusal || (problem->refusal && !problem->style->takes_any_type) ||
            kernel->certain_smem > problem->arch->smem_per_block_optin ||
            kernel->config.num_warps * WARP_SIZE > problem->arch->max_threads_per_block ||
            (kernel->tmem_columns > problem->arch->tmem_columns && kernel->certain_smem);
@@ -37,7 +36,9 @@ static occplan_matmul_rank judge(const matmul_clock *clock, const occplan_matmul
         (uint8_t)kernel.spill_risk,
         launchable ? (uint8_t)per_sm : 0,
         kernel.smem,
-        launchable ? occplan_matmul_microseconds(clock, &kernel, (double)capacity) : 0};
+        launchable
+            ? occplan_matmul_microseconds(clock, &kernel, (double)blocks_at_once(problem, capacity))
+            : 0};
 }
 
 /* Positive floats are in the order of their bits. Those that cannot launch come last, the least

@@ -8,6 +8,9 @@ static occplan_status fill_in_types(occplan_matmul *matmul, occplan_error *error
     if (!type || !type->sums || !occplan_matmul_type(matmul->accumulate) ||
         !occplan_matmul_type(matmul->out_dtype))
         return BAD_INPUT(error, "dtype: the operands are fp16, bf16, tf32, fp32, fp8 or int8");
+    matmul->b_dtype = matmul->b_dtype ? matmul->b_dtype : matmul->dtype;
+    if (!occplan_matmul_type(matmul->b_dtype) || !occplan_matmul_type(matmul->b_dtype)->sums)
+        return BAD_INPUT(error, "b_dtype: B is fp16, bf16, tf32, fp32, fp8 or int8");
     matmul->accumulate = matmul->accumulate ? matmul->accumulate : type->sums;
     matmul->out_dtype = matmul->out_dtype ? matmul->out_dtype : type->result;
     return OCCPLAN_OK;
@@ -23,20 +26,32 @@ occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul 
                            "occplan_matmul", error));
     if (!occplan_matmul_style_name(matmul.style) || matmul.schedule > OCCPLAN_PINGPONG)
         return BAD_INPUT(error, "the style or the schedule is unknown");
+    if (!occplan_layout_name(matmul.layout) || !occplan_loads_name(matmul.loads) ||
+        !occplan_cache_name(matmul.cache))
+        return BAD_INPUT(error,
+                         "the layout, the kind of loads or the state of the cache is unknown");
     if ((matmul.m || matmul.n || matmul.k) && !(matmul.m && matmul.n && matmul.k))
         return BAD_INPUT(error, "shape: needs all of M, N and K");
     if (capped_product((uint64_t)matmul.m * matmul.n, matmul.k) == OCCPLAN_HUGE)
         return BAD_INPUT(error, "shape: M x N x K is past the limit of 2^55");
     TRY(fill_in_types(&matmul, error));
-    *problem = (matmul_problem){matmul,
-                                gpu,
-                                &gpu->arch,
-                                occplan_matmul_style_at(matmul.style),
-                                occplan_matmul_type(matmul.dtype),
-                                occplan_matmul_type(matmul.dtype)->bytes,
-                                occplan_matmul_type(matmul.accumulate)->bytes,
-                                occplan_matmul_type(matmul.out_dtype)->bytes,
-                                NULL};
+    const matmul_type *type = occplan_matmul_type(matmul.dtype);
+    uint32_t b_bytes = occplan_matmul_type(matmul.b_dtype)->bytes;
+    *problem = (matmul_problem){
+        .matmul = matmul,
+        .gpu = gpu,
+        .arch = &gpu->arch,
+        .style = occplan_matmul_style_at(matmul.style),
+        .type = type,
+        .in_bytes = type->bytes,
+        .sum_bytes = occplan_matmul_type(matmul.accumulate)->bytes,
+        .out_bytes = occplan_matmul_type(matmul.out_dtype)->bytes,
+        .b_bytes = b_bytes,
+        /* tf32 and fp32 are stored alike. */
+        .mixed = matmul.b_dtype != matmul.dtype && MIN(type->bytes, b_bytes) < 4,
+        .a_along_k = matmul.layout == OCCPLAN_LAYOUT_RR || matmul.layout == OCCPLAN_LAYOUT_RC,
+        .b_along_k = matmul.layout == OCCPLAN_LAYOUT_RC || matmul.layout == OCCPLAN_LAYOUT_CC,
+        .tma = matmul.loads == OCCPLAN_LOADS_TMA && (gpu->arch.features & OCCPLAN_FEATURE_TMA)};
     problem->refusal = occplan_matmul_type_refusal(problem);
     return OCCPLAN_OK;
 }

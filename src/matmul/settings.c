@@ -60,6 +60,11 @@ static const struct setting {
                 PROBLEM("schedule", schedule, WORD, schedule_names),
                 PROBLEM("no_c", no_c, WORD, switch_names),
                 PROBLEM("unaligned", unaligned, WORD, switch_names),
+                PROBLEM("layout", layout, WORD, occplan_layout_name),
+                PROBLEM("b_dtype", b_dtype, WORD, dtype_names),
+                PROBLEM("loads", loads, WORD, occplan_loads_name),
+                PROBLEM("persistent", persistent, WORD, switch_names),
+                PROBLEM("cache", cache, WORD, occplan_cache_name),
                 CONFIG("tile", block_m, TRIPLE, 1, MATMUL_LONGEST_SIDE),
                 CONFIG("block_m", block_m, COUNT, 1, MATMUL_LONGEST_SIDE),
                 CONFIG("block_n", block_n, COUNT, 1, MATMUL_LONGEST_SIDE),
@@ -144,6 +149,8 @@ occplan_status occplan_matmul_set(occplan_matmul *matmul, occplan_matmul_config 
                                : !matmul || matmul->size < SIZE_THROUGH(occplan_matmul, unaligned))
             return BAD_INPUT(error, "%s belongs to the %s", name,
                              setting->in_config ? "config" : "problem");
+        if (!setting->in_config && matmul->size <= setting->offset)
+            return BAD_INPUT(error, "%s: this occplan_matmul is too small to hold it", name);
         return parse_setting(
             setting, value,
             (uint32_t *)((setting->in_config ? (char *)config : (char *)matmul) + setting->offset),

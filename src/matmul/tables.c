@@ -52,11 +52,27 @@ const char *occplan_dtype_name(occplan_dtype dtype)
     return dtype && occplan_matmul_type(dtype) ? types[dtype].name : NULL;
 }
 
+const char *occplan_layout_name(uint32_t layout)
+{
+    static const char *const names[] = {"rr", "rc", "cr", "cc"};
+    return layout < G_N_ELEMENTS(names) ? names[layout] : NULL;
+}
+
+const char *occplan_loads_name(uint32_t loads)
+{
+    return loads == OCCPLAN_LOADS_POINTER ? "pointer" : loads == OCCPLAN_LOADS_TMA ? "tma" : NULL;
+}
+
+const char *occplan_cache_name(uint32_t cache)
+{
+    return cache == OCCPLAN_CACHE_WARM ? "warm" : cache == OCCPLAN_CACHE_COLD ? "cold" : NULL;
+}
+
 const char *occplan_matmul_type_refusal(const matmul_problem *problem)
 {
     const matmul_type *type = problem->type;
     uint32_t sums = problem->matmul.accumulate;
-    if (type->needs & ~problem->arch->features)
+    if (type->needs & ~problem->arch->features && !problem->style->takes_any_type)
         return type->refusal;
     if (sums != type->sums && !(type->half_sums && sums == OCCPLAN_FP16))
         return "Tensor cores sum int8 in int32, fp16 and fp8 in fp16 or fp32, and the other types "

@@ -159,7 +159,9 @@ const char *occplan_matmul_caveat(const occplan_gpu *gpu, const occplan_matmul *
     if (!g_str_equal(gpu->info.id, occplan_matmul_fitted_gpu) ||
         gpu->info.sms != gpu->info.total_sms)
         return occplan_matmul_other_gpu_caveat;
-    if (!problem.style->fitted || problem.in_bytes != 2 || problem.matmul.unaligned)
+    if (!problem.style->fitted || problem.in_bytes != 2 || problem.matmul.unaligned ||
+        problem.mixed || problem.matmul.layout || problem.matmul.loads ||
+        problem.matmul.persistent || problem.matmul.cache)
         return "The time model was fitted on aligned 16-bit Triton kernels, not on this kind: the "
                "times and their order are unmeasured here.";
     return NULL;

@@ -76,8 +76,9 @@ static occplan_status plan_tile(cli *c, result *r, answer *a)
 static occplan_status run(cli *c, result *r)
 {
     static const char *const keys[] = {
-        "style", "dtype", "accumulate", "out-dtype", "shape",   "schedule", "no-c", "unaligned",
-        "tile",  "warps", "stages",     "skew",      "split-k", "cluster",  "regs", "smem"};
+        "style",     "dtype",  "accumulate", "out-dtype", "shape",      "schedule", "no-c",
+        "unaligned", "layout", "b-dtype",    "loads",     "persistent", "cache",    "tile",
+        "warps",     "stages", "skew",       "split-k",   "cluster",    "regs",     "smem"};
     answer *a = r->answer;
     a->matmul = (occplan_matmul)OCCPLAN_MATMUL_INIT;
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
@@ -130,6 +131,11 @@ static const option own_options[] = {
     {NULL, "dtype", "TYPE", "fp16 (the default), bf16, tf32, fp32, fp8 or int8"},
     {NULL, "accumulate", "TYPE", "the type of the sums: fp32, fp16 or int32"},
     {NULL, "out-dtype", "TYPE", "the type of the result"},
+    {NULL, "b-dtype", "TYPE", "triton: how B is stored, if it is widened after loading"},
+    {NULL, "layout", "AB", "rr (the default), rc, cr or cc: A and B by rows or columns"},
+    {NULL, "loads", "KIND", "triton: pointer (the default), or tma for descriptors"},
+    {NULL, "persistent", NULL, "one block for each SM loops over the tiles"},
+    {NULL, "cache", "STATE", "L2 is warm (the default), or cold as in triton.autotune"},
     {NULL, "shape", "MxNxK", "the problem"},
     {NULL, "tile", "MxNxK", "one block's tile; without it, configs are ranked"},
     {NULL, "warps", "N", "warps in a block"},

@@ -24,9 +24,17 @@ static const char *config_flags(document *doc, const occplan_matmul_config *conf
 
 static const char *problem_phrase(document *doc, const occplan_matmul *matmul)
 {
-    return doc_text(doc, "%s, %s%s", occplan_matmul_style_name(matmul->style),
-                    occplan_dtype_name(matmul->dtype ? matmul->dtype : OCCPLAN_FP16),
-                    matmul->m ? doc_text(doc, ", %ux%ux%u", matmul->m, matmul->n, matmul->k) : "");
+    uint32_t dtype = matmul->dtype ? matmul->dtype : OCCPLAN_FP16;
+    const char *phrase = doc_text(doc, "%s, %s", occplan_matmul_style_name(matmul->style),
+                                  occplan_dtype_name(dtype));
+    if (matmul->b_dtype && matmul->b_dtype != dtype)
+        phrase = doc_text(doc, "%s by %s", phrase, occplan_dtype_name(matmul->b_dtype));
+    if (matmul->layout)
+        phrase = doc_text(doc, "%s, layout %s", phrase, occplan_layout_name(matmul->layout));
+    if (matmul->m)
+        phrase = doc_text(doc, "%s, %ux%ux%u", phrase, matmul->m, matmul->n, matmul->k);
+    return doc_text(doc, "%s%s%s%s", phrase, matmul->loads ? ", TMA" : "",
+                    matmul->persistent ? ", persistent" : "", matmul->cache ? ", cold L2" : "");
 }
 
 static void report_needs(document *doc, const occplan_matmul_plan *plan)
