@@ -11,3 +11,9 @@ sys.path.insert(0, str(PACKAGE))
 def occplan(tmp_path):
     """The built command, run in a folder of the test's own, with no GPU in sight."""
     return Command(tmp_path, gpu=False)
+
+
+@pytest.fixture
+def triton_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
+    return tmp_path / "triton"

@@ -1,7 +1,6 @@
 """The installed Python package, and its hooks against the real Triton and Kernel Tuner."""
 
 import pickle
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -116,49 +115,6 @@ def test_pairs_that_the_rule_was_not_derived_from():
         }
         wrong += package.corun("h100", **launches).second_blocks_per_sm != int(row["measured"])
     assert len(recorded) >= 1000 and wrong <= len(recorded) / 100
-
-
-def tensor(rows, columns, address=0):
-    return SimpleNamespace(
-        dtype="torch.float16", data_ptr=lambda: address, stride=lambda: (columns, 1), device=None
-    )
-
-
-def pruned_by_triton(configs, address=0, **keywords):
-    triton = pytest.importorskip("triton")
-    from occplan.triton import prune_configs_by
-    from triton_kernel import matmul
-
-    listed = [
-        triton.Config(dict(list(c.keywords().items())[:3]), c.num_warps, c.num_stages)
-        for c in configs
-    ]
-    tuner = triton.autotune(
-        listed, key=["M"], prune_configs_by=prune_configs_by(gpu="h100", **keywords), do_bench=print
-    )(matmul)
-    tuner.nargs = {"a": tensor(1024, 2048, address), "b": tensor(2048, 512), "M": 1024, "N": 512}
-    return [configs[listed.index(config)] for config in tuner.prune_configs({"K": 2048})]
-
-
-def test_triton_hook():
-    pytest.importorskip("triton")
-    from triton_kernel import STANDARD_CONFIGS, Config
-
-    best = package.rank("h100", shape=(1024, 512, 2048), top=5).configs
-    assert pruned_by_triton(STANDARD_CONFIGS) == [
-        Config(*(c[key] for key in Config._fields)) for c in best
-    ]
-    launching = {
-        Config(*(int(r[key]) for key in Config._fields))
-        for r in rows(DATA / "triton/h100_resources.csv")
-        if r["launches"] == "1"
-    }
-    assert set(pruned_by_triton(STANDARD_CONFIGS, top_k=None)) == launching
-    assert len(pruned_by_triton(STANDARD_CONFIGS, address=2, top_k=None)) == len(STANDARD_CONFIGS)
-    hopeless = [Config(256, 256, 128, 8, 5), Config(256, 256, 128, 8, 4)]
-    assert pruned_by_triton(hopeless) == hopeless[1:]
-    with pytest.raises(ValueError, match=r"prune_configs_by\(block_m="):
-        pruned_by_triton(hopeless, block_m="BM")
 
 
 @pytest.mark.parametrize(

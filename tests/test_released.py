@@ -133,7 +133,8 @@ def test_exit_statuses(with_files, status):
 def python_names():
     package = importlib.import_module("occplan")
     named = {name: getattr(package, name) for name in package.__all__}
-    named["triton.prune_configs_by"] = importlib.import_module("occplan.triton").prune_configs_by
+    for_triton = importlib.import_module("occplan.triton")
+    named |= {f"triton.{name}": getattr(for_triton, name) for name in for_triton.__all__}
     named["kernel_tuner.restriction"] = importlib.import_module("occplan.kernel_tuner").restriction
     for name, value in named.items():
         yield name

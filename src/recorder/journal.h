@@ -49,7 +49,8 @@ typedef struct {
     uint32_t size; /* with this head; a multiple of 8 */
 } entry_head;
 
-/* What the program asked for. A text is the offset of its entry, and 0 for none. */
+/* What the program asked for. A text is the offset of its entry, and 0 for none. It is compared as
+ * bytes, so it has no padding. */
 typedef struct {
     uint64_t function; /* a handle; without a symbol, the offset of the host stub in `object` */
     uint32_t symbol, object, call;
@@ -59,7 +60,6 @@ typedef struct {
     int32_t carveout, cluster_policy; /* CUDA's values; -1 and 0 when not set */
     int32_t cooperative;
     int32_t attribute, value; /* of a refused attribute; otherwise `attribute` is -1 */
-    int32_t padding;
 } journal_request;
 
 /* What the driver says of the kernel. Each is -1 when it is unknown. */

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._gpu import Gpu, GpuName, list_gpus
 from ._call import Call
-from ._matmul import Names, NotAMatmul, Size, Values, read_matmul, spellings
+from ._matmul import BLOCK_K, BLOCK_M, BLOCK_N, Names, NotAMatmul, Size, Values, read_matmul
 from ._matmul_kernel import with_kernel
 from ._ranking import Ranking
 from ._stand_in import Target, assumed_gpu, target_of
@@ -60,9 +60,9 @@ def autotune(
     m: Size | None = None,
     n: Size | None = None,
     k: Size | None = None,
-    block_m: Size = spellings("M"),
-    block_n: Size = spellings("N"),
-    block_k: Size = spellings("K"),
+    block_m: Size = BLOCK_M,
+    block_n: Size = BLOCK_N,
+    block_k: Size = BLOCK_K,
     split_k: str = "SPLIT_K",
     **options: Any,
 ) -> Callable[[Any], Any]:
@@ -81,7 +81,7 @@ def autotune(
         tuner = triton.autotune(configs, key, *arguments, **options)(function)
         own_pruning, warn = tuner.prune_configs, _warning_once()
 
-        def choose(given: list[Any], trials: Trials, target: Target) -> tuple[list[Any], str]:
+        def choose(given: list[Any], trials: Trials) -> tuple[list[Any], str]:
             why_all = "there are no more than top_k"
             if top_k and len(given) > top_k:
                 try:
@@ -94,7 +94,7 @@ def autotune(
                 else:
                     matmul = with_kernel(matmul, trials, given, tiles)
                     if not matmul.unmodelled:
-                        ranking = Ranking(target.gpu, matmul, given, tiles)
+                        ranking = Ranking(trials.target.gpu, matmul, given, tiles)
                         kept = ranking.fastest_that_fit(trials, top_k)
                         warn(ranking.caveat)
                         return kept, "predicted fastest"
@@ -108,7 +108,7 @@ def autotune(
                 return given
             trials = Trials(Call(tuner, (), {**tuner.nargs, **keywords}), target)
             trials.call.require_all_arguments(given)
-            kept, reason = choose(given, trials, target)
+            kept, reason = choose(given, trials)
             name = trials.call.name
             if triton.knobs.autotuning.print:
                 print(f"occplan: {name} keeps {len(kept)} of {len(given)} configs: {reason}")
@@ -152,9 +152,9 @@ def prune_configs_by(
     m: Size = "M",
     n: Size = "N",
     k: Size = "K",
-    block_m: Size = spellings("M"),
-    block_n: Size = spellings("N"),
-    block_k: Size = spellings("K"),
+    block_m: Size = BLOCK_M,
+    block_n: Size = BLOCK_N,
+    block_k: Size = BLOCK_K,
     split_k: str = "SPLIT_K",
 ) -> dict[str, Any]:
     """Keeps the `top_k` configs of a matmul that are predicted fastest, and never none.

@@ -148,7 +148,7 @@ class Call:
         raise RuntimeError("Triton did not ask for a compile; a cache hook may have answered")
 
     def _binder(self, target: Target) -> Any:
-        """A copy of the function, so that the user's keeps nothing that was built for another GPU."""
+        """A copy of the function, so that the user's keeps nothing built for another GPU."""
 
         def hand_over(source: Any, options: dict[str, Any], **_: Any) -> None:
             raise _Bound(source, dict(options))

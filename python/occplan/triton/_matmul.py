@@ -32,10 +32,13 @@ def dtype_named(name: str) -> str | None:
     return next((ours for theirs, ours in _DTYPES.items() if re.fullmatch(theirs, name)), None)
 
 
-def spellings(side: str) -> tuple[str, ...]:
+def _spellings(side: str) -> tuple[str, ...]:
     """The usual names of a tile's side."""
     names = [f"{start}{side}" for start in ("BLOCK_", "BLOCK_SIZE_", "B", "BLK_", "TILE_")]
     return (*names, *map(str.lower, names))
+
+
+BLOCK_M, BLOCK_N, BLOCK_K = map(_spellings, "MNK")
 
 
 class Names(NamedTuple):

@@ -1,6 +1,7 @@
 """Corrects what a matmul's arguments suggest by what its code and its grid really do."""
 
 import math
+import operator
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,13 +11,14 @@ from ._matmul import Matmul, dtype_named
 from ._trials import Trials
 
 
-def _blocks_per_tile(call: Call, config: Any, tile: MatmulConfig, shape: Sequence[int]) -> float:
-    """1 for a plain matmul, less for a persistent one, and more for a batch."""
-    if (grid := call.values.get("grid")) is None:
-        return 1
-    blocks: int = math.prod(grid(call.values_with(config)) if callable(grid) else grid)
-    tiles = math.ceil(shape[0] / tile["block_m"]) * math.ceil(shape[1] / tile["block_n"])
-    return blocks / (tiles * (tile.get("split_k") or 1))
+def _tile_count(shape: Sequence[int], tile: MatmulConfig) -> int:
+    down, across = math.ceil(shape[0] / tile["block_m"]), math.ceil(shape[1] / tile["block_n"])
+    return down * across * (tile.get("split_k") or 1)
+
+
+def _block_count(call: Call, config: Any) -> int | None:
+    grid = call.values.get("grid")
+    return grid and math.prod(grid(call.values_with(config)) if callable(grid) else grid)
 
 
 def with_kernel(
@@ -34,13 +36,12 @@ def with_kernel(
         problem["dtype"] = "tf32" if dots.allows_tf32 else "fp32"
     if dots.by_descriptors:
         problem["loads"], problem["unaligned"] = "tma", False
-    shares = [
-        _blocks_per_tile(trials.call, config, tile, matmul.shape)
-        for config, tile in zip(configs, tiles, strict=True)
-    ]
-    problem["persistent"] = min(shares) < 1
-    if max(shares) > 1 and not problem["persistent"]:
-        return matmul._replace(
-            problem=problem, is_plain=False, unmodelled="its grid has more blocks than tiles"
-        )
-    return matmul._replace(problem=problem, is_plain=is_plain and bool(multiplied))
+    matmul = matmul._replace(problem=problem, is_plain=is_plain and bool(multiplied))
+    needed = [_tile_count(matmul.shape, tile) for tile in tiles]
+    blocks = [_block_count(trials.call, c) or n for c, n in zip(configs, needed, strict=True)]
+    if any(map(operator.lt, blocks, needed)):
+        problem["persistent"] = True
+        return matmul._replace(is_plain=matmul.is_plain and max(blocks) <= (trials.target.sms or 0))
+    if blocks != needed:
+        return matmul._replace(is_plain=False, unmodelled="its grid has more blocks than tiles")
+    return matmul

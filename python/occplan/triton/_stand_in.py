@@ -17,11 +17,12 @@ class Target(NamedTuple):
     gpu: Gpu
     id: str
     capability: int  # 90 for 9.0
+    sms: int | None
 
 
 def target_of(gpu: Gpu) -> Target:
     plan = parse(_core.plan(gpu.handle, {"threads": WARP_SIZE}, 0))
-    return Target(gpu, plan.gpu_id or plan.gpu, int(plan.arch.replace(".", "")))
+    return Target(gpu, plan.gpu_id or plan.gpu, int(plan.arch.replace(".", "")), plan.sms)
 
 
 class _AbsentGpu:

@@ -16,12 +16,12 @@ class Trials:
     """It compiles in threads, so that a running program is not forked."""
 
     def __init__(self, call: Call, target: Target) -> None:
-        self.call, self._target = call, target
+        self.call, self.target = call, target
         self._cells: dict[int, Cell] = {}
         self._dots: Dots | None = None
 
     def _ask(self, configs: Sequence[Any], compiler: Compiler) -> None:
-        questions = [Question(self.call, config, self._target) for config in configs]
+        questions = [Question(self.call, config, self.target) for config in configs]
         for question, outcome in zip(
             questions, compiler([q.job() for q in questions]), strict=True
         ):

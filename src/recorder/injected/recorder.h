@@ -108,7 +108,7 @@ typedef struct {
 
 /* `enable` is cuptiEnableCallback or sanitizerEnableCallback. */
 void watch_calls(int (*enable)(uint32_t, void *, uint32_t, uint32_t), void *subscriber,
-                 const call_hooks *hooks);
+                 const call_hooks *wanted);
 void on_call(void *user, uint32_t domain, uint32_t id, const void *data);
 
 /* Whether any thread is capturing a graph, which waiting for the GPU would spoil. */
