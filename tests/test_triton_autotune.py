@@ -41,7 +41,7 @@ def with_hook(configs, kernel=linear, gpu="h100", **keywords):
 
 
 def with_autotune(configs, kernel=linear, gpu="h100", **keywords):
-    return autotune(configs, ["M"], gpu=gpu, **keywords)(kernel)
+    return autotune(configs, [], gpu=gpu, **keywords)(kernel)
 
 
 either_way = pytest.mark.parametrize("tuned", [with_hook, with_autotune])

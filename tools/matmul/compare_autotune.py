@@ -1,67 +1,105 @@
-"""Runs triton.autotune with a cold cache: with occplan, a fixed list, and all 480 configs.
+"""Times `triton.autotune` and `occplan.triton.autotune` over 432 configs, with nothing compiled.
 
-python compare_autotune.py 2048x5120x2560
+    python compare_autotune.py 2048x5120x2560 --parts 3
+
+Triton takes one config after another, for minutes. With --parts its list is dealt out to several
+processes, whose times are added up. They take turns on the GPU, and their waiting is not counted.
 """
 
+import argparse
+import fcntl
 import multiprocessing
 import os
 import statistics
-import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import occplan.triton
 import torch
 import triton
-from measure_times import launch, microseconds, operands
-from triton_kernel import FIXED_LIST, STANDARD_CONFIGS, Config, matmul
+from measure_kinds import Shape, shape_of
+from triton.testing import do_bench
+from triton_kernel import Config
+from triton_kinds import configs, launcher, operands, pointer_arguments, pointer_matmul
 
-ROUNDS = 15
+KINDS = ("bf16_linear", "fp8_linear", "tf32_rowmajor")
+ROUNDS = 7
+TURN = Path(tempfile.gettempdir(), f"occplan-gpu-turn-{os.getuid()}")
 
 
-def tune(method: str, shape: list[int]) -> tuple[float, Config]:
-    """In a process of its own, so that nothing is compiled yet."""
+class Tuning(NamedTuple):
+    seconds: float
+    best_milliseconds: float
+    best: Config
+
+
+def tune(kind: str, shape: Shape, listed: list[Config], with_occplan: bool) -> Tuning:
+    waits = []
+
+    def bench_in_turn(run: Callable[[], Any], **options: Any) -> Any:
+        run()  # compiles
+        with TURN.open("w") as turn:
+            start = time.perf_counter()
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            waits.append(time.perf_counter() - start)
+            return do_bench(run, **options)
+
+    def grid(meta: dict[str, Any]) -> tuple[int]:
+        return (triton.cdiv(shape[0], meta["BLOCK_M"]) * triton.cdiv(shape[1], meta["BLOCK_N"]),)
+
+    ours = {
+        triton.Config(dict(list(c.keywords().items())[:3]), c.num_warps, c.num_stages): c
+        for c in listed
+    }
+    autotune = occplan.triton.autotune if with_occplan else triton.autotune
+    kernel = autotune(list(ours), ["M", "N", "K"], do_bench=bench_in_turn)(pointer_matmul)
+    arguments = pointer_arguments(*operands(kind, *shape))
     with tempfile.TemporaryDirectory() as cache:
         os.environ["TRITON_CACHE_DIR"] = cache
-        configs = {
-            triton.Config(dict(list(c.keywords().items())[:3]), c.num_warps, c.num_stages): c
-            for c in (FIXED_LIST if method == "fixed list" else STANDARD_CONFIGS)
-        }
-        pruning = occplan.triton.prune_configs_by() if method == "occplan" else None
-        kernel = triton.autotune(list(configs), key=["M", "N", "K"], prune_configs_by=pruning)(
-            matmul
-        )
-        a, b, c = operands(*shape)
-
-        def grid(meta: dict[str, Any]) -> tuple[int]:
-            return (
-                triton.cdiv(shape[0], meta["BLOCK_M"]) * triton.cdiv(shape[1], meta["BLOCK_N"]),
-            )
-
         start = time.perf_counter()
-        kernel[grid](a, b, c, *shape)
+        kernel[grid](*arguments)
         torch.cuda.synchronize()
-        return time.perf_counter() - start, configs[kernel.best_config]
+        seconds = time.perf_counter() - start - sum(waits)
+    return Tuning(seconds, kernel.configs_timings[kernel.best_config][0], ours[kernel.best_config])
+
+
+def microseconds_in_turns(kind: str, shape: Shape, chosen: list[Config]) -> list[float]:
+    """In turns, so that all see the same clocks."""
+    tensors = operands(kind, *shape)
+    runs = [launcher(kind, config, tensors) for config in chosen]
+    rounds = [[do_bench(run, return_mode="median") for run in runs] for _ in range(ROUNDS)]
+    return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
 def main() -> None:
-    shape = [int(side) for side in sys.argv[1].split("x")]
-    results = {}
-    for method in ("occplan", "fixed list", "all configs"):
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            results[method] = pool.submit(tune, method, shape).result()
-        print(f"{method}: tuned in {results[method][0]:.1f} s", file=sys.stderr)
-    # In turns, so that all three see the same clocks.
-    a, b, c = operands(*shape)
-    runs = [partial(launch, a, b, c, config) for _, config in results.values()]
-    rounds = [[microseconds(run) for run in runs] for _ in range(ROUNDS)]
-    for (method, (seconds, config)), times in zip(
-        results.items(), zip(*rounds, strict=True), strict=True
-    ):
-        print(f"{method}: {seconds:.1f} s to tune, {statistics.median(times):.1f} us, {config}")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("shape", type=shape_of)
+    parser.add_argument("--parts", type=int, default=1)
+    arguments = parser.parse_args()
+    shape, parts = arguments.shape, arguments.parts
+
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(len(KINDS) * parts, spawn, max_tasks_per_child=1) as pool:
+        asked = [pool.submit(tune, kind, shape, configs(kind), True) for kind in KINDS]
+        ours = [future.result() for future in asked]
+        print(*ours, sep="\n", flush=True)
+        dealt = [
+            [pool.submit(tune, k, shape, configs(k)[part::parts], False) for part in range(parts)]
+            for k in KINDS
+        ]
+    for kind, mine, futures in zip(KINDS, ours, dealt, strict=True):
+        theirs = [future.result() for future in futures]
+        seconds = sum(part.seconds for part in theirs)
+        best = min(theirs, key=lambda part: part.best_milliseconds).best
+        fastest, chosen = microseconds_in_turns(kind, shape, [best, mine.best])
+        print(f"{kind}, triton: {seconds:.1f} s to tune, {fastest:.1f} us, {best}")
+        print(f"{kind}, occplan: {mine.seconds:.1f} s to tune, {chosen:.1f} us, {mine.best}")
 
 
 if __name__ == "__main__":

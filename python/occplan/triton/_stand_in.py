@@ -39,6 +39,11 @@ class _AbsentGpu:
     def get_current_device(self) -> int:
         return 0
 
+    def get_active_torch_device(self) -> Any:
+        import torch
+
+        return torch.device("cpu")
+
     def get_current_stream(self, _device: int) -> int:
         return 0
 
