@@ -5,12 +5,13 @@ import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 from doc_examples import COMMANDS, MANUAL, PAGES, blocks, command_lines, lay_out_files
 from released import hold
 
-from support import BINARY, BUILD, DATA, ROOT, cuda_tool, output_of
+from support import BINARY, BUILD, DATA, PACKAGE, ROOT, cuda_tool, output_of
 
 SHORTENED_LINES = 12
 # A run needs a GPU, so the docs show the replay of a real one, and so many lines of it.
@@ -20,6 +21,14 @@ REPLAYS = {
     "run --trace-kernel tiled -- ./app": ("explain --trace blocks.json", 16),
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def python_example(name, folder):
+    places = {"PYTHONPATH": str(PACKAGE), "TRITON_CACHE_DIR": str(folder / "triton")}
+    command = [sys.executable, ROOT / "examples" / name]
+    done = subprocess.run(command, env=os.environ | places, capture_output=True, text=True)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done.stdout
 
 
 def session(occplan, shown):
@@ -32,11 +41,12 @@ def session(occplan, shown):
             lines = occplan.text(replay, status=(0, 1)).splitlines(keepends=True)
             text += f"$ {command}\n{''.join(lines[:count])}...\n"
             continue
-        output = (
-            occplan.text(words, status=(0, 1))
-            if program == "occplan"
-            else (occplan.folder / words).read_text()
-        )
+        if program == "occplan":
+            output = occplan.text(words, status=(0, 1))
+        elif program == "python":
+            output = python_example(words, occplan.folder)
+        else:
+            output = (occplan.folder / words).read_text()
         if shown.endswith("...\n"):
             lines = output.splitlines(keepends=True)
             output = (

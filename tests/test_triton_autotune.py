@@ -8,9 +8,7 @@ import pytest
 import triton
 import triton.language as tl
 from occplan.triton import _ranking, autotune, check, prune_configs_by
-from triton.tools.tensor_descriptor import TensorDescriptor
-from triton_kernel import STANDARD_CONFIGS, Config, matmul
-from triton_kernels import (
+from sample_kernels import (
     Tensor,
     attention,
     described,
@@ -20,6 +18,8 @@ from triton_kernels import (
     set_boxes,
     tiles,
 )
+from triton.tools.tensor_descriptor import TensorDescriptor
+from triton_kernel import STANDARD_CONFIGS, Config, matmul
 
 from support import DATA, rows
 

@@ -6,9 +6,7 @@ import pytest
 import triton
 import triton.language as tl
 from occplan.triton import _compiler, _workers, check, watch
-from triton.backends.compiler import GPUTarget
-from triton.tools.tensor_descriptor import TensorDescriptor
-from triton_kernels import (
+from sample_kernels import (
     Tensor,
     attention,
     described,
@@ -19,6 +17,8 @@ from triton_kernels import (
     set_boxes,
     tiles,
 )
+from triton.backends.compiler import GPUTarget
+from triton.tools.tensor_descriptor import TensorDescriptor
 
 pytestmark = pytest.mark.usefixtures("triton_cache")
 HEADS = [triton.MockTensor(tl.float16)] * 4

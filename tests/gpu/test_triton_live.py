@@ -8,8 +8,7 @@ torch = pytest.importorskip("torch", reason="needs PyTorch")
 
 import triton  # noqa: E402
 from occplan.triton import autotune, check, prune_configs_by, watch  # noqa: E402
-from triton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
-from triton_kernels import (  # noqa: E402
+from sample_kernels import (  # noqa: E402
     attention,
     described,
     linear,
@@ -18,6 +17,7 @@ from triton_kernels import (  # noqa: E402
     set_boxes,
     tiles,
 )
+from triton.tools.tensor_descriptor import TensorDescriptor  # noqa: E402
 
 pytestmark = [
     pytest.mark.usefixtures("hopper", "triton_cache"),

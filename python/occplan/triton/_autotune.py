@@ -97,10 +97,10 @@ def autotune(
                         ranking = Ranking(trials.target.gpu, matmul, given, tiles)
                         kept = ranking.fastest_that_fit(trials, top_k)
                         warn(ranking.caveat)
-                        return kept, "predicted fastest"
+                        return kept, "those predicted fastest"
                     why_all = matmul.unmodelled
             trials.build(given)
-            return trials.not_refused(given), f"all that fit, because {why_all}"
+            return trials.not_refused(given), f"all that fit. Not ranked: {why_all}"
 
         def prune(keywords: Values) -> list[Any]:
             given = list(own_pruning(keywords))

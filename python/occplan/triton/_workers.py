@@ -63,8 +63,10 @@ def _in_processes(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
 def _in_threads(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
     pool = ThreadPoolExecutor(cores())
     try:
-        keys = {pool.submit(allocate, job, stop_early): key for key, job in jobs.items()}
-        yield from ((keys[future], future.result()) for future in as_completed(keys))
+        # Triton swaps the warning filters as it goes, which threads would leave in a muddle.
+        with warnings.catch_warnings():
+            keys = {pool.submit(allocate, job, stop_early): key for key, job in jobs.items()}
+            yield from ((keys[future], future.result()) for future in as_completed(keys))
     finally:
         pool.shutdown(cancel_futures=True)
 
