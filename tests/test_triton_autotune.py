@@ -1,5 +1,6 @@
 """`autotune` and `prune_configs_by`: what they keep is held against the full compile."""
 
+import sys
 import warnings
 from types import SimpleNamespace
 
@@ -7,7 +8,7 @@ import occplan as package
 import pytest
 import triton
 import triton.language as tl
-from occplan.triton import _ranking, autotune, check, prune_configs_by
+from occplan.triton import _live, _ranking, autotune, check, prune_configs_by
 from sample_kernels import (
     Tensor,
     attention,
@@ -221,3 +222,25 @@ def test_the_model_alone():
     assert set(pruned_without_a_compile(STANDARD_CONFIGS, top_k=None)) == launching
     unaligned = pruned_without_a_compile(STANDARD_CONFIGS, address=2, top_k=None)
     assert len(unaligned) == len(STANDARD_CONFIGS)
+
+
+def test_a_decorator_that_is_not_tritons_keeps_every_config():
+    wrapped = SimpleNamespace(fn=linear, arg_names=linear.arg_names)
+    with pytest.warns(UserWarning, match="All configs of linear are timed"):
+        assert kept_by(with_autotune(SMALL, wrapped), *linear_arguments()) == SMALL
+
+
+@pytest.mark.parametrize(
+    ("name", "minor", "expected"),
+    [
+        ("NVIDIA GeForce RTX 4090", 9, "rtx-4090"),
+        ("Prototype", 9, "sm_89"),
+        ("NVIDIA L4", 6, "sm_86"),
+    ],
+)
+def test_a_build_without_cuda_asks_pytorch(monkeypatch, name, minor, expected):
+    seen = SimpleNamespace(name=name, major=8, minor=minor, multi_processor_count=40)
+    cuda = SimpleNamespace(get_device_properties=lambda _: seen)
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(cuda=cuda))
+    plan = package.plan(_live.as_pytorch_sees(0), threads=32)
+    assert (plan.gpu_id, plan.arch, plan.sms) == (expected, f"8.{minor}", 40)

@@ -7,7 +7,8 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs PyTorch")
 
 import triton  # noqa: E402
-from occplan.triton import autotune, check, prune_configs_by, watch  # noqa: E402
+from occplan import plan  # noqa: E402
+from occplan.triton import _live, autotune, check, prune_configs_by, watch  # noqa: E402
 from sample_kernels import (  # noqa: E402
     attention,
     described,
@@ -75,3 +76,8 @@ def test_watched_kernels_still_run():
         tuner[(4,)](x, 1000)
     assert x.eq(2).all() and len(timed(tuner)) == 2
     assert [cell.launchable for cell in report.cells] == [True] * 4 + [False] * 2
+
+
+def test_pytorch_names_the_same_gpu(occplan):
+    ours, theirs = occplan.json("--threads 32"), plan(_live.as_pytorch_sees(0), threads=32)
+    assert (theirs.gpu_id, theirs.arch, theirs.sms) == (ours["gpu_id"], ours["arch"], ours["sms"])

@@ -3,21 +3,18 @@
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 from .._gpu import Gpu, GpuName, list_gpus
-from ._call import Call
+from ._call import Call, UnknownKernel, require_triton
+from ._live import launch_gpu
 from ._matmul import BLOCK_K, BLOCK_M, BLOCK_N, Names, NotAMatmul, Size, Values, read_matmul
 from ._matmul_kernel import with_kernel
 from ._ranking import Ranking
-from ._stand_in import Target, assumed_gpu, target_of
+from ._stand_in import Target, target_of
 from ._trials import Trials
 
-
-@lru_cache
-def _live_gpu(device: int | None) -> Gpu:
-    return Gpu(device=device)
+Warn = Callable[[str | None], None]
 
 
 def _require_top_k(top_k: int | None) -> None:
@@ -25,7 +22,7 @@ def _require_top_k(top_k: int | None) -> None:
         raise ValueError(f"top_k: {top_k} is less than 1")
 
 
-def _warning_once() -> Callable[[str | None], None]:
+def _warning_once() -> Warn:
     given: set[str] = set()
 
     def warn(message: str | None) -> None:
@@ -36,18 +33,31 @@ def _warning_once() -> Callable[[str | None], None]:
     return warn
 
 
-def _launch_target(gpu: Gpu | GpuName | None) -> Target | None:
+def _launch_target(named: Gpu | None) -> Target | None:
     """None where Triton builds for something other than an NVIDIA GPU."""
     from triton import knobs
     from triton.runtime import driver
 
     if knobs.runtime.interpret:
         return None
-    if chosen := list_gpus(gpu)[0] if gpu else assumed_gpu():
-        return target_of(chosen)
+    if named:
+        return target_of(named)
     if driver.active.get_current_target().backend != "cuda":
         return None
-    return target_of(_live_gpu(driver.active.get_current_device()))
+    return target_of(launch_gpu(driver.active.get_current_device()))
+
+
+def _fastest(names: Names, given: list[Any], trials: Trials, top_k: int, warn: Warn) -> list[Any]:
+    values = trials.call.values
+    matmul = read_matmul(names, values, trials.call.tuner.use_cuda_graph)
+    tiles = [names.describe(config, values) for config in given]
+    matmul = with_kernel(matmul, trials, given, tiles)
+    if matmul.unmodelled:
+        raise NotAMatmul(matmul.unmodelled)
+    ranking = Ranking(trials.target.gpu, matmul, given, tiles)
+    kept = ranking.fastest_that_fit(trials, top_k)
+    warn(ranking.caveat)
+    return kept
 
 
 def autotune(
@@ -73,43 +83,41 @@ def autotune(
     """
     import triton
 
+    require_triton()
     _require_top_k(top_k)
     shape = (m or ("M", "m"), n or ("N", "n"), k or ("K", "k"))
     names = Names("autotune", *shape, block_m, block_n, block_k, split_k, dtype)
+
+    named = list_gpus(gpu)[0] if gpu else None
+
+    def choose(given: list[Any], trials: Trials, warn: Warn) -> tuple[list[Any], str]:
+        reason = "all that fit"
+        if top_k and len(given) > top_k:
+            if m or n or k:  # whoever names a size wants to hear of a mistake in it
+                names.shape(trials.call.values)
+            try:
+                return _fastest(names, given, trials, top_k, warn), "those predicted fastest"
+            except NotAMatmul as error:
+                reason += f". Not ranked: {error}"
+            except ValueError as error:
+                warn(f"{trials.call.name} could not be ranked: {error}")
+        trials.build(given)
+        return trials.not_refused(given), reason
 
     def decorate(function: Any) -> Any:
         tuner = triton.autotune(configs, key, *arguments, **options)(function)
         own_pruning, warn = tuner.prune_configs, _warning_once()
 
-        def choose(given: list[Any], trials: Trials) -> tuple[list[Any], str]:
-            why_all = "there are no more than top_k"
-            if top_k and len(given) > top_k:
-                try:
-                    matmul = read_matmul(names, trials.call.values, tuner.use_cuda_graph)
-                    tiles = [names.describe(config, trials.call.values) for config in given]
-                except NotAMatmul as error:
-                    if m or n or k:
-                        raise
-                    why_all = str(error)
-                else:
-                    matmul = with_kernel(matmul, trials, given, tiles)
-                    if not matmul.unmodelled:
-                        ranking = Ranking(trials.target.gpu, matmul, given, tiles)
-                        kept = ranking.fastest_that_fit(trials, top_k)
-                        warn(ranking.caveat)
-                        return kept, "those predicted fastest"
-                    why_all = matmul.unmodelled
-            trials.build(given)
-            return trials.not_refused(given), f"all that fit. Not ranked: {why_all}"
-
         def prune(keywords: Values) -> list[Any]:
-            given = list(own_pruning(keywords))
-            if not (target := _launch_target(gpu)):
+            given, name = list(own_pruning(keywords)), tuner.base_fn.__name__
+            try:
+                if not (target := _launch_target(named)):
+                    return given
+                trials = Trials(Call(tuner, (), {**tuner.nargs, **keywords}), target)
+            except (UnknownKernel, ValueError) as error:  # such as a chip that is too new
+                warn(f"All configs of {name} are timed. {error}")
                 return given
-            trials = Trials(Call(tuner, (), {**tuner.nargs, **keywords}), target)
-            trials.call.require_all_arguments(given)
-            kept, reason = choose(given, trials)
-            name = trials.call.name
+            kept, reason = choose(given, trials, warn)
             if triton.knobs.autotuning.print:
                 print(f"occplan: {name} keeps {len(kept)} of {len(given)} configs: {reason}")
             for cell in trials.unbuilt()[:1]:
@@ -170,7 +178,7 @@ def prune_configs_by(
         values = {**named_args, **keywords}
         matmul = read_matmul(names, values, getattr(_calling_tuner(), "use_cuda_graph", False))
         tiles = [names.describe(config, values) for config in configs]
-        chosen = list_gpus(gpu)[0] if gpu else assumed_gpu() or _live_gpu(matmul.device)
+        chosen = list_gpus(gpu)[0] if gpu else launch_gpu(matmul.device)
         if trials := _trials_for(values, configs, chosen):
             matmul = with_kernel(matmul, trials, configs, tiles)
         ranking = Ranking(chosen, matmul, configs, tiles)

@@ -50,6 +50,10 @@ class Job(NamedTuple):
     options: dict[str, Any]
 
 
+class UnknownKernel(TypeError):
+    """It is under a decorator that may change its arguments."""
+
+
 class _Bound(Exception):
     """Carries a job out of Triton before it is compiled."""
 
@@ -109,7 +113,7 @@ class Call:
             elif isinstance(kernel, Autotuner) and not self.tuner:
                 self.tuner = kernel
             else:
-                raise TypeError(
+                raise UnknownKernel(
                     f"kernel: expected a triton.jit function, perhaps under triton.autotune and "
                     f"triton.heuristics, not a {type(kernel).__name__}"
                 )

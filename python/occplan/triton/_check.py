@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
-from .._gpu import Gpu, Gpus, list_gpus
+from .._gpu import Gpus, list_gpus
 from ._call import CONFIG_OPTIONS, Call, as_config
 from ._cells import Compiler, Question, answer
 from ._compiler import last_words
+from ._live import launch_gpu
 from ._nearest import is_tile_side, nearest, size_of
 from ._report import Cell, Failure, Report, Section, settings_of, spelled
 from ._stand_in import Target, target_of
@@ -18,7 +19,7 @@ Task = tuple[Call, list[Any]]
 
 
 def targets_of(gpus: Gpus) -> list[Target]:
-    return [target_of(gpu) for gpu in list_gpus(gpus) or [Gpu()]]
+    return [target_of(gpu) for gpu in list_gpus(gpus) or [launch_gpu()]]
 
 
 def own_configs(call: Call) -> list[Any]:

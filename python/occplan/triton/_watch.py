@@ -8,10 +8,11 @@ from typing import Any
 from unittest.mock import patch
 
 from .._gpu import Gpus
-from ._call import Call, Job, is_descriptor, is_tensor, require_triton
+from ._call import Call, Job, UnknownKernel, is_descriptor, is_tensor, require_triton
 from ._cells import Question
 from ._check import Task, own_configs, sections_of, targets_of
 from ._compiler import key_of
+from ._live import has_gpu
 from ._report import Report
 from ._stand_in import Target, assuming
 
@@ -49,16 +50,6 @@ class _Calls:
         self.tasks.setdefault((call.name, *keys), (call, configs))
 
 
-def _has_gpu() -> bool:
-    from triton.runtime import driver
-
-    try:
-        driver.active.get_current_target()
-    except RuntimeError:
-        return False
-    return True
-
-
 def _is_on_gpu(value: Any) -> bool:
     tensor = value.base if is_descriptor(value) else value
     if not is_tensor(tensor):
@@ -68,16 +59,19 @@ def _is_on_gpu(value: Any) -> bool:
     return not absent and type(tensor).__name__ not in ("MockTensor", "FakeTensor")
 
 
-def _watched(run: Callable[..., Any], calls: _Calls, has_gpu: bool) -> Callable[..., Any]:
+def _watched(run: Callable[..., Any], calls: _Calls, can_launch: bool) -> Callable[..., Any]:
     @wraps(run)
     def watched(kernel: Any, /, *args: Any, **kwargs: Any) -> Any:
         if _inside_launch.get():
             return run(kernel, *args, **kwargs)
-        token = _inside_launch.set(True)
         try:
             call = Call(kernel, args, kwargs)
+        except UnknownKernel:  # the launches that it makes are watched instead
+            return run(kernel, *args, **kwargs)
+        token = _inside_launch.set(True)
+        try:
             calls.add(call)
-            launches = has_gpu and all(map(_is_on_gpu, call.values.values()))
+            launches = can_launch and all(map(_is_on_gpu, call.values.values()))
             return run(kernel, *args, **kwargs) if launches else None
         finally:
             _inside_launch.reset(token)
@@ -96,11 +90,11 @@ def watch(
     from triton.runtime import Autotuner, JITFunction
 
     require_triton()
-    calls, has_gpu, report = _Calls(targets_of(gpus)), _has_gpu(), Report()
+    calls, can_launch, report = _Calls(targets_of(gpus)), has_gpu(), Report()
     with ExitStack() as stack:
         for kind in (Autotuner, JITFunction):
-            stack.enter_context(patch.object(kind, "run", _watched(kind.run, calls, has_gpu)))
-        if not has_gpu:
+            stack.enter_context(patch.object(kind, "run", _watched(kind.run, calls, can_launch)))
+        if not can_launch:
             stack.enter_context(assuming(calls.targets[0]))
         yield report
     report._sections = sections_of([*calls.tasks.values()], calls.targets, full_compile, progress)

@@ -5,6 +5,7 @@ modules = [
   '_cells.py',
   '_check.py',
   '_compiler.py',
+  '_live.py',
   '_matmul.py',
   '_matmul_kernel.py',
   '_nearest.py',
