@@ -138,8 +138,9 @@ typedef struct occplan_matmul_rank {
     double microseconds; /* an estimate; 0 when it cannot launch */
 } occplan_matmul_rank;
 
-/* Fills `count` ranks: the fastest first, and last those that cannot launch. Needs a shape and an
- * SM count. Where the GPU's clock or rates are unknown, typical ones stand in. */
+/* Fills `count` ranks: the fastest first, then four that are fast and unlike each other, then the
+ * rest by time, and last those that cannot launch. Needs a shape and an SM count. Where the GPU's
+ * clock or rates are unknown, typical ones stand in. */
 OCCPLAN_API occplan_status occplan_rank_matmul(const occplan_gpu *gpu, const occplan_matmul *matmul,
                                                const occplan_matmul_config *configs, size_t count,
                                                occplan_matmul_rank *ranks, occplan_error *error);
@@ -148,7 +149,7 @@ OCCPLAN_API occplan_status occplan_rank_matmul(const occplan_gpu *gpu, const occ
 OCCPLAN_API size_t occplan_matmul_candidates(const occplan_matmul *matmul,
                                              occplan_matmul_config *configs, size_t capacity);
 
-/* Why the times are a guess for this GPU, style or type; NULL for what the model was fitted on. */
+/* Why the times are a guess for this GPU or kernel; NULL for what the model was fitted on. */
 OCCPLAN_API const char *occplan_matmul_caveat(const occplan_gpu *gpu, const occplan_matmul *matmul);
 
 #endif

@@ -45,6 +45,7 @@ typedef struct {
     bool mixed;                /* B is converted to A's type after loading */
     bool a_along_k, b_along_k; /* neighbours in memory are neighbours in K */
     bool tma;                  /* the loads ask for it, and the chip has it */
+    bool single_loads;         /* of one element each, because they may be unaligned */
     const char *refusal;       /* why no config can do it; else NULL */
 } matmul_problem;
 
@@ -71,6 +72,8 @@ typedef struct {
     const char *no_tensor_cores;  /* why the style leaves them unused; else NULL */
     matmul_unit unit;
     matmul_route a_route, b_route;
+    bool tma;                  /* copies the operands */
+    bool serial_wgmma;         /* each is waited for, so none overlaps the copies */
     bool widened;              /* fp8 is multiplied as fp16 */
     uint32_t warps_m, warps_n; /* how the warps that multiply divide the tile */
     uint32_t buffers;          /* of operand tiles, counting the one in use; 1: no pipeline */

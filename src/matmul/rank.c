@@ -83,6 +83,7 @@ occplan_status occplan_rank_with(const matmul_constants *constants, const occpla
     qsort(keys, count, sizeof *keys, ascending);
     for (size_t i = 0; i < count; i++)
         ranks[i] = unsorted[(uint32_t)keys[i]];
+    occplan_vary_shortlist(constants, configs, ranks, count);
     return OCCPLAN_OK;
 }
 

@@ -52,6 +52,8 @@ occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul 
         .a_along_k = matmul.layout == OCCPLAN_LAYOUT_RR || matmul.layout == OCCPLAN_LAYOUT_RC,
         .b_along_k = matmul.layout == OCCPLAN_LAYOUT_RC || matmul.layout == OCCPLAN_LAYOUT_CC,
         .tma = matmul.loads == OCCPLAN_LOADS_TMA && (gpu->arch.features & OCCPLAN_FEATURE_TMA)};
+    /* Without TMA a descriptor becomes pointers, whose alignment the compiler does not know. */
+    problem->single_loads = !problem->tma && (matmul.unaligned || matmul.loads);
     problem->refusal = occplan_matmul_type_refusal(problem);
     return OCCPLAN_OK;
 }

@@ -23,7 +23,11 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
         (uint64_t)8 * kernel->warps_m * (config->block_n + 8) * problem->sum_bytes;
     kernel->smem_estimated = kernel->smem_epilogue > kernel->smem_operands;
     double sums = sums_per_thread(problem, config, config->num_warps);
-    occplan_estimate_registers(problem, kernel, sums, 1.4 * sums + 48);
+    /* With two stages, the next tile waits in registers. */
+    double staged = config->num_stages > 2 ? 0
+                                           : (double)operand_bytes(problem, config) / 4 /
+                                                 (config->num_warps * WARP_SIZE);
+    occplan_estimate_registers(problem, kernel, sums + 1.4 * staged, 1.4 * sums + staged + 28);
 }
 
 const matmul_style occplan_style_cutlass2 = {

@@ -24,6 +24,7 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
     uint32_t rows = pingpong ? 64 : 128; /* that the consumer warps multiply at once */
     config->num_warps = CUTLASS3_WARPS;
     kernel->unit = UNIT_WGMMA;
+    kernel->tma = true;
     kernel->warps_m = rows / 16;
     if (config->block_m % rows || config->block_n % 8 || config->block_k * problem->in_bytes % 32)
         kernel->refusal =

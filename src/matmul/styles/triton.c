@@ -29,6 +29,10 @@ static void choose_unit(const matmul_problem *problem, matmul_kernel *kernel)
     if (kernel->unit == UNIT_WGMMA) {
         kernel->warps_m = MIN(config->num_warps, config->block_m / 16);
         kernel->warps_n = config->num_warps / kernel->warps_m;
+        /* Seen in the machine code, for 16-bit and fp8 operands. */
+        kernel->serial_wgmma = config->block_n >= 256 && config->num_warps >= 8 &&
+                               problem->b_along_k &&
+                               (problem->in_bytes == 2 || problem->matmul.dtype == OCCPLAN_FP8);
     } else {
         occplan_spread_warps(kernel);
     }
@@ -37,9 +41,7 @@ static void choose_unit(const matmul_problem *problem, matmul_kernel *kernel)
 static matmul_route route_of(const matmul_problem *problem, const matmul_kernel *kernel,
                              bool along_k, bool converted)
 {
-    /* Without TMA a descriptor becomes pointers, whose alignment the compiler does not know. */
-    bool unaligned = !problem->tma && (problem->matmul.unaligned || problem->matmul.loads);
-    if (!CHIP_HAS(problem, ASYNC_COPY) || unaligned)
+    if (!CHIP_HAS(problem, ASYNC_COPY) || problem->single_loads)
         return ROUTE_UNBUFFERED;
     if (kernel->unit < UNIT_WGMMA)
         return ROUTE_DIRECT;
@@ -52,6 +54,43 @@ static matmul_route route_of(const matmul_problem *problem, const matmul_kernel 
     if (problem->tma)
         return ROUTE_REWRITTEN;
     return problem->in_bytes == 1 ? ROUTE_UNBUFFERED : ROUTE_SCATTERED;
+}
+
+/* Unaligned operands are loaded one element at a time, each into a register of its own. */
+static double single_loads(const matmul_problem *problem, const occplan_matmul_config *config)
+{
+    double elements = (double)(config->block_m + config->block_n) * config->block_k;
+    return problem->single_loads ? elements / (config->num_warps * WARP_SIZE) : 0;
+}
+
+/* Least squares on the kernels recorded for sm_90. Each load keeps an address, unless TMA does. */
+static double registers_wanted(const matmul_problem *problem, const matmul_kernel *kernel,
+                               double sums)
+{
+    const occplan_matmul_config *config = &kernel->config;
+    if (problem->single_loads)
+        return 45 + 1.4 * sums + 3 * single_loads(problem, config);
+    double loads_per_byte = problem->tma ? 0 : 1.0 / (16 * config->num_warps * WARP_SIZE);
+    double a = (double)a_tile_bytes(problem, config) * loads_per_byte;
+    double b = (double)b_tile_bytes(problem, config) * loads_per_byte;
+    bool plain = problem->tma || (problem->a_along_k && problem->b_along_k);
+    if (kernel->unit < UNIT_WGMMA)
+        return 30 + (problem->in_bytes == 2 && !plain ? 1.6 : 1.3) * sums + 1.5 * a + 2.8 * b;
+    if (problem->tma)
+        return 26 + sums;
+    return 20 + (plain ? 1.07 : 1.17) * sums +
+           (kernel->a_route == ROUTE_SCATTERED ? 9.6 : 2.3) * a +
+           (kernel->b_route == ROUTE_SCATTERED ? 9.6 : 2.3) * b;
+}
+
+/* ptxas gives up a few registers where that lets one more block fit. */
+static double trimmed_for_a_block(const matmul_problem *problem,
+                                  const occplan_matmul_config *config, double wanted)
+{
+    uint32_t for_one = problem->arch->regs_per_sm / (config->num_warps * WARP_SIZE);
+    uint32_t blocks = (uint32_t)(for_one / (0.95 * wanted));
+    uint32_t allowed = blocks > 1 ? for_one / blocks / 8 * 8 : UINT32_MAX;
+    return MIN(wanted, allowed);
 }
 
 static void derive(const matmul_problem *problem, matmul_kernel *kernel)
@@ -72,21 +111,19 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
         return;
     }
     choose_unit(problem, kernel);
+    kernel->tma = problem->tma;
     kernel->a_route = route_of(problem, kernel, problem->a_along_k, false);
     kernel->b_route = route_of(problem, kernel, problem->b_along_k, problem->mixed);
     kernel->buffers = kernel->a_route == ROUTE_UNBUFFERED || kernel->b_route == ROUTE_UNBUFFERED
                           ? 1
                           : config->num_stages;
     occplan_size_triton_memory(problem, kernel);
-    /* Least squares on the 480 standard configs for sm_90. Each 16-byte load keeps an address. */
-    double threads = config->num_warps * WARP_SIZE;
     double sums = sums_per_thread(problem, config, config->num_warps);
-    double loads = (double)operand_bytes(problem, config) / 16 / threads;
-    double wanted = kernel->unit >= UNIT_WGMMA
-                        ? 15 + 1.3 * sums + 1.9 * loads + config->block_k / 8.0
-                        : 32 + 1.6 * sums + 2.8 * loads;
-    occplan_estimate_registers(problem, kernel, kernel->unit == UNIT_TCGEN05 ? sums / 2 : sums,
-                               wanted);
+    double held =
+        (kernel->unit == UNIT_TCGEN05 ? sums / 2 : sums) + 1.25 * single_loads(problem, config);
+    occplan_estimate_registers(
+        problem, kernel, held,
+        trimmed_for_a_block(problem, config, registers_wanted(problem, kernel, sums)));
 }
 
 const matmul_style occplan_style_triton = {
