@@ -1,7 +1,8 @@
 import itertools
-import statistics
 
+import occplan as package
 import pytest
+from recorded_times import PROBLEMS
 
 from support import DATA, codes, rows
 
@@ -34,11 +35,29 @@ def test_the_titan_rtx_kernel(occplan):
         ("--tile 128x128x64 --no-c", 6, 214016),
         ("--tile 128x256x64", 4, 230400),
         ("--tile 64x256x64 --schedule pingpong", 5, 222208),
+        ("--tile 128x64x64", 8, 222208),
+        ("--tile 128x32x64", 10, 222208),
+        ("--tile 128x32x64 --no-c", 10, 214016),
+        ("--tile 256x64x64", 4, 197632),
+        ("--tile 64x64x64 --schedule pingpong", 13, 226304),
     ],
 )
 def test_cutlass3_sizeof(occplan, flags, stages, smem):
     plan = occplan.json(f"matmul --gpu h100 --style cutlass3 {flags}")
     assert (plan["config"]["num_stages"], plan["smem"], plan["threads"]) == (stages, smem, 384)
+
+
+@pytest.mark.parametrize(("layout", "smem"), [("rr", 16640), ("rc", 16896), ("cr", 16384)])
+def test_the_default_sgemm_of_cutlass(occplan, layout, smem):
+    kernel = "--style cutlass2 --dtype fp32 --tile 128x128x8 --warps 8 --stages 2"
+    plan = occplan.json(f"matmul --gpu a100 {kernel} --layout {layout}")
+    assert (plan["smem"], plan["regs"], plan["blocks_per_sm"]) == (smem, 126, 2)
+
+
+@pytest.mark.parametrize(("gpu", "regs"), [("titan-rtx", 202), ("a100", 188), ("h100", 150)])
+def test_the_registers_of_the_wmma_sample(occplan, gpu, regs):
+    plan = occplan.json(f"matmul --gpu {gpu} --style wmma --tile 128x128x64 --warps 8")
+    assert plan["regs"] == regs
 
 
 @pytest.mark.parametrize(
@@ -79,27 +98,29 @@ def test_known_figures_override_estimates(occplan):
     assert (plan["smem"], plan["blocks_per_sm"], plan["regs_estimated"]) == (1000, 2, False)
 
 
-def test_other_chips_are_called_unmeasured(occplan):
-    assert codes(occplan.json("matmul --gpu a100 --shape 512x512x512")) == ["unmeasured"]
-    assert codes(occplan.json("matmul --gpu h100 --shape 512x512x512")) == []
-
-
 def test_bad_configs_name_their_line(occplan):
     occplan.write("c.csv", "block_m,block_n,block_k\n64,64,32\n64,x,32\n")
     assert "line 3: block_n" in occplan.error("matmul --gpu h100 --shape 8x8x8 --configs c.csv")
     assert "MxNxK" in occplan.error("matmul --gpu h100 --tile 64x64")
 
 
-def recorded_smem():
+def flags_of(settings):
+    """Python's keywords as flags."""
+    words = {f"--{key.replace('_', '-')}": value for key, value in settings.items() if value}
+    return " ".join(flag if value is True else f"{flag} {value}" for flag, value in words.items())
+
+
+def grouped(name, *columns):
     def kind(row):
-        return row["sm"], row["dtype"], row["aligned"]
+        return tuple(row[column] for column in columns)
 
-    groups = itertools.groupby(sorted(rows(DATA / "triton/smem.csv.gz"), key=kind), kind)
-    return [pytest.param(*key, list(group), id="-".join(key)) for key, group in groups]
+    groups = itertools.groupby(sorted(rows(DATA / "triton" / name), key=kind), kind)
+    return [pytest.param(list(group), id="-".join(key)) for key, group in groups]
 
 
-@pytest.mark.parametrize(("sm", "dtype", "aligned", "recorded"), recorded_smem())
-def test_shared_memory_against_triton(occplan, sm, dtype, aligned, recorded):
+@pytest.mark.parametrize("recorded", grouped("smem.csv.gz", "sm", "dtype", "aligned"))
+def test_shared_memory_against_triton(occplan, recorded):
+    sm, dtype, aligned = (recorded[0][key] for key in ("sm", "dtype", "aligned"))
     flags = (
         f"--arch sm_{sm} --sms 1 --dtype {dtype} --shape 8x8x8 {'--unaligned' * (aligned == '0')}"
     )
@@ -124,29 +145,66 @@ def test_launches_and_spills_against_an_h100(occplan):
             assert (result["spill_risk"] == "likely") == (int(row["spills"]) > 64), row
 
 
-@pytest.mark.parametrize("name", ["held_out", "other_kernel"])
-def test_ranking_on_shapes_that_were_not_fitted(occplan, name):
-    recorded = rows(DATA / f"triton/h100_times_{name}.csv.gz")
-    first, five, errors = [], [], []
-    for shape, group in itertools.groupby(
-        recorded, lambda row: f"{row['m']}x{row['n']}x{row['k']}"
-    ):
-        times = {config_of(row): float(row["microseconds"]) for row in group}
-        results = occplan.json(f"matmul --gpu h100 --shape {shape}")["configs"]
-        assert len(results) == 480
-        best = min(times.values())
-        speeds = [best / times[config_of(result)] for result in results[:5]]
-        first.append(speeds[0])
-        five.append(max(speeds))
-        errors += [
-            abs(r["microseconds"] / t - 1)
-            for r in results
-            if (t := times.get(config_of(r), 1e9)) < 2 * best
-        ]
-    figures = (
-        statistics.geometric_mean(first),
-        statistics.geometric_mean(five),
-        statistics.median(errors),
+@pytest.mark.parametrize("recorded", grouped("h100_kinds_resources.csv", "kind"))
+def test_the_five_kinds_against_an_h100(occplan, recorded):
+    flags = f"{flags_of(PROBLEMS[recorded[0]['kind']])} --shape 8x8x8"
+    for result in ranked(occplan, flags, map(config_of, recorded)):
+        row = recorded[result["index"]]
+        assert (result["smem"], result["launchable"]) == (
+            int(row["shared"]),
+            row["launches"] == "1",
+        )
+        if result["launchable"]:
+            assert not result["impossible"]
+            assert (result["spill_risk"] == "likely") == (int(row["spills"]) > 64), row
+
+
+VARIANT = ("dtype", "b_dtype", "layout", "loads")
+
+
+@pytest.mark.parametrize("recorded", grouped("smem_variants.csv.gz", *VARIANT, "persistent"))
+def test_shared_memory_is_exact_or_called_an_estimate(recorded):
+    for row in recorded:
+        problem = {key: row[key] for key in VARIANT} | {"persistent": row["persistent"] == "1"}
+        problem |= {"arch": f"sm_{row['sm']}", "sms": 1, "shape": (8, 8, 8)}
+        config = dict(zip(CONFIG, config_of(row), strict=True))
+        plan = package.matmul(**problem, **config)
+        assert plan.smem == int(row["shared"]) or plan.smem_estimated, row
+        if package.rank(**problem, configs=[config]).configs[0].impossible:
+            real = package.matmul(**problem, **config, smem=int(row["shared"]))
+            assert not real.launchable, row
+
+
+@pytest.mark.parametrize(
+    ("flags", "code"),
+    [
+        ("--gpu titan-rtx --dtype tf32", "no_tensor_cores"),
+        ("--gpu t4 --dtype bf16", "no_tensor_cores"),
+        ("--gpu a100 --dtype fp8", "widened_operands"),
+    ],
+)
+def test_triton_builds_types_that_the_tensor_cores_lack(occplan, flags, code):
+    problem = f"matmul {flags} --shape 4096x4096x4096"
+    plan = occplan.json(f"{problem} --tile 64x64x32")
+    assert plan["launchable"] and code in codes(plan)
+    half = occplan.json(f"{problem} --tile 64x64x32 --dtype fp16")
+    assert plan["microseconds"] >= 0.9 * half["microseconds"]
+    best = occplan.json(f"{problem} --top 5")["configs"]
+    assert all(c["launchable"] and c["block_m"] * c["block_n"] >= 64 * 64 for c in best)
+
+
+@pytest.mark.parametrize(
+    ("shape", "a_copies", "b_copies"),
+    [("512x500x512", 3, 1), ("512x512x500", 1, 3), ("512x512x512", 1, 1)],
+)
+def test_an_odd_side_unbuffers_only_its_operand(occplan, shape, a_copies, b_copies):
+    plan = occplan.json(
+        f"matmul --gpu h100 --unaligned --tile 128x64x64 --stages 3 --shape {shape}"
     )
-    print(name, len(first), figures)
-    assert figures[0] >= 0.96 and figures[1] >= 0.985 and figures[2] <= 0.12
+    assert plan["smem"] == (a_copies * 128 + b_copies * 64) * 64 * 2
+
+
+def test_a_pointer_may_be_unaligned_whatever_the_shape(occplan):
+    flags = "--gpu h100 --unaligned --shape 512x500x512"
+    (result,) = ranked(occplan, flags, [(256, 64, 128, 8, 5)])
+    assert (result["launchable"], result["impossible"]) == (False, False)

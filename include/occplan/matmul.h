@@ -145,7 +145,7 @@ OCCPLAN_API occplan_status occplan_rank_matmul(const occplan_gpu *gpu, const occ
                                                const occplan_matmul_config *configs, size_t count,
                                                occplan_matmul_rank *ranks, occplan_error *error);
 
-/* The usual configs of a style. Writes at most `capacity`, and returns how many there are. */
+/* The usual configs of a style and type. Writes at most `capacity`; returns how many there are. */
 OCCPLAN_API size_t occplan_matmul_candidates(const occplan_matmul *matmul,
                                              occplan_matmul_config *configs, size_t capacity);
 

@@ -21,6 +21,7 @@ void occplan_estimate_registers(const matmul_problem *problem, matmul_kernel *ke
                           problem->arch->max_regs_per_thread);
     most = kernel->config.regs ? kernel->config.regs : most;
     kernel->regs = kernel->config.regs || wanted > most ? most : (uint32_t)wanted;
+    kernel->missing_regs = kernel->config.regs ? 0 : MAX(wanted / most - 1, 0);
     kernel->spill_risk = sums + 16 > most                        ? OCCPLAN_SPILL_LIKELY
                          : wanted > most && !kernel->config.regs ? OCCPLAN_SPILL_POSSIBLE
                                                                  : OCCPLAN_SPILL_UNLIKELY;

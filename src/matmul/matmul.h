@@ -41,12 +41,12 @@ typedef struct {
     const matmul_style *style;
     const matmul_type *type; /* of the operands */
     uint32_t in_bytes, sum_bytes, out_bytes;
-    uint32_t b_bytes;          /* as B is stored */
-    bool mixed;                /* B is converted to A's type after loading */
-    bool a_along_k, b_along_k; /* neighbours in memory are neighbours in K */
-    bool tma;                  /* the loads ask for it, and the chip has it */
-    bool single_loads;         /* of one element each, because they may be unaligned */
-    const char *refusal;       /* why no config can do it; else NULL */
+    uint32_t b_bytes;              /* as B is stored */
+    bool mixed;                    /* B is converted to A's type after loading */
+    bool a_along_k, b_along_k;     /* neighbours in memory are neighbours in K */
+    bool tma;                      /* the loads ask for it, and the chip has it */
+    bool a_unaligned, b_unaligned; /* so it is loaded one element at a time */
+    const char *refusal;           /* why no config can do it; else NULL */
 } matmul_problem;
 
 #define CHIP_HAS(problem, feature) (((problem)->arch->features & OCCPLAN_FEATURE_##feature) != 0)
@@ -76,13 +76,14 @@ typedef struct {
     bool serial_wgmma;         /* each is waited for, so none overlaps the copies */
     bool widened;              /* fp8 is multiplied as fp16 */
     uint32_t warps_m, warps_n; /* how the warps that multiply divide the tile */
-    uint32_t buffers;          /* of operand tiles, counting the one in use; 1: no pipeline */
+    uint32_t buffers; /* of operand tiles, counting the one in use; 1: no pipeline for either */
     uint64_t smem_operands, smem_epilogue, smem_barriers;
     uint64_t smem;
     uint64_t certain_smem; /* that no compiler's choice would lower */
     bool smem_is_shared, smem_estimated, shallow_mma;
     uint32_t tmem_columns;
     uint32_t regs;
+    double missing_regs; /* that the compiler would like beyond those, as a share of them */
     occplan_spill_risk spill_risk;
 } matmul_kernel;
 

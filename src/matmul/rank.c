@@ -102,10 +102,13 @@ size_t occplan_matmul_candidates(const occplan_matmul *matmul, occplan_matmul_co
                                     : NULL;
     if (!style)
         return 0;
+    /* K tiles are 64 to 256 B deep, whatever the type. */
+    const matmul_type *type = occplan_matmul_type(matmul->dtype);
+    uint32_t least_k = 64 / (type && type->bytes ? type->bytes : 2);
     size_t count = 0;
     for (uint32_t m = style->usual.least_m; m <= 256; m *= 2)
         for (uint32_t n = 32; n <= 256; n *= 2)
-            for (uint32_t k = 32; k <= 128; k *= 2)
+            for (uint32_t k = least_k; k <= 4 * least_k; k *= 2)
                 for (uint32_t warps = style->usual.least_warps; warps <= style->usual.most_warps;
                      warps += MAX(warps, 1))
                     for (uint32_t stages = style->usual.least_stages;

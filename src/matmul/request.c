@@ -16,6 +16,19 @@ static occplan_status fill_in_types(occplan_matmul *matmul, occplan_error *error
     return OCCPLAN_OK;
 }
 
+static void find_unaligned(matmul_problem *problem)
+{
+    const occplan_matmul *matmul = &problem->matmul;
+    if (problem->tma || !(matmul->unaligned || matmul->loads))
+        return;
+    bool a_odd = (problem->a_along_k ? matmul->k : matmul->m) % 16;
+    bool b_odd = (problem->b_along_k ? matmul->k : matmul->n) % 16;
+    /* Both, unless the shape blames one. Without TMA a descriptor becomes pointers, whose
+     * alignment the compiler does not know. */
+    problem->a_unaligned = a_odd || !b_odd || matmul->loads;
+    problem->b_unaligned = b_odd || !a_odd || matmul->loads;
+}
+
 occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul *given,
                                    matmul_problem *problem, occplan_error *error)
 {
@@ -52,8 +65,7 @@ occplan_status occplan_read_matmul(const occplan_gpu *gpu, const occplan_matmul 
         .a_along_k = matmul.layout == OCCPLAN_LAYOUT_RR || matmul.layout == OCCPLAN_LAYOUT_RC,
         .b_along_k = matmul.layout == OCCPLAN_LAYOUT_RC || matmul.layout == OCCPLAN_LAYOUT_CC,
         .tma = matmul.loads == OCCPLAN_LOADS_TMA && (gpu->arch.features & OCCPLAN_FEATURE_TMA)};
-    /* Without TMA a descriptor becomes pointers, whose alignment the compiler does not know. */
-    problem->single_loads = !problem->tma && (matmul.unaligned || matmul.loads);
+    find_unaligned(problem);
     problem->refusal = occplan_matmul_type_refusal(problem);
     return OCCPLAN_OK;
 }

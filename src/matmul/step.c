@@ -3,7 +3,7 @@
 
 enum {
     SMEM_BYTES_PER_CYCLE = 128, /* 32 banks of 4 B */
-    WARP_LOAD_BYTES = 16 * WARP_SIZE,
+    WIDEST_LOAD_BYTES = 16,
     SCATTER_SIDE = 64 /* at which scatter_cycles holds */
 };
 
@@ -65,10 +65,10 @@ static double issue_cycles(const matmul_clock *clock, const matmul_kernel *kerne
     const matmul_problem *problem = clock->problem;
     const occplan_matmul_config *config = &kernel->config;
     double warps = config->num_warps;
-    double loads = MAX((double)a_tile_bytes(problem, config) / WARP_LOAD_BYTES, warps) +
-                   MAX((double)b_tile_bytes(problem, config) / WARP_LOAD_BYTES, warps);
-    if (problem->single_loads)
-        loads = (double)(config->block_m + config->block_n) * config->block_k / WARP_SIZE;
+    double a_width = WARP_SIZE * (problem->a_unaligned ? problem->in_bytes : WIDEST_LOAD_BYTES);
+    double b_width = WARP_SIZE * (problem->b_unaligned ? problem->b_bytes : WIDEST_LOAD_BYTES);
+    double loads = MAX((double)a_tile_bytes(problem, config) / a_width, warps) +
+                   MAX((double)b_tile_bytes(problem, config) / b_width, warps);
     return clock->constants->warp_cycles * warps +
            (kernel->tma ? 0 : clock->constants->load_cycles * loads);
 }

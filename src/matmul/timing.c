@@ -57,9 +57,12 @@ static double wave_time(const matmul_clock *clock, const matmul_kernel *kernel,
     double reading = slowest(per_sm * traffic->l2, blocks * traffic->dram, 0);
     double round_trip =
         traffic->latency + step->copying + c->queueing_share * reading + c->busy_share * compute;
-    /* The loads in flight share the wait. With none, it comes on top of the products. */
+    /* The loads in flight share the wait. One that is not made ahead comes on top of the products.
+     */
     double ahead = kernel->buffers - 1;
     double waiting = ahead > 0 ? round_trip / ahead : round_trip + step->compute;
+    if (ahead > 0 && (kernel->a_route == ROUTE_UNBUFFERED || kernel->b_route == ROUTE_UNBUFFERED))
+        waiting += c->latency_cycles + step->compute;
     double each_step = slowest(compute, reading, waiting) + step->barrier;
 
     double filling =
@@ -83,7 +86,9 @@ double occplan_matmul_microseconds(const matmul_clock *clock, const matmul_kerne
         cycles += full_waves * wave_time(clock, kernel, &step, &traffic, capacity);
     if (rest > 0)
         cycles += wave_time(clock, kernel, &step, &traffic, rest);
-    cycles *= kernel->spill_risk == OCCPLAN_SPILL_LIKELY ? SPILL_SLOWDOWN : 1;
+    cycles *= kernel->spill_risk == OCCPLAN_SPILL_LIKELY
+                  ? SPILL_SLOWDOWN
+                  : MIN(1 + c->spill_cost * kernel->missing_regs, SPILL_SLOWDOWN);
     return (matmul->cache == OCCPLAN_CACHE_COLD ? c->cold_launch_us : c->launch_us) +
            cycles / clock->clock_mhz;
 }

@@ -15,7 +15,7 @@ typedef struct {
     double read_rate, narrow_rows;
     double latency_cycles, miss_cycles, tma_cycles, queueing_share, busy_share;
     double l2_share, dram_share, drift_share;
-    double twin_margin;
+    double spill_cost, twin_margin;
 } matmul_constants;
 
 extern const matmul_constants occplan_matmul_constants;

@@ -2,17 +2,16 @@
 #include "autoptr.h"
 #include "matmul/timing.h"
 
-/* Writes the time of each config, in the configs' order. False when they cannot be ranked. */
-bool trial_times(const matmul_constants *constants, const uint32_t shape[3],
-                 const occplan_matmul_config *configs, size_t count, double *times)
+/* `settings` has keys and values in turn, and ends with NULL. False when nothing can be ranked. */
+bool trial_ranks(const matmul_constants *constants, const char *gpu_name,
+                 const char *const *settings, const occplan_matmul_config *configs, size_t count,
+                 occplan_matmul_rank *ranks)
 {
     g_autoptr(occplan_gpu) gpu = NULL;
-    g_autofree occplan_matmul_rank *ranks = g_new(occplan_matmul_rank, count);
-    occplan_matmul matmul = {.size = sizeof matmul, .m = shape[0], .n = shape[1], .k = shape[2]};
-    if (occplan_gpu_find(NULL, "h100-sxm", &gpu, NULL) != OCCPLAN_OK ||
-        occplan_rank_with(constants, gpu, &matmul, configs, count, ranks, NULL) != OCCPLAN_OK)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        times[ranks[i].index] = ranks[i].microseconds;
-    return true;
+    occplan_matmul matmul = OCCPLAN_MATMUL_INIT;
+    for (; *settings; settings += 2)
+        if (occplan_matmul_set(&matmul, NULL, settings[0], settings[1], NULL) != OCCPLAN_OK)
+            return false;
+    return occplan_gpu_find(NULL, gpu_name, &gpu, NULL) == OCCPLAN_OK &&
+           occplan_rank_with(constants, gpu, &matmul, configs, count, ranks, NULL) == OCCPLAN_OK;
 }

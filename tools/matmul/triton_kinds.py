@@ -31,7 +31,7 @@ KINDS = {
 }
 
 
-@triton.jit  # type: ignore[untyped-decorator]
+@triton.jit
 def place(tile, tiles_down, tiles_across):  # type: ignore[no-untyped-def]
     """Goes down eight rows of tiles before going across, so that neighbours share operands."""
     first = tile // (8 * tiles_across) * 8

@@ -1,6 +1,13 @@
 /* The multistage kernels of CUTLASS 2. */
 #include "matmul/matmul.h"
 
+/* The cores read along M and N. An operand that is stored along K is transposed on its way in,
+ * and a word of padding for each bank keeps those writes apart. */
+static uint64_t transposing_padding(const matmul_problem *problem)
+{
+    return (uint64_t)(problem->a_along_k + problem->b_along_k) * WARP_SIZE * sizeof(float);
+}
+
 static void derive(const matmul_problem *problem, matmul_kernel *kernel)
 {
     occplan_matmul_config *config = &kernel->config;
@@ -18,16 +25,20 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
     occplan_spread_warps(kernel);
     kernel->buffers = config->num_stages;
     kernel->smem_operands = config->num_stages * operand_bytes(problem, config);
-    /* Each row of warps passes eight padded rows at a time. */
+    bool cores = kernel->unit == UNIT_CORES;
+    kernel->smem_operands += cores ? config->num_stages * transposing_padding(problem) : 0;
+    /* Each row of warps passes a few padded rows at a time. */
     kernel->smem_epilogue =
-        (uint64_t)8 * kernel->warps_m * (config->block_n + 8) * problem->sum_bytes;
+        (uint64_t)(cores ? 4 : 8) * kernel->warps_m * (config->block_n + 8) * problem->sum_bytes;
     kernel->smem_estimated = kernel->smem_epilogue > kernel->smem_operands;
     double sums = sums_per_thread(problem, config, config->num_warps);
+    if (config->num_stages > 2) {
+        occplan_estimate_registers(problem, kernel, sums, 1.4 * sums + 48);
+        return;
+    }
     /* With two stages, the next tile waits in registers. */
-    double staged = config->num_stages > 2 ? 0
-                                           : (double)operand_bytes(problem, config) / 4 /
-                                                 (config->num_warps * WARP_SIZE);
-    occplan_estimate_registers(problem, kernel, sums + 1.4 * staged, 1.4 * sums + staged + 28);
+    double staged = (double)operand_bytes(problem, config) / 4 / (config->num_warps * WARP_SIZE);
+    occplan_estimate_registers(problem, kernel, sums + 1.4 * staged, 1.4 * sums + staged + 29);
 }
 
 const matmul_style occplan_style_cutlass2 = {

@@ -17,6 +17,19 @@ static const char *refuse(const matmul_problem *problem)
                                       "only compute capability 9.0 has.";
 }
 
+/* The result leaves in pieces, through two buffers. Reading C takes up to four, and one to spare.
+ */
+static uint64_t epilogue_bytes(const matmul_problem *problem, const occplan_matmul_config *config,
+                               uint32_t rows)
+{
+    uint32_t columns = MIN(32, config->block_n & -config->block_n);
+    uint64_t pieces = (uint64_t)(config->block_m / rows) * (config->block_n / columns);
+    uint64_t buffers = MIN(pieces, 2);
+    if (!problem->matmul.no_c)
+        buffers = MAX(MIN(pieces, 4), buffers + 1);
+    return buffers * rows * columns * problem->out_bytes;
+}
+
 static void derive(const matmul_problem *problem, matmul_kernel *kernel)
 {
     occplan_matmul_config *config = &kernel->config;
@@ -31,9 +44,7 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
             pingpong ? "The pingpong schedule needs M in multiples of 64, N of 8, and K of 32 B."
                      : "The cooperative schedule needs M in multiples of 128, N of 8, and K of 32 "
                        "B; pingpong takes M of 64.";
-    uint32_t columns = MIN(32, config->block_n & -config->block_n);
-    kernel->smem_epilogue = (uint64_t)(problem->matmul.no_c ? 2 : 4) * MIN(rows, config->block_m) *
-                            columns * problem->out_bytes;
+    kernel->smem_epilogue = epilogue_bytes(problem, config, MIN(rows, config->block_m));
     kernel->smem_barriers = CUTLASS3_BARRIER_BYTES;
     uint64_t others = round_up(kernel->smem_epilogue + kernel->smem_barriers, 128);
     uint64_t room = MAX(problem->arch->smem_per_block_optin, others) - others;

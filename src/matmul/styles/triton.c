@@ -39,9 +39,9 @@ static void choose_unit(const matmul_problem *problem, matmul_kernel *kernel)
 }
 
 static matmul_route route_of(const matmul_problem *problem, const matmul_kernel *kernel,
-                             bool along_k, bool converted)
+                             bool along_k, bool unaligned, bool converted)
 {
-    if (!CHIP_HAS(problem, ASYNC_COPY) || problem->single_loads)
+    if (!CHIP_HAS(problem, ASYNC_COPY) || unaligned)
         return ROUTE_UNBUFFERED;
     if (kernel->unit < UNIT_WGMMA)
         return ROUTE_DIRECT;
@@ -56,11 +56,15 @@ static matmul_route route_of(const matmul_problem *problem, const matmul_kernel 
     return problem->in_bytes == 1 ? ROUTE_UNBUFFERED : ROUTE_SCATTERED;
 }
 
-/* Unaligned operands are loaded one element at a time, each into a register of its own. */
-static double single_loads(const matmul_problem *problem, const occplan_matmul_config *config)
+/* The elements that a thread loads one at a time, each of which takes a register or more. */
+static double single_loads(const matmul_problem *problem, const matmul_kernel *kernel)
 {
-    double elements = (double)(config->block_m + config->block_n) * config->block_k;
-    return problem->single_loads ? elements / (config->num_warps * WARP_SIZE) : 0;
+    const occplan_matmul_config *config = &kernel->config;
+    uint32_t rows =
+        problem->a_unaligned || kernel->a_route == ROUTE_SCATTERED ? config->block_m : 0;
+    uint32_t columns =
+        problem->b_unaligned || kernel->b_route == ROUTE_SCATTERED ? config->block_n : 0;
+    return (double)(rows + columns) * config->block_k / (config->num_warps * WARP_SIZE);
 }
 
 /* Least squares on the kernels recorded for sm_90. Each load keeps an address, unless TMA does. */
@@ -68,8 +72,8 @@ static double registers_wanted(const matmul_problem *problem, const matmul_kerne
                                double sums)
 {
     const occplan_matmul_config *config = &kernel->config;
-    if (problem->single_loads)
-        return 45 + 1.4 * sums + 3 * single_loads(problem, config);
+    if (problem->a_unaligned || problem->b_unaligned)
+        return 45 + 1.4 * sums + 3 * single_loads(problem, kernel);
     double loads_per_byte = problem->tma ? 0 : 1.0 / (16 * config->num_warps * WARP_SIZE);
     double a = (double)a_tile_bytes(problem, config) * loads_per_byte;
     double b = (double)b_tile_bytes(problem, config) * loads_per_byte;
@@ -78,9 +82,7 @@ static double registers_wanted(const matmul_problem *problem, const matmul_kerne
         return 30 + (problem->in_bytes == 2 && !plain ? 1.6 : 1.3) * sums + 1.5 * a + 2.8 * b;
     if (problem->tma)
         return 26 + sums;
-    return 20 + (plain ? 1.07 : 1.17) * sums +
-           (kernel->a_route == ROUTE_SCATTERED ? 9.6 : 2.3) * a +
-           (kernel->b_route == ROUTE_SCATTERED ? 9.6 : 2.3) * b;
+    return 20 + (plain ? 1.07 : 1.17) * sums + 2.3 * (a + b) + 1.8 * single_loads(problem, kernel);
 }
 
 /* ptxas gives up a few registers where that lets one more block fit. */
@@ -112,15 +114,16 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
     }
     choose_unit(problem, kernel);
     kernel->tma = problem->tma;
-    kernel->a_route = route_of(problem, kernel, problem->a_along_k, false);
-    kernel->b_route = route_of(problem, kernel, problem->b_along_k, problem->mixed);
-    kernel->buffers = kernel->a_route == ROUTE_UNBUFFERED || kernel->b_route == ROUTE_UNBUFFERED
+    kernel->a_route = route_of(problem, kernel, problem->a_along_k, problem->a_unaligned, false);
+    kernel->b_route =
+        route_of(problem, kernel, problem->b_along_k, problem->b_unaligned, problem->mixed);
+    kernel->buffers = kernel->a_route == ROUTE_UNBUFFERED && kernel->b_route == ROUTE_UNBUFFERED
                           ? 1
                           : config->num_stages;
     occplan_size_triton_memory(problem, kernel);
     double sums = sums_per_thread(problem, config, config->num_warps);
     double held =
-        (kernel->unit == UNIT_TCGEN05 ? sums / 2 : sums) + 1.25 * single_loads(problem, config);
+        (kernel->unit == UNIT_TCGEN05 ? sums / 2 : sums) + 1.25 * single_loads(problem, kernel);
     occplan_estimate_registers(
         problem, kernel, held,
         trimmed_for_a_block(problem, config, registers_wanted(problem, kernel, sums)));

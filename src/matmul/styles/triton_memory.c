@@ -106,11 +106,12 @@ static bool operands_are_checked(const matmul_problem *problem, const matmul_ker
            (problem->in_bytes == 4 || problem->matmul.layout == OCCPLAN_LAYOUT_RC);
 }
 
-static bool epilogue_is_checked(const matmul_problem *problem)
+static bool epilogue_is_checked(const matmul_problem *problem, const matmul_kernel *kernel)
 {
     bool usual_result = problem->out_bytes == occplan_matmul_type(problem->type->result)->bytes;
     return usual_result && problem->sum_bytes == 4 && !problem->matmul.unaligned &&
-           (!problem->matmul.persistent || (problem->in_bytes == 2 && CHIP_HAS(problem, STMATRIX)));
+           (!problem->matmul.persistent || (problem->in_bytes == 2 && CHIP_HAS(problem, STMATRIX) &&
+                                            kernel->unit != UNIT_TCGEN05));
 }
 
 void occplan_size_triton_memory(const matmul_problem *problem, matmul_kernel *kernel)
@@ -131,10 +132,13 @@ void occplan_size_triton_memory(const matmul_problem *problem, matmul_kernel *ke
             MAX(config->block_n * MAX(config->block_m / 128, 1), LEAST_TMEM_COLUMNS);
 
     bool checked = usual_sides && alone && operands_are_checked(problem, kernel);
-    kernel->smem_estimated = !checked || !epilogue_is_checked(problem);
+    kernel->smem_estimated = !checked || !epilogue_is_checked(problem, kernel);
     /* Another epilogue may need no scratch, and blocks of a cluster share one tile. */
     uint64_t a = a_tile_bytes(problem, config);
-    if (checked)
+    if (problem->a_unaligned != problem->b_unaligned) /* the other may be unaligned too */
+        kernel->certain_smem =
+            kernel->unit == UNIT_CORES || !alone ? 0 : MAX(a, b_tile_bytes(problem, config));
+    else if (checked)
         kernel->certain_smem = kernel->smem_operands;
     else if (kernel->unit != UNIT_CORES && config->num_stages > 1 && alone &&
              (problem->a_along_k || problem->in_bytes > 1) &&

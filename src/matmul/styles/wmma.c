@@ -1,11 +1,22 @@
 /* Skewed operands in shared memory, which the output tile reuses. */
 #include "matmul/matmul.h"
 
+#include <math.h>
+
 static const char *refuse(const matmul_problem *problem)
 {
     if (problem->matmul.dtype == OCCPLAN_FP32)
         return NO_FULL_FP32;
     return problem->matmul.dtype == OCCPLAN_FP8 ? "wmma has no fp8 fragments." : NULL;
+}
+
+/* The operands' fragments grow with the side of a warp's part of the tile. The factors are those of
+ * NVIDIA's sample cudaTensorCoreGemm, compiled for sm_75, sm_80 and sm_90. */
+static double fragment_registers(const matmul_problem *problem, double sums)
+{
+    return sqrt(sums) * (CHIP_HAS(problem, STMATRIX)  ? 6.75
+                         : CHIP_HAS(problem, MMA_K16) ? 11.5
+                                                      : 13.25);
 }
 
 static void derive(const matmul_problem *problem, matmul_kernel *kernel)
@@ -33,7 +44,8 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
     /* Its fragments for tf32 and int8 are built from the shallower shape. */
     kernel->shallow_mma = problem->in_bytes != 2;
     double sums = sums_per_thread(problem, config, config->num_warps);
-    occplan_estimate_registers(problem, kernel, sums, 1.3 * sums + 48);
+    occplan_estimate_registers(problem, kernel, sums,
+                               32 + sums + fragment_registers(problem, sums));
 }
 
 const matmul_style occplan_style_wmma = {

@@ -124,6 +124,12 @@ void report_ranking(document *doc, const ranking *r)
                        : "");
         table_tone(table, rank->launchable ? TONE_PLAIN : TONE_BAD);
     }
+    for (size_t i = 1; i < MIN(r->shown, launchable); i++)
+        if (r->ranks[i].microseconds < r->ranks[i - 1].microseconds) {
+            doc_paragraph(doc,
+                          "The first five are chosen to differ, so they are not in order of time.");
+            break;
+        }
     if (r->shown > launchable && launchable)
         doc_paragraph(doc, "To see why one cannot launch, give it as --tile.");
     if (r->shown < r->count)
