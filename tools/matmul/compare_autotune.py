@@ -13,8 +13,9 @@ import os
 import statistics
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,14 +38,20 @@ class Tuning(NamedTuple):
     best: Config
 
 
+@contextmanager
+def turn_on_the_gpu() -> Iterator[None]:
+    with TURN.open("w") as turn:
+        fcntl.flock(turn, fcntl.LOCK_EX)
+        yield
+
+
 def tune(kind: str, shape: Shape, listed: list[Config], with_occplan: bool) -> Tuning:
     waits = []
 
     def bench_in_turn(run: Callable[[], Any], **options: Any) -> Any:
         run()  # compiles
-        with TURN.open("w") as turn:
-            start = time.perf_counter()
-            fcntl.flock(turn, fcntl.LOCK_EX)
+        start = time.perf_counter()
+        with turn_on_the_gpu():
             waits.append(time.perf_counter() - start)
             return do_bench(run, **options)
 
@@ -71,7 +78,8 @@ def microseconds_in_turns(kind: str, shape: Shape, chosen: list[Config]) -> list
     """In turns, so that all see the same clocks."""
     tensors = operands(kind, *shape)
     runs = [launcher(kind, config, tensors) for config in chosen]
-    rounds = [[do_bench(run, return_mode="median") for run in runs] for _ in range(ROUNDS)]
+    with turn_on_the_gpu():
+        rounds = [[do_bench(run, return_mode="median") for run in runs] for _ in range(ROUNDS)]
     return [1000 * statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
