@@ -11,6 +11,7 @@ import fcntl
 import multiprocessing
 import os
 import statistics
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -93,16 +94,16 @@ def main() -> None:
     shape, parts = arguments.shape, arguments.parts
 
     spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(len(KINDS) * parts, spawn, max_tasks_per_child=1) as pool:
-        asked = [pool.submit(tune, kind, shape, configs(kind), True) for kind in KINDS]
-        ours = [future.result() for future in asked]
-        print(*ours, sep="\n", flush=True)
+    with ProcessPoolExecutor(len(KINDS) * (parts + 1), spawn, max_tasks_per_child=1) as pool:
+        ours = [pool.submit(tune, kind, shape, configs(kind), True) for kind in KINDS]
         dealt = [
             [pool.submit(tune, k, shape, configs(k)[part::parts], False) for part in range(parts)]
             for k in KINDS
         ]
-    for kind, mine, futures in zip(KINDS, ours, dealt, strict=True):
-        theirs = [future.result() for future in futures]
+        for kind, future in zip(KINDS, ours, strict=True):
+            print(f"{kind}: occplan is done after {future.result().seconds:.1f} s", file=sys.stderr)
+    for kind, own, futures in zip(KINDS, ours, dealt, strict=True):
+        mine, theirs = own.result(), [future.result() for future in futures]
         seconds = sum(part.seconds for part in theirs)
         best = min(theirs, key=lambda part: part.best_milliseconds).best
         fastest, chosen = microseconds_in_turns(kind, shape, [best, mine.best])
