@@ -28,12 +28,19 @@ static _Thread_local int device;
     }
 SUCCEEDS(cuCtxGetCurrent)
 SUCCEEDS(cuFuncGetModule)
-SUCCEEDS(cuCtxSynchronize) SUCCEEDS(cuStreamIsCapturing) SUCCEEDS(cuKernelGetFunction)
-    SUCCEEDS(cuEventCreate) SUCCEEDS(cuEventRecord) SUCCEEDS(cuEventSynchronize)
-        SUCCEEDS(cuEventElapsedTime) SUCCEEDS(cuEventDestroy_v2) SUCCEEDS(cuptiEnableCallback)
-            SUCCEEDS(cuptiActivityEnable) SUCCEEDS(cuptiActivityDisable)
+SUCCEEDS(cuCtxSynchronize)
+SUCCEEDS(cuStreamIsCapturing)
+SUCCEEDS(cuKernelGetFunction)
+SUCCEEDS(cuEventCreate)
+SUCCEEDS(cuEventRecord)
+SUCCEEDS(cuEventSynchronize)
+SUCCEEDS(cuEventElapsedTime)
+SUCCEEDS(cuEventDestroy_v2)
+SUCCEEDS(cuptiEnableCallback)
+SUCCEEDS(cuptiActivityEnable)
+SUCCEEDS(cuptiActivityDisable)
 
-                static int give(int *place, int value)
+static int give(int *place, int value)
 {
     *place = value;
     return 0;
