@@ -72,7 +72,9 @@ def tune(kind: str, shape: Shape, listed: list[Config], with_occplan: bool) -> T
         kernel[grid](*arguments)
         torch.cuda.synchronize()
         seconds = time.perf_counter() - start - sum(waits)
-    return Tuning(seconds, kernel.configs_timings[kernel.best_config][0], ours[kernel.best_config])
+    found = Tuning(seconds, kernel.configs_timings[kernel.best_config][0], ours[kernel.best_config])
+    print(f"{kind}, {'occplan' if with_occplan else 'a part'}: {found}", file=sys.stderr)
+    return found
 
 
 def microseconds_in_turns(kind: str, shape: Shape, chosen: list[Config]) -> list[float]:
@@ -100,8 +102,6 @@ def main() -> None:
             [pool.submit(tune, k, shape, configs(k)[part::parts], False) for part in range(parts)]
             for k in KINDS
         ]
-        for kind, future in zip(KINDS, ours, strict=True):
-            print(f"{kind}: occplan is done after {future.result().seconds:.1f} s", file=sys.stderr)
     for kind, own, futures in zip(KINDS, ours, dealt, strict=True):
         mine, theirs = own.result(), [future.result() for future in futures]
         seconds = sum(part.seconds for part in theirs)
