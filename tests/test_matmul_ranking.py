@@ -56,6 +56,17 @@ def test_ranking_on_shapes_that_were_not_fitted(name):
     assert five > mean_speed(recordings, [fixed_list(FITTED["fp16_rowmajor"])] * len(recordings))
 
 
+def test_ranking_of_each_kind_on_shapes_that_were_not_fitted():
+    kinds = by_kind(read_recordings(DATA / "triton/h100_kinds_held_out.csv.gz"))
+    firsts = []
+    for kind, recordings in kinds.items():
+        assert not {r.shape for r in recordings} & {r.shape for r in FITTED[kind]}
+        first, five = scores(recordings)
+        assert first >= 0.92 and five >= 0.985 and median_error(recordings) <= 0.1, kind
+        firsts.append(first)
+    assert len(firsts) == 5 and statistics.geometric_mean(firsts) >= 0.96
+
+
 def test_the_first_five_differ_and_the_rest_follow_by_time():
     varied = plain = 0
     for recording in FITTED["fp16_rowmajor"]:
