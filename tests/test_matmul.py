@@ -2,19 +2,13 @@ import itertools
 
 import occplan as package
 import pytest
-from recorded_times import PROBLEMS
+from recorded_times import FIELDS, PROBLEMS, config_of
 
 from support import DATA, codes, rows
 
-CONFIG = ("block_m", "block_n", "block_k", "num_warps", "num_stages")
-
-
-def config_of(row):
-    return tuple(int(row[key]) for key in CONFIG)
-
 
 def ranked(occplan, flags, configs):
-    text = "\n".join(",".join(map(str, row)) for row in [CONFIG, *configs])
+    text = "\n".join(",".join(map(str, row)) for row in [FIELDS, *configs])
     return occplan.json(
         f"matmul {flags} --configs", occplan.write("configs.csv", text), status=(0, 1)
     )["configs"]
@@ -167,7 +161,7 @@ def test_shared_memory_is_exact_or_called_an_estimate(recorded):
     for row in recorded:
         problem = {key: row[key] for key in VARIANT} | {"persistent": row["persistent"] == "1"}
         problem |= {"arch": f"sm_{row['sm']}", "sms": 1, "shape": (8, 8, 8)}
-        config = dict(zip(CONFIG, config_of(row), strict=True))
+        config = dict(zip(FIELDS, config_of(row), strict=True))
         plan = package.matmul(**problem, **config)
         assert plan.smem == int(row["shared"]) or plan.smem_estimated, row
         if package.rank(**problem, configs=[config]).configs[0].impossible:

@@ -9,6 +9,7 @@ import pytest
 import triton
 import triton.language as tl
 from occplan.triton import _live, _ranking, autotune, check, prune_configs_by
+from recorded_times import config_of
 from sample_kernels import (
     Tensor,
     attention,
@@ -20,7 +21,7 @@ from sample_kernels import (
     tiles,
 )
 from triton.tools.tensor_descriptor import TensorDescriptor
-from triton_kernel import STANDARD_CONFIGS, Config, matmul
+from triton_kernel import STANDARD_CONFIGS, matmul
 
 from support import DATA, rows
 
@@ -211,13 +212,9 @@ def pruned_without_a_compile(configs, address=0, **keywords):
 
 def test_the_model_alone():
     best = package.rank("h100", shape=(1000, 512, 2048), cache="cold", top=5).configs
-    assert pruned_without_a_compile(STANDARD_CONFIGS) == [
-        Config(*(entry[key] for key in Config._fields)) for entry in best
-    ]
+    assert pruned_without_a_compile(STANDARD_CONFIGS) == [config_of(entry) for entry in best]
     launching = {
-        Config(*(int(row[key]) for key in Config._fields))
-        for row in rows(DATA / "triton/h100_resources.csv")
-        if row["launches"] == "1"
+        config_of(row) for row in rows(DATA / "triton/h100_resources.csv") if row["launches"] == "1"
     }
     assert set(pruned_without_a_compile(STANDARD_CONFIGS, top_k=None)) == launching
     unaligned = pruned_without_a_compile(STANDARD_CONFIGS, address=2, top_k=None)

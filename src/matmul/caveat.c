@@ -16,8 +16,7 @@ static bool was_measured(const matmul_problem *problem)
 {
     const occplan_matmul *matmul = &problem->matmul;
     if (!problem->style->fitted || matmul->unaligned || problem->mixed ||
-        matmul->accumulate != problem->type->sums ||
-        problem->out_bytes != occplan_matmul_type(problem->type->result)->bytes ||
+        matmul->accumulate != problem->type->sums || !has_usual_result_size(problem) ||
         problem->tma != (matmul->persistent != 0))
         return false;
     uint32_t dtype = matmul->dtype == OCCPLAN_BF16 ? OCCPLAN_FP16 : matmul->dtype;

@@ -135,6 +135,11 @@ static inline int doublings(uint32_t value)
     return 31 - __builtin_clz(value | 1);
 }
 
+static inline bool has_usual_result_size(const matmul_problem *problem)
+{
+    return problem->out_bytes == occplan_matmul_type(problem->type->result)->bytes;
+}
+
 static inline uint64_t a_tile_bytes(const matmul_problem *problem,
                                     const occplan_matmul_config *config)
 {

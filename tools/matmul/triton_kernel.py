@@ -41,15 +41,6 @@ STANDARD_CONFIGS = [
     )
 ]
 
-# The five that together do best on the shapes that the time model was fitted on.
-FIXED_LIST = [
-    Config(128, 128, 64, 8, 5),
-    Config(128, 256, 32, 8, 5),
-    Config(64, 128, 128, 4, 4),
-    Config(64, 64, 128, 4, 4),
-    Config(64, 32, 128, 4, 4),
-]
-
 
 # Triton reads a kernel's annotations, so only the constants have them.
 @triton.jit  # type: ignore[untyped-decorator]

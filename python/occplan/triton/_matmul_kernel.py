@@ -36,12 +36,13 @@ def with_kernel(
         problem["dtype"] = "tf32" if dots.allows_tf32 else "fp32"
     if dots.by_descriptors:
         problem["loads"], problem["unaligned"] = "tma", False
-    matmul = matmul._replace(problem=problem, is_plain=is_plain and bool(multiplied))
     needed = [_tile_count(matmul.shape, tile) for tile in tiles]
     blocks = [_block_count(trials.call, c) or n for c, n in zip(configs, needed, strict=True)]
     if any(map(operator.lt, blocks, needed)):
         problem["persistent"] = True
-        return matmul._replace(is_plain=matmul.is_plain and max(blocks) <= (trials.target.sms or 0))
-    if blocks != needed:
-        return matmul._replace(is_plain=False, unmodelled="its grid has more blocks than tiles")
-    return matmul
+        is_plain = is_plain and max(blocks) <= (trials.target.sms or 0)
+    elif blocks != needed:
+        return matmul._replace(
+            problem=problem, is_plain=False, unmodelled="its grid has more blocks than tiles"
+        )
+    return matmul._replace(problem=problem, is_plain=is_plain and bool(multiplied))

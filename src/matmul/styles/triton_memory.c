@@ -108,8 +108,8 @@ static bool operands_are_checked(const matmul_problem *problem, const matmul_ker
 
 static bool epilogue_is_checked(const matmul_problem *problem, const matmul_kernel *kernel)
 {
-    bool usual_result = problem->out_bytes == occplan_matmul_type(problem->type->result)->bytes;
-    return usual_result && problem->sum_bytes == 4 && !problem->matmul.unaligned &&
+    return has_usual_result_size(problem) && problem->sum_bytes == 4 &&
+           !problem->matmul.unaligned &&
            (!problem->matmul.persistent || (problem->in_bytes == 2 && CHIP_HAS(problem, STMATRIX) &&
                                             kernel->unit != UNIT_TCGEN05));
 }
