@@ -10,8 +10,6 @@
 /* How _readers reaches the live GPU without a CUDA runtime of its own. */
 #define ASKER_CAPSULE "occplan._core.ask_device"
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Py_buffer, PyBuffer_Release)
-
 extern PyObject *no_gpu_error;
 
 /* True for OCCPLAN_OK. */

@@ -69,23 +69,55 @@ enum {
     BATCH_INPUTS = 5
 };
 
+/* What the capsule `__array_struct__` holds, as NumPy's array interface protocol lays it down. The
+ * limited API of Python 3.10 has no buffers. */
+typedef struct {
+    int two, dimensions;
+    char kind;
+    int item_size, flags;
+    Py_ssize_t *shape, *strides;
+    void *data;
+} array_interface;
+
+enum {
+    ARRAY_CONTIGUOUS = 0x1,
+    ARRAY_ALIGNED = 0x100,
+    ARRAY_NOT_SWAPPED = 0x200,
+    ARRAY_WRITABLE = 0x400
+};
+
+static PyObject *array_struct_name;
+
+typedef struct {
+    PyObject *capsule; /* keeps the array alive */
+    void *data;
+    size_t count;
+} integers;
+
 /* False, with no exception, unless it is one plain row of 32-bit integers. */
-static bool view_integers(PyObject *array, bool writable, Py_buffer *view)
+static bool view_integers(PyObject *array, bool writable, integers *view)
 {
-    if (PyObject_GetBuffer(array, view,
-                           PyBUF_FORMAT | PyBUF_C_CONTIGUOUS | (writable ? PyBUF_WRITABLE : 0)) !=
-        0) {
+    view->capsule = PyObject_GetAttr(array, array_struct_name);
+    const array_interface *a = view->capsule ? PyCapsule_GetPointer(view->capsule, NULL) : NULL;
+    if (!a) {
         PyErr_Clear();
         return false;
     }
-    return view->ndim == 1 && (g_str_equal(view->format, "I") || g_str_equal(view->format, "i"));
+    int needed =
+        ARRAY_CONTIGUOUS | ARRAY_ALIGNED | ARRAY_NOT_SWAPPED | (writable ? ARRAY_WRITABLE : 0);
+    if (a->two != 2 || a->dimensions != 1 || (a->kind != 'i' && a->kind != 'u') ||
+        a->item_size != sizeof(uint32_t) || (a->flags & needed) != needed)
+        return false;
+    view->data = a->data;
+    view->count = (size_t)a->shape[0];
+    return true;
 }
 
 METHOD(batch)
 {
     occplan_gpu *gpu = NULL;
     PyObject *arrays[BATCH_ARRAYS];
-    Py_buffer views[BATCH_ARRAYS] = {0};
+    integers views[BATCH_ARRAYS] = {0};
     if (!PyArg_ParseTuple(args, "O&OOOOOOO", to_gpu, &gpu, &arrays[0], &arrays[1], &arrays[2],
                           &arrays[3], &arrays[4], &arrays[5], &arrays[6]))
         return NULL;
@@ -93,14 +125,13 @@ METHOD(batch)
     for (size_t i = 0; i < BATCH_ARRAYS && suitable; i++)
         suitable = (i && arrays[i] == Py_None) ||
                    (view_integers(arrays[i], i >= BATCH_INPUTS, &views[i]) &&
-                    views[i].len == views[0].len);
-    occplan_batch batch = {sizeof batch, OCCPLAN_PATH_BEST, (size_t)views[0].len / sizeof(uint32_t),
-                           views[0].buf, views[1].buf,      views[2].buf,
-                           views[3].buf, views[4].buf,      views[5].buf,
-                           views[6].buf};
+                    views[i].count == views[0].count);
+    occplan_batch batch = {sizeof batch,  OCCPLAN_PATH_BEST, views[0].count, views[0].data,
+                           views[1].data, views[2].data,     views[3].data,  views[4].data,
+                           views[5].data, views[6].data};
     suitable = suitable && occplan_fit_batch(gpu, &batch, NULL) == OCCPLAN_OK;
     for (size_t i = 0; i < BATCH_ARRAYS; i++)
-        PyBuffer_Release(&views[i]);
+        Py_XDECREF(views[i].capsule);
     return PyBool_FromLong(suitable);
 }
 
@@ -185,7 +216,8 @@ PyMODINIT_FUNC PyInit__core(void)
                                      .m_methods = methods};
     no_gpu_error = PyErr_NewExceptionWithDoc(
         "occplan.NoGpuError", "A GPU is needed, and there is none.", PyExc_RuntimeError, NULL);
-    PyObject *module = no_gpu_error ? PyModule_Create(&definition) : NULL;
+    array_struct_name = PyUnicode_InternFromString("__array_struct__");
+    PyObject *module = no_gpu_error && array_struct_name ? PyModule_Create(&definition) : NULL;
     PyObject *asker = PyCapsule_New((void *)occplan_ask_device, ASKER_CAPSULE, NULL);
     if (module && (PyModule_AddObjectRef(module, "ask_device", asker) != 0 ||
                    PyModule_AddObjectRef(module, "NoGpuError", no_gpu_error) != 0 ||

@@ -124,7 +124,7 @@ def test_a_real_pytorch_trace(occplan):
     result = occplan.json("inspect", TORCH)
     assert len(result["kernels"]) == len(expected) and "refused" not in result
     for k in result["kernels"]:
-        times = expected[k["name"], *k["grid"], *k["threads"], k["regs"], k["smem"]]
+        times = expected[(k["name"], *k["grid"], *k["threads"], k["regs"], k["smem"])]
         assert (k["launches"], k["microseconds"]) == (len(times), pytest.approx(sum(times)))
     assert package.inspect(TORCH) == result
     first = result["kernels"][0]

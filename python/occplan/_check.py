@@ -1,10 +1,10 @@
 import os
 from collections.abc import Iterable
-from typing import Unpack
 
 from ._gpu import Gpus, list_gpus
 from ._plan import Launch
 from ._record import Record, parse
+from ._typing import Unpack
 
 Path = str | os.PathLike[str]
 

@@ -1,10 +1,11 @@
 import sys
 from collections.abc import Iterable, Sequence
-from typing import TypedDict, Unpack
+from typing import TypedDict
 
 from . import _core
 from ._gpu import Gpu, GpuName, choose
 from ._record import Record, keywords_of, parse
+from ._typing import Unpack
 
 
 class Problem(TypedDict, total=False):

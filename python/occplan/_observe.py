@@ -1,10 +1,10 @@
 import os
-from typing import Unpack
 
 from . import _core
 from ._gpu import Gpu, GpuName, as_typed, choose
 from ._plan import Launch
 from ._record import Record, parse
+from ._typing import Unpack
 
 
 def probe(

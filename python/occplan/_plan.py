@@ -1,11 +1,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
 
 from . import _core
 from ._gpu import Gpu, GpuName, choose
 from ._record import Record, keywords_of, parse
+from ._typing import Unpack
 
 if TYPE_CHECKING:
     import numpy as np

@@ -1,6 +1,6 @@
 # pip installs the package. Any other build lays it out in the build folder, for the tests.
 py = import('python').find_installation(pure: false, required: wheel)
-if not py.found() or py.language_version().version_compare('<3.11')
+if not py.found() or py.language_version().version_compare('<3.10')
   subdir_done()
 endif
 python_headers = py.dependency(required: wheel)
@@ -19,7 +19,7 @@ foreach name, libraries : {'core': device_libraries, 'readers': system_readers}
     'link_args': '-Wl,--exclude-libs,ALL',
   }
   if wheel
-    py.extension_module('_' + name, sources, subdir: 'occplan', install: true, kwargs: common + {'limited_api': '3.11'})
+    py.extension_module('_' + name, sources, subdir: 'occplan', install: true, kwargs: common + {'limited_api': '3.10'})
   else
     # By hand, because the Meson of Debian 12 does not know the limited API.
     shared_module(
@@ -27,7 +27,7 @@ foreach name, libraries : {'core': device_libraries, 'readers': system_readers}
       sources,
       name_prefix: '',
       name_suffix: 'abi3.so',
-      c_args: '-DPy_LIMITED_API=0x030b0000',
+      c_args: '-DPy_LIMITED_API=0x030a0000',
       kwargs: common,
     )
   endif
@@ -43,6 +43,7 @@ modules = [
   '_plan.py',
   '_readers.pyi',
   '_record.py',
+  '_typing.py',
   'kernel_tuner.py',
   'py.typed',
 ]

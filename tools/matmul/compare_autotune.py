@@ -96,7 +96,8 @@ def main() -> None:
     shape, parts = arguments.shape, arguments.parts
 
     spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(len(KINDS) * (parts + 1), spawn, max_tasks_per_child=1) as pool:
+    fresh: dict[str, Any] = {"max_tasks_per_child": 1}  # needs Python 3.11, unlike the package
+    with ProcessPoolExecutor(len(KINDS) * (parts + 1), spawn, **fresh) as pool:
         ours = [pool.submit(tune, kind, shape, configs(kind), True) for kind in KINDS]
         dealt = [
             [pool.submit(tune, k, shape, configs(k)[part::parts], False) for part in range(parts)]

@@ -41,7 +41,8 @@ def _in_processes(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
     fork = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(min(cores(), len(jobs)), fork, _start_worker, (jobs,))
     try:
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", DeprecationWarning)
             keys = {pool.submit(_work, key, stop_early): key for key in jobs}
         for future in as_completed(keys):
             if not isinstance(future.exception(), BrokenProcessPool):
