@@ -6,7 +6,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/mman.h>
+#include <linux/memfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static const int64_t MOST_UNPACKED_BYTES = INT64_C(16) << 30;
@@ -16,10 +17,10 @@ const char *occplan_regular_path(const char *path)
     return !g_str_equal(path, "-") && g_file_test(path, G_FILE_TEST_IS_REGULAR) ? path : NULL;
 }
 
-/* zlib reads only descriptors. */
+/* zlib reads only descriptors. The wheel's glibc is older than the function memfd_create. */
 static int descriptor_of(bytes content)
 {
-    int file = memfd_create("input", MFD_CLOEXEC);
+    int file = (int)syscall(SYS_memfd_create, "input", MFD_CLOEXEC);
     for (size_t done = 0; file >= 0 && done < content.length;) {
         ssize_t written = pwrite(file, content.data + done, content.length - done, (off_t)done);
         if (written < 0) {
