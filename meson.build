@@ -31,6 +31,7 @@ jansson = dependency('jansson', version: '>=2.12')
 csv = cc.find_library('csv', has_headers: 'csv.h')
 
 subdir('kernels')
+subdir('licenses')
 subdir('src')
 if not wheel
   install_subdir('include/occplan', install_dir: get_option('includedir'))

@@ -243,6 +243,7 @@ foreach name : ['occplan', 'occplan-readers', 'occplan-device']
       'version': meson.project_version(),
       'link_args': '-Wl,--version-script=' + script,
       'link_depends': script,
+      'include_directories': public_headers,  # for the Cflags of NAME-uninstalled.pc
       'install': true,
     },
   }

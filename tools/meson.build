@@ -69,6 +69,7 @@ occplan = executable(
     'cli/which_gpu.c',
     'cli/written_files.c',
   ),
+  licence_texts,
   include_directories: [headers, include_directories('cli')],
   link_with: [recorder_archive, all_archives],
   dependencies: [

@@ -159,6 +159,8 @@ occplan_status parse_arguments(cli *c, char **argv)
     TRY(find_command(c, name));
     if (g_ptr_array_find_with_equal_func(given, "--version", g_str_equal, NULL))
         switch_on(c, "version");
+    else if (g_ptr_array_find_with_equal_func(given, "--licenses", g_str_equal, NULL))
+        switch_on(c, "licenses");
     else if (!argv[1] || g_ptr_array_find_with_equal_func(given, "--help", g_str_equal, NULL))
         switch_on(c, "help");
     if (g_hash_table_size(c->flags))

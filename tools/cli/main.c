@@ -14,6 +14,8 @@ enum {
     EXIT_SIGNALLED = 128
 };
 
+extern const char licence_texts[];
+
 static occplan_status choose_format(cli *c)
 {
     static const char *const names[] = {"text", "json", "markdown", "html", NULL};
@@ -51,6 +53,10 @@ static occplan_status run(cli *c, result *r, char **argv)
     TRY(parse_arguments(c, argv));
     if (flag(c, "version")) {
         printf("occplan %s\n", occplan_version());
+        return finish_standard_output(c);
+    }
+    if (flag(c, "licenses")) {
+        fputs(licence_texts, stdout);
         return finish_standard_output(c);
     }
     if (flag(c, "help")) {

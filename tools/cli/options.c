@@ -63,6 +63,7 @@ const option output_options[] = {
     {NULL, "output", "FILE", "write there, whole or not at all"},
     {NULL, "help", NULL, "this text"},
     {NULL, "version", NULL, "the version"},
+    {NULL, "licenses", NULL, "the licences of occplan and of the libraries in it"},
     {0},
 };
 /* clang-format on */
