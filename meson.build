@@ -36,6 +36,7 @@ if not wheel
   install_subdir('include/occplan', install_dir: get_option('includedir'))
 endif
 if not libraries_only
+  subdir('web')
   subdir('tools')
   if not wheel
     subdir('cmake')

@@ -46,6 +46,7 @@ core_archive = static_library(
     'catalog/gpu.c',
     'catalog/gpu_json.c',
     'catalog/gpu_names.c',
+    'launch/flags.c',
     'launch/launch.c',
     'launch/writing.c',
     'advice/corun.c',

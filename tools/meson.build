@@ -15,12 +15,14 @@ page_style = custom_target(
 occplan = executable(
   'occplan',
   page_style,
+  calculator_sources,
   files(
     'cli/arguments.c',
     'cli/batch_rows.c',
     'cli/columns.c',
     'cli/commands.c',
     'cli/commands/batch.c',
+    'cli/commands/calculator.c',
     'cli/commands/capture.c',
     'cli/commands/check.c',
     'cli/commands/corun.c',
@@ -69,7 +71,7 @@ occplan = executable(
     'cli/which_gpu.c',
     'cli/written_files.c',
   ),
-  include_directories: [headers, include_directories('cli')],
+  include_directories: [headers, include_directories('cli', '../web')],
   link_with: [recorder_archive, all_archives],
   dependencies: [
     outside_libraries,

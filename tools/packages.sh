@@ -24,6 +24,11 @@ need_build_packages() {
         libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev
 }
 
+# For `occplan calculator`. The rest builds without them.
+need_calculator_packages() {
+    need clang lld
+}
+
 # Installs conda-forge packages into .tools/NAME. False where there is no micromamba.
 need_conda() {
     local prefix=$PWD/.tools/$1

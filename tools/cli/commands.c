@@ -3,12 +3,13 @@
 
 extern const command plan_command, run_command, inspect_command, check_command, explain_command,
     matmul_command, corun_command, batch_command, gpus_command, probe_command, verify_command,
-    sweep_command, pipes_command, capture_command;
+    sweep_command, pipes_command, capture_command, calculator_command;
 
 const command *const commands[] = {
-    &plan_command,   &run_command,   &inspect_command, &check_command,   &explain_command,
-    &matmul_command, &corun_command, &batch_command,   &gpus_command,    &probe_command,
-    &verify_command, &sweep_command, &pipes_command,   &capture_command, NULL};
+    &plan_command,    &run_command,     &inspect_command,    &check_command,
+    &explain_command, &matmul_command,  &corun_command,      &batch_command,
+    &gpus_command,    &probe_command,   &verify_command,     &sweep_command,
+    &pipes_command,   &capture_command, &calculator_command, NULL};
 
 static void print_options(const command *about)
 {
@@ -29,7 +30,7 @@ void print_help(const command *about)
             "Usage: occplan [COMMAND] [FLAGS]\n\nHow many blocks of a CUDA kernel run at once, why "
             "not more, and what to change.\n\nCommands (each has its own --help):\n");
         for (size_t i = 0; commands[i]; i++)
-            printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
+            printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
     } else if (about->runs_program) {
         printf("Usage: occplan %s [FLAGS] -- %s\n\n%c%s.\n", about->name, about->operands,
                g_ascii_toupper(about->summary[0]), about->summary + 1);

@@ -46,7 +46,7 @@ void report_changes(document *doc, const occplan_plan *plan)
              plan->headroom_regs, plan->headroom_smem);
 }
 
-static void report_target(document *doc, const occplan_launch *launch, const block_target *target)
+void report_target(document *doc, const occplan_launch *launch, const block_target *target)
 {
     doc_heading(doc, "For %u block%s per SM, changing one thing", target->blocks,
                 occplan_plural(target->blocks));

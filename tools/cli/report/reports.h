@@ -20,6 +20,7 @@ const char *phrase_count(document *doc, int64_t count);
 /* The headline, and the GPU and launch that it is about. */
 void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan);
 void report_resources(document *doc, const occplan_gpu *gpu, const occplan_plan *plan);
+void report_target(document *doc, const occplan_launch *launch, const block_target *target);
 
 /* What puts more warps on an SM, and what loses no block. */
 void report_changes(document *doc, const occplan_plan *plan);

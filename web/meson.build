@@ -1,0 +1,105 @@
+# The page of `occplan calculator`: the command's own sources as WebAssembly, inside one HTML file.
+wanted = get_option('calculator')
+clang_names = ['clang']
+linker_names = ['wasm-ld']
+foreach age : range(17)
+  clang_names += 'clang-@0@'.format(30 - age)
+  linker_names += 'wasm-ld-@0@'.format(30 - age)
+endforeach
+clang = find_program(clang_names, required: wanted, native: true)
+wasm_linker = find_program(linker_names, required: wanted, native: true)
+have_calculator = wanted.require(
+  clang.found() and wasm_linker.found() and run_command(clang, '--print-targets', check: false).stdout().contains('wasm32'),
+  error_message: 'this clang has no wasm32 target',
+).allowed()
+summary('calculator', have_calculator, bool_yn: true)
+
+if not have_calculator
+  calculator_sources = files('absent.c', 'cargo.c')
+  subdir_done()
+endif
+
+# Not Meson's compiler, so that the host's flags and sanitizers stay out.
+root = meson.project_source_root()
+wasm_flags = ['--target=wasm32', '-std=gnu11', '-Os', '-ffreestanding', '-nostdlibinc', '-mbulk-memory']
+wasm_flags += ['-Wall', get_option('werror') ? '-Werror' : '-Werror=implicit-function-declaration']
+wasm_flags += '-DOCCPLAN_VERSION="@0@"'.format(meson.project_version())
+foreach folder : ['web/runtime', 'web', 'include', 'src', 'tools/cli']
+  wasm_flags += '-I' + root / folder
+endforeach
+to_wasm = generator(
+  clang,
+  arguments: wasm_flags + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+  output: '@BASENAME@.wasm-object',
+  depfile: '@BASENAME@.d',
+)
+wasm_objects = to_wasm.process(
+  files(
+    '../src/advice/finding.c',
+    '../src/advice/findings.c',
+    '../src/advice/gains.c',
+    '../src/advice/plan.c',
+    '../src/advice/questions.c',
+    '../src/advice/refusals.c',
+    '../src/advice/remarks.c',
+    '../src/catalog/catalog.c',
+    '../src/catalog/gpu.c',
+    '../src/catalog/gpu_names.c',
+    '../src/launch/flags.c',
+    '../src/launch/launch.c',
+    '../src/model/gains.c',
+    '../src/model/grid.c',
+    '../src/model/residency.c',
+    '../src/model/search.c',
+    '../src/support/error.c',
+    '../src/support/names.c',
+    '../src/support/number.c',
+    '../src/survey/gpus.c',
+    '../tools/cli/report/chart.c',
+    '../tools/cli/report/document.c',
+    '../tools/cli/report/figure_curves.c',
+    '../tools/cli/report/phrases.c',
+    '../tools/cli/report/plan.c',
+    '../tools/cli/report/plan_resources.c',
+    '../tools/cli/report/render_html.c',
+    'answer.c',
+    'cargo.c',
+    'left_out.c',
+    'question.c',
+    'runtime/memory.c',
+    'runtime/text.c',
+  ),
+  preserve_path_from: root,
+)
+wasm = custom_target(
+  input: wasm_objects,
+  output: 'calculator.wasm',
+  command: [wasm_linker, '--no-entry', '--strip-all', '--stack-first', '@INPUT@', '-o', '@OUTPUT@'],
+)
+
+page = custom_target(
+  # Each script comes after those that it imports.
+  input: [
+    wasm,
+    'page/index.html',
+    'page/calculator.css',
+    'runtime/host.js',
+    'page/address.js',
+    'page/planner.js',
+    'page/dom.js',
+    'page/controls.js',
+    'page/results.js',
+    'page/sharing.js',
+    'page/main.js',
+  ],
+  output: 'calculator.html',
+  command: [python, files('assemble.py'), '@OUTPUT@', '@INPUT@'],
+)
+calculator_sources = [
+  files('cargo.c'),
+  custom_target(
+    input: page,
+    output: 'calculator_page.c',
+    command: [python, files('../tools/embed.py'), '@INPUT@', 'calculator_page', '@OUTPUT@'],
+  ),
+]

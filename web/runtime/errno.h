@@ -1,0 +1,2 @@
+#define ERANGE 34
+extern int errno;
