@@ -82,6 +82,7 @@ occplan = executable(
     dependency('sqlite3', static: get_option('self_contained')),
     dependency('zlib', static: get_option('self_contained')),
   ],
+  gnu_symbol_visibility: 'hidden',  # or our warn() would replace the C library's, for the driver too
   install: true,
 )
 

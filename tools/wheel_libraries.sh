@@ -148,7 +148,7 @@ need_wheel_libraries() {
     local recipe
     recipe=$(echo "$home" | cat - tools/wheel_libraries.sh | sha256sum)
     if [[ $(cat "$home/recipe" 2>/dev/null) != "$recipe" ]]; then
-        rm -rf "$home" build-wheel
+        rm -rf "$home"
         need_conda wheel/conda "${conda_packages[@]}"
         "$conda/bin/x86_64-conda-linux-gnu-gcc" -dumpspecs >"$home/plain.specs"
         copy_from_conda

@@ -84,6 +84,7 @@ static const option page_options[] = {
     {"Output", "output", "FILE", "write the page there, whole or not at all"},
     {NULL, "help", NULL, "this text"},
     {NULL, "version", NULL, "the version"},
+    {NULL, "licenses", NULL, "the licences of occplan and of the libraries in it"},
     {0},
 };
 
