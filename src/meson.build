@@ -21,6 +21,7 @@ core_archive = static_library(
     'model/fit.c',
     'model/fit_avx2.c',
     'model/fit_avx512.c',
+    'model/fit_neon.c',
     'model/gains.c',
     'model/grid.c',
     'model/lane_tables.c',

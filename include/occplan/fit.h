@@ -22,7 +22,8 @@ typedef enum occplan_batch_path {
     OCCPLAN_PATH_BEST = 0,
     OCCPLAN_PATH_PORTABLE = 1,
     OCCPLAN_PATH_AVX2 = 2,
-    OCCPLAN_PATH_AVX512 = 3
+    OCCPLAN_PATH_AVX512 = 3,
+    OCCPLAN_PATH_NEON = 4
 } occplan_batch_path;
 
 /* Arrays of `count` elements. They need no special alignment, and outputs may not overlap inputs.

@@ -1,15 +1,6 @@
 /* The model of residency.c again, from look-up tables. */
 #include "model/fit.h"
 
-static occplan_fit_entry lesser(occplan_fit_entry entry, uint32_t blocks, occplan_resource resource)
-{
-    if (blocks > entry.blocks)
-        return entry;
-    return (occplan_fit_entry){
-        (uint8_t)blocks,
-        (uint8_t)((blocks == entry.blocks ? entry.limiters : 0) | RESOURCE_BIT(resource))};
-}
-
 static void fill_row(occplan_fit_entry *row, const occplan_arch *arch, uint32_t regs)
 {
     bool valid = regs && regs <= arch->max_regs_per_thread;
@@ -17,12 +8,12 @@ static void fill_row(occplan_fit_entry *row, const occplan_arch *arch, uint32_t 
     uint32_t per_block = valid ? occplan_warps_per_block(arch, regs) : 0;
     for (uint32_t warps = 0; warps <= MOST_WARPS_PER_BLOCK + 1; warps++) {
         bool exists = warps && warps <= MOST_WARPS_PER_BLOCK;
+        row[warps] = occplan_fit_by_slots(arch);
         row[warps] =
-            (occplan_fit_entry){(uint8_t)arch->max_blocks_per_sm, RESOURCE_BIT(OCCPLAN_BLOCKS)};
-        row[warps] = lesser(row[warps], occplan_blocks_by_warps(arch, warps), OCCPLAN_WARPS);
+            occplan_lesser_fit(row[warps], occplan_blocks_by_warps(arch, warps), OCCPLAN_WARPS);
         if (regs)
-            row[warps] = lesser(row[warps], exists && warps <= per_block ? per_sm / warps : 0,
-                                OCCPLAN_REGISTERS);
+            row[warps] = occplan_lesser_fit(
+                row[warps], exists && warps <= per_block ? per_sm / warps : 0, OCCPLAN_REGISTERS);
     }
 }
 
@@ -109,13 +100,17 @@ occplan_fit occplan_fit_one(const occplan_gpu *gpu, uint32_t threads, uint32_t r
     return fit(gpu, threads, regs, smem, barriers, carveout);
 }
 
-size_t occplan_fit_portable(const occplan_gpu *gpu, const occplan_batch *batch)
+size_t occplan_fit_portable(const occplan_gpu *gpu, const occplan_batch *given)
 {
-    for (size_t i = 0; i < batch->count; i++) {
-        occplan_fit result = fit(gpu, batch->threads[i], batch->regs[i], batch->smem[i],
-                                 batch->barriers[i], batch->carveout[i]);
-        batch->blocks_per_sm[i] = result.blocks_per_sm;
-        batch->limiters[i] = result.limiters;
+    const occplan_batch batch = *given;
+    for (size_t i = 0; i < batch.count; i++) {
+        occplan_fit result =
+            fit(gpu, batch.threads[i], batch.regs ? batch.regs[i] : 0,
+                batch.smem ? batch.smem[i] : 0, batch.barriers ? batch.barriers[i] : 1,
+                batch.carveout ? batch.carveout[i] : OCCPLAN_NO_CARVEOUT);
+        batch.blocks_per_sm[i] = result.blocks_per_sm;
+        if (batch.limiters)
+            batch.limiters[i] = result.limiters;
     }
-    return batch->count;
+    return batch.count;
 }

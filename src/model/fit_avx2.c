@@ -30,5 +30,7 @@ TARGET static inline bool are_equal(vector a, vector b)
     return _mm256_movemask_epi8(_mm256_cmpeq_epi8(a, b)) == -1;
 }
 
+#include "model/lanes_x86.h"
+
 #include "model/fit_lanes.h"
 #endif

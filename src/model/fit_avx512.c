@@ -29,5 +29,7 @@ TARGET static inline bool are_equal(vector a, vector b)
     return _mm512_cmpneq_epi8_mask(a, b) == 0;
 }
 
+#include "model/lanes_x86.h"
+
 #include "model/fit_lanes.h"
 #endif

@@ -32,17 +32,21 @@ typedef struct {
 } occplan_fit_tables;
 
 enum {
-    LANE_MOST_PAGES = 63
+    LANE_PAGE_BYTES = 4096,
+    LANE_MOST_PAGES = 63,
+    /* Stands for every larger size, so that no sum wraps. */
+    LANE_MOST_SMEM = 1 << 20
 };
 
 /* The same for the vector paths. Shared memory is in allocation units and in pages of 4 KiB. */
 typedef struct {
     uint8_t blocks_by_warps[32], reciprocal_low[32], reciprocal_high[32]; /* by warps - 1 */
     uint8_t warps_per_sm[32], last_warp_of_block[32];                     /* by (regs - 1) / 8 */
-    uint8_t blocks_by_barriers[32];
-    uint8_t carveout_steps[LANE_MOST_PAGES + 1];
+    uint8_t blocks_by_barriers[32], limiters_by_barriers[32];             /* and by block slots */
+    uint8_t carveout_pages[LANE_MOST_PAGES + 1]; /* of the smallest that has at least so many */
     uint16_t unit_bits, page_units, page_reciprocal, reserved_units, most_own_units;
-    uint16_t sm_pages, sm_hundreds, sm_rest, most_blocks;
+    uint16_t sm_pages, sm_hundreds, sm_rest, most_blocks, reserved_bytes, blocks_without_smem;
+    bool block_may_fill_sm; /* then the limits on one block need no check of their own */
     bool usable;
 } occplan_lane_tables;
 

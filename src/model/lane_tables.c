@@ -2,7 +2,6 @@
 #include "model/fit.h"
 
 enum {
-    PAGE_BYTES = 4096,
     REGISTER_STEP = 8
 };
 
@@ -11,11 +10,11 @@ static bool suits_lanes(const occplan_arch *arch)
 {
     uint32_t unit = arch->smem_allocation_unit;
     for (size_t i = 0; i < arch->carveout_count; i++)
-        if (arch->carveouts[i] % PAGE_BYTES)
+        if (arch->carveouts[i] % LANE_PAGE_BYTES)
             return false;
     return arch->reg_allocation_unit == REGISTER_STEP * WARP_SIZE &&
            arch->max_regs_per_thread == 255 && arch->max_blocks_per_sm <= 64 && unit >= 128 &&
-           arch->smem_per_sm <= LANE_MOST_PAGES * PAGE_BYTES &&
+           arch->smem_per_sm <= LANE_MOST_PAGES * LANE_PAGE_BYTES &&
            arch->smem_per_sm / unit > arch->max_blocks_per_sm &&
            arch->smem_per_block_optin % unit == 0 && arch->smem_reserved % unit == 0 &&
            arch->smem_reserved <= 1024 &&
@@ -28,6 +27,8 @@ void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *ar
     *lanes = (occplan_lane_tables){.usable = suits_lanes(arch)};
     if (!lanes->usable)
         return;
+    lanes->block_may_fill_sm =
+        arch->smem_per_block_optin + arch->smem_reserved == arch->smem_per_sm;
     for (uint32_t i = 0; i < MOST_WARPS_PER_BLOCK; i++) {
         uint32_t reciprocal = (uint32_t)divide_up(1 << 15, i + 1);
         uint32_t regs = i * REGISTER_STEP + 1;
@@ -38,22 +39,30 @@ void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *ar
         lanes->warps_per_sm[i] =
             per_block ? (uint8_t)MIN(occplan_warps_per_sm(arch, regs), PLENTY) : 0;
         lanes->last_warp_of_block[i] = (uint8_t)(MAX(per_block, 1) - 1);
+        if (per_block < MIN(lanes->warps_per_sm[i], MOST_WARPS_PER_BLOCK))
+            lanes->block_may_fill_sm = false;
     }
-    for (uint32_t count = 0; count <= MOST_BARRIERS; count++)
-        lanes->blocks_by_barriers[count] = tables->blocks_by_barriers[count];
-    for (uint64_t pages = 0; pages <= LANE_MOST_PAGES; pages++) {
-        uint32_t above = pages < 16 ? 0 : occplan_carveout_holding(arch, (pages - 16) * PAGE_BYTES);
-        uint32_t here = occplan_carveout_holding(arch, pages * PAGE_BYTES);
-        lanes->carveout_steps[pages] = (uint8_t)((here ^ above) / PAGE_BYTES);
+    for (uint32_t count = 0; count <= MOST_BARRIERS + 1; count++) {
+        occplan_fit_entry entry = occplan_lesser_fit(
+            occplan_fit_by_slots(arch), tables->blocks_by_barriers[count], OCCPLAN_BARRIERS);
+        lanes->blocks_by_barriers[count] = entry.blocks;
+        lanes->limiters_by_barriers[count] = entry.limiters;
     }
+    for (uint64_t pages = 0; pages <= LANE_MOST_PAGES; pages++)
+        lanes->carveout_pages[pages] =
+            (uint8_t)(occplan_carveout_holding(arch, pages * LANE_PAGE_BYTES) / LANE_PAGE_BYTES);
     uint32_t unit = arch->smem_allocation_unit;
     lanes->unit_bits = (uint16_t)__builtin_ctz(unit);
-    lanes->page_units = (uint16_t)(PAGE_BYTES / unit);
+    lanes->page_units = (uint16_t)(LANE_PAGE_BYTES / unit);
     lanes->page_reciprocal = (uint16_t)(65536 / lanes->page_units);
     lanes->reserved_units = (uint16_t)(arch->smem_reserved / unit);
     lanes->most_own_units = (uint16_t)(arch->smem_per_block_optin / unit);
-    lanes->sm_pages = (uint16_t)(arch->smem_per_sm / PAGE_BYTES);
+    lanes->sm_pages = (uint16_t)(arch->smem_per_sm / LANE_PAGE_BYTES);
     lanes->sm_hundreds = (uint16_t)(arch->smem_per_sm / unit / 100);
     lanes->sm_rest = (uint16_t)(arch->smem_per_sm / unit % 100);
     lanes->most_blocks = (uint16_t)arch->max_blocks_per_sm;
+    lanes->reserved_bytes = (uint16_t)arch->smem_reserved;
+    lanes->blocks_without_smem =
+        (uint16_t)(arch->smem_reserved ? MIN(arch->smem_per_sm / arch->smem_reserved, PLENTY)
+                                       : PLENTY);
 }

@@ -17,12 +17,23 @@ static _Alignas(64) int32_t carveout[COUNT];
 static occplan_matmul_config configs[COUNT];
 static occplan_matmul_rank ranks[COUNT];
 
-static void with_header(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
+typedef enum {
+    THREE_ARRAYS,
+    NO_HINTS,
+    HINTS
+} input_kind;
+
+static input_kind inputs;
+
+/* Inlined, so that the header too gains from what is constant. */
+static inline __attribute__((always_inline)) void header_loop(const occplan_gpu *gpu,
+                                                              bool all_arrays)
 {
     cudaOccDeviceProp device = nvidia_device(occplan_gpu_describe(gpu)->arch);
     for (size_t i = 0; i < COUNT; i++) {
-        cudaOccFuncAttributes kernel = nvidia_kernel(regs[i], 0, smem[i], barriers[i], true);
-        cudaOccDeviceState hint = {CACHE_PREFER_NONE, carveout[i]};
+        cudaOccFuncAttributes kernel =
+            nvidia_kernel(regs[i], 0, smem[i], all_arrays ? barriers[i] : 1, true);
+        cudaOccDeviceState hint = {CACHE_PREFER_NONE, all_arrays ? carveout[i] : -1};
         cudaOccResult result = {0};
         cudaOccMaxActiveBlocksPerMultiprocessor(&result, &device, &kernel, &hint, (int)threads[i],
                                                 smem[i]);
@@ -31,6 +42,14 @@ static void with_header(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
     }
     /* Nothing reads the results, so the compiler is told that something might. */
     __asm__ volatile("" : : "r"(blocks), "r"(limiters) : "memory");
+}
+
+static void with_header(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
+{
+    if (inputs == THREE_ARRAYS)
+        header_loop(gpu, false);
+    else
+        header_loop(gpu, true);
 }
 
 static void one_by_one(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
@@ -47,6 +66,10 @@ static void as_batch(const occplan_gpu *gpu, uint32_t path)
 {
     occplan_batch batch = {sizeof batch, path,     COUNT,    threads, regs,
                            smem,         barriers, carveout, blocks,  limiters};
+    if (inputs == THREE_ARRAYS) {
+        batch.barriers = NULL;
+        batch.carveout = NULL;
+    }
     if (occplan_fit_batch(gpu, &batch, NULL) != OCCPLAN_OK)
         g_error("the batch was refused");
 }
@@ -75,7 +98,7 @@ static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occp
     return best / COUNT;
 }
 
-static void draw_inputs(const occplan_arch *arch, bool hints)
+static void draw_inputs(const occplan_arch *arch)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     occplan_matmul_config usual[480];
@@ -84,20 +107,23 @@ static void draw_inputs(const occplan_arch *arch, bool hints)
         threads[i] = 1 + g_rand_int(random) % 1024;
         regs[i] = 16 + g_rand_int(random) % 112;
         smem[i] = g_rand_int(random) % arch->smem_per_block_optin >> g_rand_int(random) % 4;
-        barriers[i] = g_rand_int(random) % 17;
-        carveout[i] = g_rand_boolean(random) || !hints ? -1 : g_rand_int_range(random, 0, 101);
+        barriers[i] = inputs == THREE_ARRAYS ? 1 : g_rand_int(random) % 17;
+        carveout[i] =
+            g_rand_boolean(random) || inputs != HINTS ? -1 : g_rand_int_range(random, 0, 101);
         configs[i] = usual[g_rand_int(random) % G_N_ELEMENTS(usual)];
     }
 }
 
-static void compare(const occplan_gpu *gpu, bool hints)
+static void compare(const occplan_gpu *gpu)
 {
-    static const char *const paths[] = {NULL, "batch, portable", "batch, AVX2", "batch, AVX-512"};
-    draw_inputs(occplan_gpu_describe(gpu)->arch, hints);
+    static const char *const paths[] = {NULL, "batch, portable", "batch, AVX2", "batch, AVX-512",
+                                        "batch, NEON"};
+    static const char *const titles[] = {"threads, registers and shared memory", "with barriers",
+                                         "with barriers, and half with a carve-out hint"};
+    draw_inputs(occplan_gpu_describe(gpu)->arch);
     double header = nanoseconds(with_header, gpu, 0);
     double one = nanoseconds(one_by_one, gpu, 0);
-    printf("%s, %s\n", occplan_gpu_describe(gpu)->id,
-           hints ? "half with a carve-out hint" : "no hints");
+    printf("%s, %s\n", occplan_gpu_describe(gpu)->id, titles[inputs]);
     printf("  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", "cuda_occupancy.h", header,
            "occplan_fit_one", one, header / one);
     for (uint32_t path = OCCPLAN_PATH_PORTABLE; path < G_N_ELEMENTS(paths); path++) {
@@ -113,8 +139,8 @@ int main(int argc, char **argv)
         g_autoptr(occplan_gpu) gpu = NULL;
         if (occplan_gpu_find(NULL, argv[i], &gpu, NULL) != OCCPLAN_OK)
             return 2;
-        compare(gpu, true);
-        compare(gpu, false);
+        for (inputs = THREE_ARRAYS; inputs <= HINTS; inputs++)
+            compare(gpu);
         printf("%s, ranking %d matmul configs: %.2f ms\n", argv[i], COUNT,
                nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
     }

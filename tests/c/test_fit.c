@@ -21,10 +21,10 @@ static uint32_t draw(GRand *random, uint32_t most)
     return edge + (between(random, 0, 1) ? between(random, 0, 4) - 2 : between(random, 0, most));
 }
 
-static arrays *random_arrays(GRand *random, const occplan_arch *arch)
+static arrays *random_arrays(GRand *random, const occplan_arch *arch, size_t count)
 {
     arrays *a = g_new(arrays, 1);
-    for (size_t i = 0; i < COUNT; i++) {
+    for (size_t i = 0; i < count; i++) {
         a->threads[i] = draw(random, 1056) >> between(random, 0, 2);
         a->regs[i] = draw(random, 258);
         a->smem[i] = draw(random, (arch->smem_per_sm + 1024) >> between(random, 0, 8));
@@ -49,27 +49,82 @@ static occplan_fit plain_fit(const occplan_gpu *gpu, const arrays *a, size_t i)
     return (occplan_fit){residency.blocks_per_sm, residency.limiters};
 }
 
-static void check_path(const occplan_gpu *gpu, occplan_batch_path path, GRand *random)
+enum {
+    NO_REGS = 1,
+    NO_SMEM = 2,
+    NO_BARRIERS = 4,
+    NO_CARVEOUT = 8,
+    NO_LIMITERS = 16,
+    COMBINATIONS = 32
+};
+
+/* Sets what the batch will not be told to what it must then assume. */
+static void put_defaults(arrays *a, size_t count, unsigned absent)
 {
-    g_autofree arrays *a = random_arrays(random, occplan_gpu_describe(gpu)->arch);
+    for (size_t i = 0; i < count; i++) {
+        a->regs[i] = absent & NO_REGS ? 0 : a->regs[i];
+        a->smem[i] = absent & NO_SMEM ? 0 : a->smem[i];
+        a->barriers[i] = absent & NO_BARRIERS ? 1 : a->barriers[i];
+        a->carveout[i] = absent & NO_CARVEOUT ? -1 : a->carveout[i];
+    }
+}
+
+static void check_arrays(const occplan_gpu *gpu, occplan_batch_path path, arrays *a, size_t count,
+                         unsigned absent)
+{
+    put_defaults(a, count, absent);
     /* From element 1, so that no array is aligned. */
-    occplan_batch batch = {sizeof batch,  path,           COUNT - 1,       a->threads + 1,
-                           a->regs + 1,   a->smem + 1,    a->barriers + 1, a->carveout + 1,
-                           a->blocks + 1, a->limiters + 1};
-    a->blocks[0] = a->blocks[COUNT] = a->limiters[COUNT] = GUARD;
+    occplan_batch batch = {.size = sizeof batch,
+                           .path = path,
+                           .count = count - 1,
+                           .threads = a->threads + 1,
+                           .regs = absent & NO_REGS ? NULL : a->regs + 1,
+                           .smem = absent & NO_SMEM ? NULL : a->smem + 1,
+                           .barriers = absent & NO_BARRIERS ? NULL : a->barriers + 1,
+                           .carveout = absent & NO_CARVEOUT ? NULL : a->carveout + 1,
+                           .blocks_per_sm = a->blocks + 1,
+                           .limiters = absent & NO_LIMITERS ? NULL : a->limiters + 1};
+    a->blocks[0] = a->blocks[count] = a->limiters[count] = GUARD;
     assert_ok(occplan_fit_batch(gpu, &batch, &error));
-    assert_true(a->blocks[0] == GUARD && a->blocks[COUNT] == GUARD && a->limiters[COUNT] == GUARD);
-    for (size_t i = 1; i < COUNT; i++) {
+    assert_true(a->blocks[0] == GUARD && a->blocks[count] == GUARD && a->limiters[count] == GUARD);
+    for (size_t i = 1; i < count; i++) {
         occplan_fit plain = plain_fit(gpu, a, i);
         occplan_fit one = occplan_fit_one(gpu, a->threads[i], a->regs[i], a->smem[i],
                                           a->barriers[i], a->carveout[i]);
         if (memcmp(&plain, &one, sizeof one) != 0 || plain.blocks_per_sm != a->blocks[i] ||
-            plain.limiters != a->limiters[i])
-            fail_msg("%s, (%u, %u, %u, %u, %d): plain %u/%x, one %u/%x, batch %u/%x",
+            (batch.limiters && plain.limiters != a->limiters[i]))
+            fail_msg("%s, (%u, %u, %u, %u, %d), absent %x: plain %u/%x, one %u/%x, batch %u/%x",
                      occplan_gpu_describe(gpu)->name, a->threads[i], a->regs[i], a->smem[i],
-                     a->barriers[i], a->carveout[i], plain.blocks_per_sm, plain.limiters,
+                     a->barriers[i], a->carveout[i], absent, plain.blocks_per_sm, plain.limiters,
                      one.blocks_per_sm, one.limiters, a->blocks[i], a->limiters[i]);
     }
+}
+
+static void check_random(const occplan_gpu *gpu, occplan_batch_path path, GRand *random,
+                         size_t count, unsigned absent)
+{
+    g_autofree arrays *a = random_arrays(random, occplan_gpu_describe(gpu)->arch, count);
+    check_arrays(gpu, path, a, count, absent);
+}
+
+/* Both sides of every step of 64 bytes, in blocks so small that shared memory decides. */
+static void check_every_size(const occplan_gpu *gpu, occplan_batch_path path)
+{
+    g_autofree arrays *a = g_new0(arrays, 1);
+    for (uint32_t i = 1; i < COUNT; i++) {
+        a->threads[i] = 1;
+        a->smem[i] = (i - 1) / 2 * 64 + (i - 1) % 2;
+    }
+    check_arrays(gpu, path, a, COUNT, NO_BARRIERS | NO_CARVEOUT);
+}
+
+static void check_path(const occplan_gpu *gpu, occplan_batch_path path, GRand *random, int rounds)
+{
+    for (int round = 0; round < rounds; round++)
+        check_random(gpu, path, random, COUNT, 0);
+    for (unsigned absent = 1; absent < COMBINATIONS; absent++)
+        check_random(gpu, path, random, between(random, 1, 2500), absent);
+    check_every_size(gpu, path);
 }
 
 static void check_everywhere(occplan_batch_path path)
@@ -87,15 +142,14 @@ static void check_everywhere(occplan_batch_path path)
     g_autoptr(GRand) random = g_rand_new_with_seed(path);
     occplan_gpu *gpu = NULL;
     for (size_t i = 0; (gpu = architecture_at(i)); i++) {
-        for (int round = 0; round < (occplan_gpu_describe(gpu)->arch->measured ? 50 : 4); round++)
-            check_path(gpu, path, random);
+        check_path(gpu, path, random, occplan_gpu_describe(gpu)->arch->measured ? 50 : 4);
         occplan_gpu_free(gpu);
     }
     for (size_t i = 0; i < G_N_ELEMENTS(unusual); i++) {
         g_autofree char *text = g_strdup_printf(
             "{\"architectures\": [{\"compute_capability\": \"9.0\", %s}]}", unusual[i]);
         assert_ok(occplan_gpu_parse(NULL, text, strlen(text), "unusual", &gpu, &error));
-        check_path(gpu, path, random);
+        check_path(gpu, path, random, 1);
         occplan_gpu_free(gpu);
     }
 }
@@ -113,6 +167,14 @@ TEST(avx2_path_equals_the_model)
 TEST(avx512_path_equals_the_model)
 {
     check_everywhere(OCCPLAN_PATH_AVX512);
+}
+
+TEST(neon_path_equals_the_model)
+{
+#ifdef __AARCH64EL__
+    assert_true(occplan_batch_path_available(OCCPLAN_PATH_NEON));
+#endif
+    check_everywhere(OCCPLAN_PATH_NEON);
 }
 
 TEST(missing_arrays_take_their_defaults)
@@ -143,6 +205,7 @@ int main(void)
     const struct CMUnitTest tests[] = {cmocka_unit_test(portable_path_equals_the_model),
                                        cmocka_unit_test(avx2_path_equals_the_model),
                                        cmocka_unit_test(avx512_path_equals_the_model),
+                                       cmocka_unit_test(neon_path_equals_the_model),
                                        cmocka_unit_test(missing_arrays_take_their_defaults),
                                        cmocka_unit_test(a_size_past_32_bits_does_not_wrap)};
     return cmocka_run_group_tests(tests, NULL, NULL);
