@@ -13,29 +13,28 @@ INLINE vector warp_index(const uint32_t *threads)
     return V(packus_epi16)(low, high);
 }
 
-/* Registers in steps of 8, less one. 0 and all from 256 on land past the table. */
-INLINE vector register_step(vector regs)
+/* Registers in steps of 8, rounded up. The factor is a little over an eighth: enough that 256,
+ * which no thread may have, lands on step 33, and too little to move any lower count. */
+INLINE vector register_steps(const uint32_t *regs, size_t half)
 {
-    return V(srli_epi16)(V(adds_epu16)(V(sub_epi16)(regs, WORDS(1)), V(srli_epi16)(regs, 8)), 3);
+    return V(mulhi_epu16)(V(adds_epu16)(load_words(regs, half), WORDS(7)), WORDS(8224));
 }
 
 INLINE vector register_limit(const occplan_lane_tables *tables, const uint32_t *regs, vector warps)
 {
-    vector low = load_words(regs, 0);
-    vector high = load_words(regs, 1);
-    vector step = V(packus_epi16)(register_step(low), register_step(high));
-    vector per_sm = look_up_32(tables->warps_per_sm, step);
+    vector steps = V(packus_epi16)(register_steps(regs, 0), register_steps(regs, 1));
+    vector index = V(add_epi8)(steps, BYTES(-1));
+    vector per_sm = look_up_32(tables->half_warps_per_sm, index);
     if (!tables->block_may_fill_sm)
         per_sm = bytes_where_equal(
-            V(subs_epu8)(warps, look_up_32(tables->last_warp_of_block, step)), ZERO, per_sm);
+            V(subs_epu8)(warps, look_up_32(tables->last_warp_of_block, index)), ZERO, per_sm);
     vector fraction = look_up_32(tables->reciprocal_low, warps);
     vector whole = look_up_32(tables->reciprocal_high, warps);
-    vector first = V(mulhi_epu16)(V(slli_epi16)(V(unpacklo_epi8)(per_sm, ZERO), 1),
-                                  V(unpacklo_epi8)(fraction, whole));
-    vector second = V(mulhi_epu16)(V(slli_epi16)(V(unpackhi_epi8)(per_sm, ZERO), 1),
-                                   V(unpackhi_epi8)(fraction, whole));
-    return BITS(or)(V(packus_epi16)(first, second),
-                    bytes_where_equal(V(packs_epi16)(low, high), ZERO, BYTES(PLENTY)));
+    vector first =
+        V(mulhi_epu16)(V(unpacklo_epi8)(per_sm, ZERO), V(unpacklo_epi8)(fraction, whole));
+    vector second =
+        V(mulhi_epu16)(V(unpackhi_epi8)(per_sm, ZERO), V(unpackhi_epi8)(fraction, whole));
+    return BITS(or)(V(packus_epi16)(first, second), bytes_where_equal(steps, ZERO, BYTES(PLENTY)));
 }
 
 INLINE vector limiter(vector limit, vector blocks, occplan_resource resource)

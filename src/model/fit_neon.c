@@ -20,6 +20,7 @@ LANEWISE(subs_epu8, uint8x16_t, vqsubq_u8)
 LANEWISE(min_epu8, uint8x16_t, vminq_u8)
 LANEWISE(unpacklo_epi8, uint8x16_t, vzip1q_u8)
 LANEWISE(unpackhi_epi8, uint8x16_t, vzip2q_u8)
+LANEWISE(shuffle_epi8, uint8x16_t, vqtbl1q_u8)
 LANEWISE(add_epi16, uint16x8_t, vaddq_u16)
 LANEWISE(sub_epi16, uint16x8_t, vsubq_u16)
 LANEWISE(adds_epu16, uint16x8_t, vqaddq_u16)
@@ -47,7 +48,6 @@ PACKING(packus_epi16, int16x8_t, vqmovun_s16, vqmovun_high_s16)
 #define neon_loadu(address) vld1q_u8((const uint8_t *)(address))
 #define neon_storeu(address, value) vst1q_u8((uint8_t *)(address), value)
 #define neon_srli_epi16(words, bits) (vector) vshrq_n_u16((uint16x8_t)(words), bits)
-#define neon_slli_epi16(words, bits) (vector) vshlq_n_u16((uint16x8_t)(words), bits)
 #define neon_srlv_epi32(ints, bits)                                                                \
     (vector) vshlq_u32((uint32x4_t)(ints), vnegq_s32((int32x4_t)(bits)))
 #define neon_cvtepi32_ps(ints) vcvtq_f32_s32((int32x4_t)(ints))
@@ -59,6 +59,11 @@ static inline vector neon_mulhi_epu16(vector a, vector b)
     uint32x4_t low = vmull_u16(vget_low_u16((uint16x8_t)a), vget_low_u16((uint16x8_t)b));
     uint32x4_t high = vmull_high_u16((uint16x8_t)a, (uint16x8_t)b);
     return (vector)vuzp2q_u16((uint16x8_t)low, (uint16x8_t)high);
+}
+
+static inline vector table_row(const uint8_t *row)
+{
+    return vld1q_u8(row);
 }
 
 static inline vector bytes_where_equal(vector a, vector b, vector value)

@@ -13,7 +13,8 @@ static bool suits_lanes(const occplan_arch *arch)
         if (arch->carveouts[i] % LANE_PAGE_BYTES)
             return false;
     return arch->reg_allocation_unit == REGISTER_STEP * WARP_SIZE &&
-           arch->max_regs_per_thread == 255 && arch->max_blocks_per_sm <= 64 && unit >= 128 &&
+           arch->max_regs_per_thread == 255 && arch->max_blocks_per_sm <= 64 &&
+           arch->max_threads_per_sm <= 2048 && unit >= 128 &&
            arch->smem_per_sm <= LANE_MOST_PAGES * LANE_PAGE_BYTES &&
            arch->smem_per_sm / unit > arch->max_blocks_per_sm &&
            arch->smem_per_block_optin % unit == 0 && arch->smem_reserved % unit == 0 &&
@@ -33,13 +34,14 @@ void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *ar
         uint32_t reciprocal = (uint32_t)divide_up(1 << 15, i + 1);
         uint32_t regs = i * REGISTER_STEP + 1;
         uint32_t per_block = MIN(occplan_warps_per_block(arch, regs), MOST_WARPS_PER_BLOCK);
+        uint32_t per_sm = per_block ? occplan_warps_per_sm(arch, regs) : 0;
         lanes->blocks_by_warps[i] = (uint8_t)occplan_blocks_by_warps(arch, i + 1);
         lanes->reciprocal_low[i] = (uint8_t)reciprocal;
         lanes->reciprocal_high[i] = (uint8_t)(reciprocal >> 8);
-        lanes->warps_per_sm[i] =
-            per_block ? (uint8_t)MIN(occplan_warps_per_sm(arch, regs), PLENTY) : 0;
+        /* Doubled, since the reciprocal is halved to fit a word. */
+        lanes->half_warps_per_sm[i] = (uint8_t)MIN(2 * per_sm, PLENTY);
         lanes->last_warp_of_block[i] = (uint8_t)(MAX(per_block, 1) - 1);
-        if (per_block < MIN(lanes->warps_per_sm[i], MOST_WARPS_PER_BLOCK))
+        if (per_block < MIN(per_sm, MOST_WARPS_PER_BLOCK))
             lanes->block_may_fill_sm = false;
     }
     for (uint32_t count = 0; count <= MOST_BARRIERS + 1; count++) {

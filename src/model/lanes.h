@@ -1,5 +1,5 @@
-/* What the vector paths are written in. Each instruction set first defines `vector`, TARGET, and
- * V() and BITS() for operations that go by their Intel names. */
+/* What the vector paths are written in. Each instruction set first defines `vector`, TARGET,
+ * table_row(), and V() and BITS() for operations that go by their Intel names. */
 #ifndef OCCPLAN_MODEL_LANES_H
 #define OCCPLAN_MODEL_LANES_H
 
@@ -32,12 +32,14 @@ INLINE vector load_bytes(const void *array)
 
 INLINE void store_bytes_as_ints(uint32_t *array, vector bytes)
 {
-    vector low = V(unpacklo_epi8)(bytes, ZERO);
-    vector high = V(unpackhi_epi8)(bytes, ZERO);
-    BITS(storeu)((vector *)array, V(unpacklo_epi16)(low, ZERO));
-    BITS(storeu)((vector *)array + 1, V(unpackhi_epi16)(low, ZERO));
-    BITS(storeu)((vector *)array + 2, V(unpacklo_epi16)(high, ZERO));
-    BITS(storeu)((vector *)array + 3, V(unpackhi_epi16)(high, ZERO));
+    /* Byte by byte, these are indices. One with its top bit set gives 0. */
+    static const uint32_t places[4][4] = {{0x80808000, 0x80808001, 0x80808002, 0x80808003},
+                                          {0x80808004, 0x80808005, 0x80808006, 0x80808007},
+                                          {0x80808008, 0x80808009, 0x8080800a, 0x8080800b},
+                                          {0x8080800c, 0x8080800d, 0x8080800e, 0x8080800f}};
+    for (size_t i = 0; i < 4; i++)
+        BITS(storeu)
+        ((vector *)array + i, V(shuffle_epi8)(bytes, table_row((const uint8_t *)places[i])));
 }
 
 /* Exact while both are far below 2^24. */

@@ -4,13 +4,13 @@
 
 #include "model/lanes.h"
 
-/* 0 for an index past the table. */
+/* 0 for an index past the table. One in the first row reaches both, and the second cancels. */
 INLINE vector look_up_32(const uint8_t *table, vector index)
 {
-    vector low = V(adds_epu8)(index, BYTES(0x70));
-    vector high = V(adds_epu8)(V(sub_epi8)(index, BYTES(16)), BYTES(0x70));
-    return BITS(or)(V(shuffle_epi8)(table_row(table), low),
-                    V(shuffle_epi8)(table_row(table + 16), high));
+    vector second = table_row(table + 16);
+    vector both = BITS(xor)(table_row(table), second);
+    return BITS(xor)(V(shuffle_epi8)(second, V(adds_epu8)(index, BYTES(128 - 32))),
+                     V(shuffle_epi8)(both, V(adds_epu8)(index, BYTES(128 - 16))));
 }
 
 /* The index must be within the table. Each row that it reaches replaces the one before. */
