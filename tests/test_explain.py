@@ -149,7 +149,7 @@ def test_broken_input_names_the_place(occplan, flag, content, said):
 
 def test_the_titan_rtx_answer_leaves_room_for_spills(occplan):
     result = occplan.json(f"{TITAN} --observed-blocks 36")
-    assert result["verdict"].startswith("Registers do not keep blocks out")
+    assert result["verdict"].startswith("Registers do not keep the missing blocks off")
     assert "A TPC is a pair of SMs" in result["findings"][0]["message"]
     assert "grep spill" in result["findings"][codes(result).index("local_memory")]["experiment"]
     assert (

@@ -31,7 +31,9 @@ def shares(result):
 def test_each_staged_cause_comes_first(occplan, recorded, name):
     result = staged.explain_anomaly(occplan, recorded / "anomalies", name)
     assert codes(result)[0] == staged.ANOMALIES[name]
-    assert result["verdict"].startswith("Nothing is amiss") == (codes(result) == ["as_expected"])
+    assert result["verdict"].startswith("No problem was found") == (
+        codes(result) == ["as_expected"]
+    )
     blocks = json.loads((recorded / f"anomalies/{name}.json").read_text())["blocks"]
     slot_time = result["sms"] * result["blocks_per_sm"] * max(end for *_, end in blocks)
     used = sum(end - start for _, start, end in blocks)
@@ -227,7 +229,7 @@ def test_a_profile_holds_only_for_its_own_launch(occplan):
     for flags in ("--gpu h100", "--threads 128", "--grid 10"):
         assert "another GPU or launch" in occplan.error(f"explain {flags} --from", path)
     result = occplan.json("explain --gpu t4 --threads 256 --smem 60K --achieved-occupancy 0.9")
-    assert result["verdict"].startswith("That cannot be")
+    assert result["verdict"].startswith("The figures contradict")
 
 
 def test_profiles_agree_with_traces(occplan, recorded):

@@ -19,7 +19,7 @@ def test_the_titan_rtx_kernel(occplan):
     plan = occplan.json(config, 32)
     assert (plan["smem"], plan["threads"], plan["concurrent_blocks"]) == (61440, 256, 72)
     assert (
-        "--skew 0 leaves the least" in plan["findings"][codes(plan).index("bank_conflicts")]["fix"]
+        "--skew 0 leaves the fewest" in plan["findings"][codes(plan).index("bank_conflicts")]["fix"]
     )
     assert "32-byte" in occplan.json(f"{config} 16")["findings"][0]["message"]
     assert "bank_conflicts" not in codes(occplan.json(config, 16))

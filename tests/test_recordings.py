@@ -179,7 +179,7 @@ def test_the_bound_and_the_advice(occplan):
     fixes = [k["advice"]["fix"] for k in result["kernels"][2:6]]
     assert "108 blocks" in fixes[0] and "20% fewer or 60% more" in fixes[1]
     assert "to 96 registers" in fixes[2] and "spill" in fixes[2] and "to 64 threads" in fixes[3]
-    assert "a bound" in occplan.text("inspect input").splitlines()[3]
+    assert "upper bounds" in occplan.text("inspect input").splitlines()[3]
 
 
 def test_many_small_sizes_of_one_kernel_lead_together(occplan):

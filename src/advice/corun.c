@@ -55,7 +55,7 @@ static const char *find_fix(const pair *p, occplan_resource resource, occplan_kn
                                       : "Launch fewer blocks of the first kernel");
     return fix->len ? occplan_findings_text(p->findings, "%s.%s", fix->str,
                                             cuts_registers ? " " SPILL_RISK : "")
-                    : "Both kernels must use less.";
+                    : "Both kernels must use less of this resource.";
 }
 
 static occplan_confidence sureness(const pair *p)
@@ -76,8 +76,8 @@ static bool note_carveout(const pair *p)
     const occplan_corun *result = p->result;
     occplan_finding *finding =
         occplan_findings_add(p->findings, CODE_CARVEOUT, sureness(p),
-                             "The second kernel waits although its bytes would fit: the first sets "
-                             "the SM's carve-out to "
+                             "The second kernel waits, although the SM has enough shared memory "
+                             "for both. The first kernel sets the SM's shared memory carve-out to "
                              "%u KiB, which cannot change while it runs, and the second %s.",
                              result->first_carveout_bytes / 1024,
                              result->second_carveout_bytes > result->first_carveout_bytes ||
@@ -138,12 +138,11 @@ static void note_grid(const pair *p)
             "The first kernel leaves %u SM%s empty, where the second runs in any case.",
             result->free_sms, occplan_plural(result->free_sms));
     if (capacity && grid > capacity)
-        occplan_findings_add(
-            p->findings, CODE_FIRST_KERNEL_QUEUES, OCCPLAN_LIKELY,
-            "The first kernel has more blocks than run at once (%" PRIu64
-            "). At equal stream priority they go first, so the two meet only in its "
-            "last wave.",
-            capacity);
+        occplan_findings_add(p->findings, CODE_FIRST_KERNEL_QUEUES, OCCPLAN_LIKELY,
+                             "The first kernel has more blocks than run at once (%" PRIu64
+                             "). At equal stream priority its waiting blocks go first, so the two "
+                             "kernels overlap only during its last wave.",
+                             capacity);
     if (grid && !p->gpu->sms)
         occplan_findings_add(
             p->findings, CODE_GRID_SIZE, OCCPLAN_POSSIBLE,
@@ -165,14 +164,14 @@ static void note_pair(const pair *p)
     occplan_findings_rank(p->findings);
     note_grid(p);
     if (!p->launches[0].regs || !p->launches[1].regs)
-        occplan_findings_add(
-            p->findings, CODE_REGISTERS_ASSUMED, OCCPLAN_POSSIBLE,
-            "A register count is missing, so registers are assumed not to limit. They "
-            "also decide which carve-out a kernel picks.");
+        occplan_findings_add(p->findings, CODE_REGISTERS_ASSUMED, OCCPLAN_POSSIBLE,
+                             "A register count is missing, so registers are assumed not to be a "
+                             "limit. Give regs= for both kernels, because the count also affects "
+                             "the shared memory carve-out that a kernel gets.");
     if (!p->gpu->arch->measured || p->launches[0].cluster.x || p->launches[1].cluster.x)
         occplan_findings_add(
             p->findings, CODE_UNMEASURED, OCCPLAN_POSSIBLE,
-            "This is unmeasured: the rule was checked on Hopper, without clusters.")
+            "This case is unmeasured: the rule was checked only on Hopper, and without clusters.")
             ->experiment = "Add --probe on this GPU.";
 }
 

@@ -44,11 +44,12 @@ static const char *risk_of(occplan_knob knob, int64_t to)
     case KNOB_SMEM:
     case KNOB_STATIC_SMEM:
     case KNOB_TMEM_COLUMNS:
-        return "Smaller tiles or fewer stages reuse less data, so time it.";
+        return "Smaller tiles or fewer stages reuse less data, so time the kernel before and "
+               "after.";
     case KNOB_CARVEOUT:
         return "The L1 cache shrinks by as much as shared memory grows.";
     case KNOB_CLUSTER:
-        return to ? "Fewer blocks can then share their shared memory."
+        return to ? "A block can then reach the shared memory of fewer other blocks."
                   : "The kernel must not use the cluster's shared memory or barriers.";
     default:
         return "Warps that share a barrier wait for each other.";

@@ -40,7 +40,7 @@ static void refuse_threads(const refusal *r)
                invalid_configuration, "Use smaller blocks and a larger grid.");
     else if (r->launch->threads.z > MOST_BLOCK_Z)
         refuse(r, CODE_BLOCK_SIZE,
-               TEXT("A block's z dimension stops at %d; this one is %u.", MOST_BLOCK_Z,
+               TEXT("A block's z dimension may be at most %d; this one is %u.", MOST_BLOCK_Z,
                     r->launch->threads.z),
                invalid_configuration, "Put the long dimension in x or y.");
     else
@@ -70,7 +70,7 @@ static void refuse_registers(const refusal *r)
            TEXT("The block needs %" PRIu64 " registers (%" PRIu64 " warps%s x %" PRIu64
                 "); the limit is %u.",
                 warps * r->residency->regs_per_warp, warps,
-                warps == r->residency->warps_per_block ? "" : ", as rounded up,",
+                warps == r->residency->warps_per_block ? "" : ", after rounding up,",
                 r->residency->regs_per_warp, r->arch->regs_per_block),
            "cudaErrorLaunchOutOfResources (701): too many resources requested for launch",
            launch->spill_bytes
@@ -78,7 +78,7 @@ static void refuse_registers(const refusal *r)
                       r->residency->max_threads_per_block)
                : TEXT("Use at most %u threads per block, or at most %" PRId64
                       " registers: __launch_bounds__(%" PRIu64
-                      ") makes the compiler do that, and it may then spill.",
+                      ") makes the compiler keep to that count, but the kernel may then spill.",
                       r->residency->max_threads_per_block, most, dim_count(launch->threads)));
 }
 
@@ -92,8 +92,8 @@ static void refuse_static_shared_memory(const refusal *r, uint32_t most)
         fix =
             TEXT("%s Or build for sm_%u%ua with CUDA 13 or later.", fix, arch->major, arch->minor);
     refuse(r, CODE_STATIC_SHARED_MEMORY,
-           TEXT("Static shared memory stops at %u B, and no opt-in raises that; the kernel has "
-                "%" PRIu64 " B.",
+           TEXT("Static shared memory is limited to %u B, and no opt-in raises that; the kernel "
+                "has %" PRIu64 " B.",
                 most, r->launch->static_smem),
            TEXT("ptxas error: uses too much shared data (0x%" PRIx64 " bytes, 0x%x max)",
                 r->launch->static_smem, most),
@@ -147,7 +147,8 @@ static void refuse_cluster(const refusal *r)
     else if (size > most)
         refuse(r, CODE_CLUSTER_SIZE,
                TEXT("A cluster may have %u blocks, not %" PRIu64 ".", most, size), invalid_cluster,
-               TEXT("Use at most %u; %u is portable.", most, arch->max_cluster_portable));
+               TEXT("Use at most %u blocks in a cluster; the portable maximum is %u.", most,
+                    arch->max_cluster_portable));
     else if (size > occplan_cluster_ceiling(arch, r->launch))
         refuse(r, CODE_OPT_IN,
                TEXT("Clusters of more than %u blocks need an opt-in.", arch->max_cluster_portable),
@@ -183,8 +184,8 @@ static void refuse_grid(const refusal *r)
     switch (occplan_check_grid(r->gpu, r->launch, r->residency)) {
     case GRID_TOO_LARGE:
         refuse(r, CODE_GRID_SIZE,
-               TEXT("The grid is %ux%ux%u; x stops at %d, and y and z at %d.", grid.x, grid.y,
-                    grid.z, INT32_MAX, MOST_GRID_YZ),
+               TEXT("The grid is %ux%ux%u; x may be at most %d, and y and z at most %d.", grid.x,
+                    grid.y, grid.z, INT32_MAX, MOST_GRID_YZ),
                invalid_configuration, "Put the long dimension in x, or loop inside the kernel.");
         break;
     case GRID_SPLITS_A_CLUSTER:

@@ -19,8 +19,8 @@ occplan_finding *occplan_note_carveout_loss(const occplan_gpu_info *gpu,
         return NULL;
     occplan_finding *finding = occplan_findings_add(
         findings, CODE_CARVEOUT, gpu->arch->measured ? OCCPLAN_MEASURED : OCCPLAN_LIKELY,
-        "The carve-out hint of %d%% leaves an SM %u KiB of shared memory: %u block%s, against %u "
-        "without it.",
+        "The carve-out hint of %d%% leaves an SM %u KiB of shared memory, which holds %u block%s; "
+        "without the hint, %u would fit.",
         launch->carveout, residency->carveout_bytes / 1024, residency->blocks_per_sm,
         occplan_plural(residency->blocks_per_sm), possible);
     finding->fix =
@@ -34,10 +34,11 @@ static void note_carveout_rule(const occplan_gpu_info *gpu, const occplan_plan *
 {
     const occplan_residency *residency = plan->residency;
     if (residency->blocks_per_sm > residency->api_blocks_per_sm)
-        occplan_findings_add(findings, CODE_API_DIFFERS, OCCPLAN_MEASURED,
-                             "NVIDIA's occupancy API says %u, but the hardware holds %u: under a "
-                             "carve-out hint the driver adds room for each block's reserve.",
-                             residency->api_blocks_per_sm, residency->blocks_per_sm);
+        occplan_findings_add(
+            findings, CODE_API_DIFFERS, OCCPLAN_MEASURED,
+            "NVIDIA's occupancy API says %u per SM, but the hardware holds %u. Under a carve-out "
+            "hint, the driver adds room for the shared memory that it reserves for each block.",
+            residency->api_blocks_per_sm, residency->blocks_per_sm);
     if (gpu->arch->carveout_rule == OCCPLAN_CARVEOUT_IGNORED)
         occplan_findings_add(findings, CODE_CARVEOUT, OCCPLAN_CERTAIN,
                              "The carve-out hint has no effect on compute capability %s.",
@@ -52,8 +53,8 @@ static void note_carveout_rule(const occplan_gpu_info *gpu, const occplan_plan *
     if (blocks > residency->blocks_per_sm)
         occplan_findings_add(
             findings, CODE_CARVEOUT, OCCPLAN_POSSIBLE,
-            "The hardware may hold more: %u is NVIDIA's figure, and the carve-out "
-            "rule measured on Hopper would give %u. It is unmeasured on this chip.",
+            "The hardware may hold more blocks per SM: NVIDIA's figure is %u, but the carve-out "
+            "rule measured on Hopper would give %u. That rule is unmeasured on this chip.",
             residency->blocks_per_sm, blocks)
             ->experiment = "Run `occplan probe` with the same flags on this GPU.";
 }
@@ -72,7 +73,8 @@ occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu,
     occplan_finding *finding = occplan_findings_add(
         findings, CODE_CLUSTER_GROUPS, gpu->arch->measured ? OCCPLAN_MEASURED : OCCPLAN_LIKELY,
         "Clusters of %" PRIu64 " fill %" PRIu64 " of the %" PRIu64
-        " block slots, because a cluster must fit inside one group of SMs (%s).",
+        " block slots, because a cluster must fit inside one group of SMs (the groups' sizes are "
+        "%s).",
         dim_count(launch->cluster), residency->concurrent_blocks, plain, groups->str + 1);
     occplan_launch balanced = *launch;
     balanced.cluster_policy = OCCPLAN_CLUSTER_BALANCE;
@@ -81,11 +83,12 @@ occplan_finding *occplan_note_cluster_loss(const occplan_gpu_info *gpu,
     uint64_t with_pairs = occplan_gpu_capacity(gpu, &pairs, residency->blocks_per_sm);
     if (with_balance > residency->concurrent_blocks)
         finding->fix = occplan_findings_text(
-            findings, "The load-balancing policy (--cluster-policy balance) runs %" PRIu64 ".",
+            findings,
+            "The load-balancing policy (--cluster-policy balance) runs %" PRIu64 " blocks at once.",
             with_balance);
     else if (with_pairs > residency->concurrent_blocks)
-        finding->fix =
-            occplan_findings_text(findings, "Clusters of 2 run %" PRIu64 ".", with_pairs);
+        finding->fix = occplan_findings_text(
+            findings, "Clusters of 2 run %" PRIu64 " blocks at once.", with_pairs);
     return finding;
 }
 
@@ -105,8 +108,8 @@ static void note_clusters(const occplan_gpu_info *gpu, const occplan_plan *plan,
     if (!arch->cluster_blocks_per_sm && plan->residency->blocks_per_sm > 1)
         occplan_findings_add(
             findings, CODE_CLUSTER_SLOTS, OCCPLAN_POSSIBLE,
-            "A cluster launch may get fewer block slots, so this is an upper bound: "
-            "Hopper gives it 8 per SM, and this chip is unmeasured.");
+            "A cluster launch may get fewer block slots, so this is an upper bound: Hopper holds "
+            "at most 8 blocks of such a launch on an SM, and this chip is unmeasured.");
     if (size > arch->max_cluster_portable)
         occplan_findings_add(
             findings, CODE_OPT_IN, arch->max_cluster_size ? OCCPLAN_CERTAIN : OCCPLAN_POSSIBLE,
@@ -146,7 +149,7 @@ static void note_shape(const occplan_gpu_info *gpu, const occplan_plan *plan,
     if (grid && grid < gpu->sms)
         occplan_findings_add(findings, CODE_SMALL_GRID, OCCPLAN_CERTAIN,
                              "The grid has %" PRIu64 " block%s for %u SMs, so %" PRIu64
-                             " stay idle.",
+                             " of the SMs stay idle.",
                              grid, occplan_plural(grid), gpu->sms, gpu->sms - grid);
     if (threads % WARP_SIZE)
         occplan_findings_add(findings, CODE_PARTIAL_WARP, OCCPLAN_CERTAIN,
@@ -160,8 +163,9 @@ static void note_registers(const occplan_gpu_info *gpu, const occplan_plan *plan
 {
     bool any = plan->headroom_regs == gpu->arch->max_regs_per_thread;
     occplan_findings_add(findings, CODE_REGISTERS_ASSUMED, OCCPLAN_CERTAIN,
-                         "No register count was given; the answer holds %s %" PRId64 " per thread.",
-                         any ? "for any, up to the most there is," : "up to", plan->headroom_regs);
+                         "No register count was given; the answer holds for %s %" PRId64
+                         " registers per thread.",
+                         any ? "any count up to the maximum of" : "up to", plan->headroom_regs);
 }
 
 static void note_sm_count(const occplan_gpu_info *gpu, occplan_findings *findings)
@@ -178,12 +182,12 @@ static void note_sm_count(const occplan_gpu_info *gpu, occplan_findings *finding
                                    *size);
         occplan_findings_add(
             findings, CODE_WHICH_GPU, OCCPLAN_POSSIBLE,
-            "The name %s is shared by several sizes, with %s SMs%s.", gpu->name, sizes->str,
+            "GPUs named %s come in several sizes, with %s SMs%s.", gpu->name, sizes->str,
             gpu->sms ? occplan_findings_text(findings, "; %u are assumed", gpu->sms) : "")
             ->fix = settle;
     } else if (!gpu->sms && !gpu->caveat && !g_str_has_prefix(gpu->name, "compute capability")) {
         occplan_findings_add(findings, CODE_WHICH_GPU, OCCPLAN_CERTAIN,
-                             "The tables have no SM count for %s%s%s.", gpu->name,
+                             "occplan's tables have no SM count for %s%s%s.", gpu->name,
                              gpu->mig ? " MIG " : "", gpu->mig ? gpu->mig : "")
             ->fix = settle;
     }

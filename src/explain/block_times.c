@@ -237,14 +237,15 @@ static pattern find_pattern(const inquiry *q, const tenancy *t)
     const char *period = describe_period(q, t);
     ptrdiff_t slow_sm = find_slow_sm(t);
     if (period)
-        return (pattern){
-            TEXT(q, "%s%s", period,
-                 slow_sm < 0 ? ""
-                             : " It follows the SM too, and the trace cannot tell which counts."),
-            "Give each block one long and one short piece of the work.", slow_sm < 0};
+        return (pattern){TEXT(q, "%s%s", period,
+                              slow_sm < 0 ? ""
+                                          : " The time also depends on the SM, and the trace "
+                                            "cannot tell which is the cause."),
+                         "Give each block one long and one short piece of the work.", slow_sm < 0};
     if (slow_sm >= 0)
         return (pattern){
-            TEXT(q, "A block's time follows its SM, and SM %td is the slowest.", slow_sm),
+            TEXT(q, "A block's time depends on which SM ran it, and SM %td is the slowest.",
+                 slow_sm),
             "Look for other work on the slow SMs, or use smaller blocks so that the "
             "fast SMs take more of them.",
             false};
@@ -263,7 +264,7 @@ occplan_finding *occplan_blame_uneven(inquiry *q, const tenancy *t, const block_
         CAUSE(q, CODE_UNEVEN_BLOCKS, clear ? OCCPLAN_MEASURED : OCCPLAN_POSSIBLE,
               "Blocks take unequal times, so slots stand empty while the long ones finish.");
     finding->evidence = TEXT(
-        q, "The median block took %.1f us%s. The longest by blockIdx: %s. %s%s",
+        q, "The median block took %.1f us%s. The longest blocks, by blockIdx, were %s. %s%s",
         times->median_ns / 1e3,
         long_ones
             ? TEXT(q, ", and %zu of %zu took over twice that", long_ones, t->trace->block_count)
@@ -273,8 +274,9 @@ occplan_finding *occplan_blame_uneven(inquiry *q, const tenancy *t, const block_
                             "first, and then no time is lost."
         : clear           ? ""
                           : " Equal blocks differ this much when they compete for memory.");
-    finding->experiment = "Run one long and one short block alone. If their times are then equal, "
-                          "so is their work.";
-    finding->fix = clear ? found.fix : TEXT(q, "Only if their work differs. %s", found.fix);
+    finding->experiment = "Run one long and one short block alone. If they then take equally long, "
+                          "their work is equal and something else slowed the long one.";
+    finding->fix =
+        clear ? found.fix : TEXT(q, "This helps only if the blocks' work differs. %s", found.fix);
     return finding;
 }

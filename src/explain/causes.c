@@ -55,7 +55,9 @@ occplan_finding *occplan_blame_sm(inquiry *q, occplan_confidence confidence, con
     return complete(
         CAUSE(q, CODE_SM_CONTENTION, confidence,
               "The blocks are resident, but those on one SM share its execution units."),
-        evidence, "Profile one block per SM: a unit near its peak leaves no room for a second.",
+        evidence,
+        "Profile one block per SM: if an execution unit is already near its peak, a second block "
+        "cannot add throughput.",
         TEXT(q,
              "Nothing is lost when every SM has the same load: make the grid a "
              "multiple of %u.",
@@ -71,8 +73,8 @@ occplan_finding *occplan_blame_fewer_sms(inquiry *q, occplan_confidence confiden
                           sms, q->gpu->sms),
                     evidence,
                     TEXT(q,
-                         "`occplan probe %s` in the same environment maps the SMs that get blocks. "
-                         "Queued blocks start late and last as long as before.",
+                         "`occplan probe %s` in the same environment shows which SMs get blocks. "
+                         "If SMs are missing, the extra blocks start late but run no slower.",
                          q->flags),
                     TEXT(q,
                          "Check CUDA_MPS_ACTIVE_THREAD_PERCENTAGE, `nvidia-smi -L` and the "
@@ -93,11 +95,11 @@ occplan_finding *occplan_blame_other_kernel(inquiry *q, occplan_confidence confi
 
 occplan_finding *occplan_blame_clusters(inquiry *q, const char *evidence)
 {
-    return complete(
-        CAUSE(q, CODE_CLUSTER_GROUPS, OCCPLAN_LIKELY,
-              "A cluster must fit inside one group of SMs, and the groups leave some over."),
-        evidence, "Run again without the cluster attribute.",
-        "Try clusters of 2, or the load-balancing policy.");
+    return complete(CAUSE(q, CODE_CLUSTER_GROUPS, OCCPLAN_LIKELY,
+                          "A cluster must fit inside one group of SMs, so the slots that are left "
+                          "over in a group stay empty."),
+                    evidence, "Run again without the cluster attribute.",
+                    "Try clusters of 2, or the load-balancing policy.");
 }
 
 occplan_finding *occplan_blame_small_grid(inquiry *q, uint64_t capacity)
@@ -113,7 +115,7 @@ occplan_finding *occplan_blame_small_grid(inquiry *q, uint64_t capacity)
             TEXT(q,
                  "Share the work among at least %u blocks%s, or run other kernels beside it in "
                  "other streams.",
-                 sms, capacity > sms ? TEXT(q, " (%" PRIu64 " fit)", capacity) : ""));
+                 sms, capacity > sms ? TEXT(q, " (%" PRIu64 " would fit at once)", capacity) : ""));
     return complete(
         CAUSE(q, CODE_SMALL_GRID, OCCPLAN_CERTAIN,
               "The grid is too small to fill the SMs: it has %" PRIu64 " blocks, and %" PRIu64
@@ -141,7 +143,8 @@ void occplan_blame_brief_kernel(inquiry *q, uint64_t kernel_ns)
     CAUSE(q, CODE_BRIEF_KERNEL, OCCPLAN_LIKELY,
           "The kernel lasts only %.1f us, so starting and ending it is a large part of its time.",
           (double)kernel_ns / 1e3)
-        ->fix = "Do more in each launch: batch the work, or fuse it with a neighbour.";
+        ->fix = "Do more in each launch: batch the work, or fuse the kernel with the one before or "
+                "after it.";
 }
 
 void occplan_give_up(inquiry *q, const char *message)

@@ -182,7 +182,7 @@ static void compare_across_chip(inquiry *q, const company *all, bool tpc_cleared
                         q->gpu->arch->tpc_sharing != OCCPLAN_TPC_INDEPENDENT;
     const char *ambiguous = TEXT(q,
                                  "%s Every slow block also shared its TPC; a trace of %u blocks "
-                                 "would tell the two apart.",
+                                 "would show whether the TPC or the whole chip is the bottleneck.",
                                  evidence, q->gpu->sms * 3 / 4);
     bool tpc_first = could_be_tpc && q->gpu->arch->tpc_sharing == OCCPLAN_TPC_CONTENDS;
     if (tpc_first)
@@ -210,7 +210,8 @@ void occplan_find_contention(inquiry *q, const tenancy *t, bool work_differs, fi
     group crowded = gather(all, count, by_sm, least_on_sm, 1);
     double factor = slowdown(lonely, crowded);
     if (factor >= NOTABLE_SLOWDOWN) {
-        occplan_blame_sm(q, OCCPLAN_MEASURED, comparison(q, lonely, crowded, "their SM with more"));
+        occplan_blame_sm(q, OCCPLAN_MEASURED,
+                         comparison(q, lonely, crowded, "their SM with more blocks"));
         occplan_weigh_causes(q, 1 - 1 / factor);
         *unequal = CODE_SM_CONTENTION;
         return;

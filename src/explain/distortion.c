@@ -30,9 +30,9 @@ void occplan_judge_distortion(inquiry *q)
                                          traced / untraced);
         occplan_put_last_cause_first(q);
         finding->evidence = times;
-        finding->experiment = "Tracing from outside slows brief blocks most; <occplan/tracer.cuh> "
-                              "costs far less. If this was the "
-                              "kernel's first launch, which is cold, trace a later one.";
+        finding->experiment =
+            "`occplan run --trace-kernel` slows brief blocks most; <occplan/tracer.cuh> costs far "
+            "less. If this was the kernel's first launch, which is cold, trace a later one.";
         q->result->limits_explain_it = false;
         q->result->verdict =
             TEXT(q, "Tracing distorted the time: %s, and the trace shows %" PRIu64 " at once.",

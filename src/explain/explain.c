@@ -12,10 +12,13 @@ const char *occplan_what_fits(const inquiry *q)
     const occplan_residency *planned = q->planned;
     const char *limiters = occplan_limiter_phrase(planned->limiters, q->causes);
     if (!q->gpu->sms)
-        return TEXT(q, "an SM has room for %u (limited by %s)", planned->blocks_per_sm, limiters);
-    return TEXT(q, "%s%" PRIu64 " fit at once (%u per SM on %u SMs, limited by %s)",
+        return TEXT(q, "an SM has room for %u block%s (limited by %s)", planned->blocks_per_sm,
+                    occplan_plural(planned->blocks_per_sm), limiters);
+    return TEXT(q, "%s%" PRIu64 " block%s fit%s at once (%u per SM on %u SMs, limited by %s)",
                 planned->upper_bound ? "at most " : "", planned->concurrent_blocks,
-                planned->blocks_per_sm, q->gpu->sms, limiters);
+                occplan_plural(planned->concurrent_blocks),
+                planned->concurrent_blocks == 1 ? "s" : "", planned->blocks_per_sm, q->gpu->sms,
+                limiters);
 }
 
 static void explain_refusal(inquiry *q, bool was_refused)

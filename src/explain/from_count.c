@@ -20,13 +20,14 @@ static bool matches_tpcs(const inquiry *q, uint64_t blocks)
 static void suspect_tpc(inquiry *q)
 {
     static const char *const known[] = {
-        [OCCPLAN_TPC_UNKNOWN] = "Whether TPC neighbours contend on this chip is unknown.",
+        [OCCPLAN_TPC_UNKNOWN] =
+            "It is unknown whether the two SMs of a TPC slow each other down on this chip.",
         [OCCPLAN_TPC_CONTENDS] =
-            "On V100, the two SMs of a TPC were published to write only about 1.1 times as fast as "
-            "one. In public timings on the Titan RTX's die, matmuls that must spill doubled near "
-            "this point, and others did not.",
-        [OCCPLAN_TPC_INDEPENDENT] =
-            "But on this architecture a TPC neighbour was found to cost next to nothing."};
+            "In published V100 data, the two SMs of a TPC together write only about 1.1 times as "
+            "fast as one. In public timings of the Titan RTX's chip, matmuls that must spill took "
+            "about twice as long or more when the blocks outnumbered the TPCs, and others did not.",
+        [OCCPLAN_TPC_INDEPENDENT] = "But on this architecture the two SMs of a TPC were found to "
+                                    "slow each other very little."};
     const occplan_arch *arch = q->gpu->arch;
     occplan_blame_tpc(q,
                       arch->tpc_sharing == OCCPLAN_TPC_CONTENDS ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
@@ -46,12 +47,13 @@ static void suspect_fewer_sms(inquiry *q, uint64_t blocks)
     if (blocks % per_sm || (sms % q->gpu->arch->sms_per_tpc && !half))
         return;
     bool likely = profile || (half && q->gpu->arch->tpc_sharing == OCCPLAN_TPC_INDEPENDENT);
-    occplan_blame_fewer_sms(q, likely ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE, sms,
-                            TEXT(q, "%" PRIu64 " SMs with %u each hold exactly %" PRIu64 "%s.", sms,
-                                 per_sm, blocks,
-                                 profile ? TEXT(q, ", and that is MIG profile %s", profile)
-                                 : half  ? ", as a 50% share would give"
-                                         : ""));
+    occplan_blame_fewer_sms(
+        q, likely ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE, sms,
+        TEXT(q, "%" PRIu64 " SMs with %u per SM hold exactly %" PRIu64 " blocks%s.", sms, per_sm,
+             blocks,
+             profile ? TEXT(q, ", and that is MIG profile %s", profile)
+             : half  ? ", which a 50% share of the GPU would give"
+                     : ""));
 }
 
 static void suspect_clusters(inquiry *q, uint64_t blocks)
@@ -79,8 +81,8 @@ static void suspect_clusters(inquiry *q, uint64_t blocks)
     occplan_finding *finding = CAUSE(q, CODE_CLUSTER_GROUPS, OCCPLAN_LIKELY,
                                      "The kernel is launched in clusters of %s.", sizes->str);
     finding->evidence = TEXT(q,
-                             "No cluster was given, and with this GPU's groups of SMs that gives "
-                             "exactly %" PRIu64 ".",
+                             "You gave no --cluster, but such clusters would run exactly %" PRIu64
+                             " blocks at once on this GPU's groups of SMs.",
                              blocks);
     finding->experiment = "Look for __cluster_dims__ or cudaLaunchAttributeClusterDimension.";
     finding->fix = "Try clusters of 2, the load-balancing policy, or no clusters.";
@@ -94,9 +96,10 @@ static void suspect_tail(inquiry *q, uint64_t blocks)
         return;
     occplan_finding *finding =
         CAUSE(q, CODE_WAVE_TAIL, OCCPLAN_LIKELY, "What was seen is the last wave.");
-    finding->evidence =
-        TEXT(q, "%" PRIu64 " blocks in waves of %" PRIu64 " leave exactly %" PRIu64 ".", grid,
-             capacity, blocks);
+    finding->evidence = TEXT(q,
+                             "%" PRIu64 " blocks in waves of %" PRIu64 " leave exactly %" PRIu64
+                             " for the last wave.",
+                             grid, capacity, blocks);
     finding->experiment = TRACE_IT;
     finding->fix = TEXT(q, "Make the grid a multiple of %" PRIu64 ".", capacity);
 }
@@ -108,8 +111,8 @@ static void answer_for_registers(inquiry *q)
         occplan_findings_find(q->causes, CODE_LOCAL_MEMORY))
         q->result->verdict =
             TEXT(q,
-                 "Registers do not keep blocks out, though registers that spill to "
-                 "memory may slow them down. %s",
+                 "Registers do not keep the missing blocks off the GPU, though registers "
+                 "that spill to memory may slow the blocks down. %s",
                  q->result->verdict);
 }
 
@@ -117,18 +120,20 @@ void occplan_suspect_shortfall(inquiry *q, uint64_t blocks, uint32_t per_sm)
 {
     size_t earlier = q->causes->items->len;
     occplan_suspect_resources(q, per_sm);
-    q->result->verdict =
-        TEXT(q, "%s%s", q->result->verdict,
-             q->causes->items->len > earlier ? " A resource that was not given could." : "");
+    q->result->verdict = TEXT(q, "%s%s", q->result->verdict,
+                              q->causes->items->len > earlier
+                                  ? " A resource that you did not specify could explain it."
+                                  : "");
     if (blocks) {
         suspect_tail(q, blocks);
         suspect_clusters(q, blocks);
         if (blocks == q->gpu->sms)
-            occplan_blame_sm(q, OCCPLAN_LIKELY,
-                             TEXT(q,
-                                  "%u is the SM count, and every SM gets a block before any gets a "
-                                  "second; a step in time there is not a limit on residency.",
-                                  q->gpu->sms));
+            occplan_blame_sm(
+                q, OCCPLAN_LIKELY,
+                TEXT(q,
+                     "%u is the SM count, and every SM gets a block before any gets a second, so "
+                     "the time can step up at that count even though more blocks fit.",
+                     q->gpu->sms));
         /* A count that comes from timings is where the blocks began to slow down. */
         if (!q->seen->timings)
             occplan_suspect_memory(q, blocks, MIN(2 * blocks, q->planned->concurrent_blocks));
@@ -146,10 +151,11 @@ void occplan_suspect_shortfall(inquiry *q, uint64_t blocks, uint32_t per_sm)
     if (has_cause(q))
         return;
     occplan_give_up(q, "No resource, share of the GPU or grouping of its SMs gives this number.");
-    occplan_blame_other_kernel(q, OCCPLAN_POSSIBLE, "None: it could give any number.");
+    occplan_blame_other_kernel(q, OCCPLAN_POSSIBLE,
+                               "Nothing points to this cause, but it could give any block count.");
     occplan_blame_chip(q, OCCPLAN_POSSIBLE,
-                       "None: if the count comes from timings, bandwidth can run "
-                       "out at any number.");
+                       "Nothing points to this cause, but if your count comes from timings, "
+                       "bandwidth can run out at any block count.");
 }
 
 static void confirm(inquiry *q, const char *seen)
@@ -162,7 +168,8 @@ static void confirm(inquiry *q, const char *seen)
     if (has_cause(q))
         return;
     occplan_finding *finding =
-        CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_CERTAIN, "That is what the launch should give.");
+        CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_CERTAIN,
+              "The count that you saw is the one that this launch should give.");
     const occplan_plan *plan = q->result->plan;
     if (plan->gain_count)
         finding->fix = occplan_gain_in_words(plan->gains[0], q->causes);
@@ -172,7 +179,7 @@ void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)
 {
     const occplan_residency *planned = q->planned;
     uint32_t sms = q->gpu->sms;
-    const char *seen = q->seen->timings ? TEXT(q, "the time rises after %" PRIu64, blocks)
+    const char *seen = q->seen->timings ? TEXT(q, "the time rises after %" PRIu64 " blocks", blocks)
                        : blocks
                            ? TEXT(q, "%" PRIu64 " %s seen", blocks, blocks == 1 ? "was" : "were")
                            : TEXT(q, "%u per SM %s seen", per_sm, per_sm == 1 ? "was" : "were");
@@ -184,7 +191,8 @@ void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)
         occplan_explain_streams(q, blocks);
     } else if (grid && observed > grid) {
         q->result->verdict =
-            TEXT(q, "That cannot be: %s, but the grid has only %" PRIu64 ".", seen, grid);
+            TEXT(q, "The figures contradict each other: %s, but the grid has only %" PRIu64 ".",
+                 seen, grid);
         occplan_give_up(q, "More blocks were seen than were launched. Check the grid and the "
                            "count, and give --streams if several kernels ran at once.");
     } else if (observed == expected) {

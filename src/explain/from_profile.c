@@ -59,7 +59,8 @@ static void admit_gap(inquiry *q, expectation equal, double block_ns, bool uneve
     occplan_finding *finding = CAUSE(
         q, CODE_UNEXPLAINED, OCCPLAN_CERTAIN, "Achieved occupancy is %.0f%%, and %s.",
         100 * q->seen->achieved_occupancy,
-        equal.waves <= 0 ? "without the grid and the SM count, their part in that is unknown"
+        equal.waves <= 0 ? "without the grid and the SM count it is unknown how much of the "
+                           "shortfall the grid causes"
         : expected > 0.95 * q->planned->occupancy
             ? "neither the grid nor the last wave explains it"
             : TEXT(q, "the grid and the last wave explain only a fall to %.0f%%", 100 * expected));
@@ -73,7 +74,8 @@ static void admit_gap(inquiry *q, expectation equal, double block_ns, bool uneve
         suspect(q, CODE_UNEVEN_BLOCKS,
                 "Blocks end at different times, because their work differs or because they take "
                 "turns on a saturated SM.",
-                "If their work differs, split the long ones. Taking turns costs no time.");
+                "If their work differs, split the long ones. If they only take turns, no time is "
+                "lost.");
     if (block_ns == 0 && (equal.waves > 1 || equal.waves == 0))
         occplan_blame_brevity(q, OCCPLAN_POSSIBLE,
                               "The profile lacks the kernel's duration (section SpeedOfLight).");
@@ -84,7 +86,7 @@ static const char *lead_of_verdict(const inquiry *q)
     if (has_cause(q))
         return occplan_describe_use(q);
     if (q->seen->sm_activity > 0)
-        return TEXT(q, "Nothing is amiss: warps filled %.0f%% of the GPU's slot time.",
+        return TEXT(q, "No problem was found: warps filled %.0f%% of the GPU's slot time.",
                     100 * q->result->slot_use);
     return "The SMs were well filled while they had work.";
 }
@@ -94,8 +96,8 @@ static bool is_impossible(inquiry *q)
     if (q->seen->achieved_occupancy <= q->planned->occupancy + MEASURING_ERROR)
         return false;
     q->result->verdict = TEXT(q,
-                              "That cannot be: achieved occupancy is %.0f%%, but this launch "
-                              "allows %.0f%%.",
+                              "The figures contradict each other: achieved occupancy is %.0f%%, "
+                              "but this launch allows %.0f%%.",
                               100 * q->seen->achieved_occupancy, 100 * q->planned->occupancy);
     occplan_give_up(q, "More warps were seen than fit. Check the GPU and the launch's figures.");
     return true;
@@ -156,8 +158,8 @@ static estimate divide(const inquiry *q)
 static void blame(inquiry *q, const estimate *e, idle_kind kind)
 {
     const char *sms_empty = TEXT(q,
-                                 "SMs were without a block %.0f%% of the time, and the grid "
-                                 "explains %.0f points of that.",
+                                 "SMs were without a block %.0f%% of the time, and the grid's size "
+                                 "explains %.0f percentage points of that.",
                                  100 * (1 - e->activity), 100 * e->empty_by_grid);
     occplan_finding *finding = NULL;
     switch (kind) {

@@ -66,9 +66,8 @@ static bool suspect_ramp(inquiry *q, const occplan_timings *timings, size_t coun
     if (only_shares_sms(q, timings, count, rise)) {
         occplan_blame_sm(q, OCCPLAN_LIKELY,
                          TEXT(q,
-                              "Up to %" PRIu64
-                              " blocks the time grows %.1f times, which is no more "
-                              "than the number of blocks on an SM does.",
+                              "Up to %" PRIu64 " blocks the time grows %.1f times, which is no "
+                              "faster than the number of blocks on each SM grows.",
                               last, rise));
         if (q->local_bytes > 0 || q->seen->working_set)
             occplan_suspect_memory(q, last_fast_count(timings, count), last);
@@ -92,22 +91,24 @@ static void explain_no_step(inquiry *q, const occplan_timings *timings)
     q->result->limits_explain_it = !climbs && last <= q->planned->concurrent_blocks;
     q->result->verdict = TEXT(
         q, "%s: %s, and the time %s up to %" PRIu64 " blocks.",
-        q->result->limits_explain_it ? "Nothing is amiss" : "Resource limits do not explain it",
+        q->result->limits_explain_it ? "No problem was found" : "Resource limits do not explain it",
         occplan_what_fits(q), climbs ? "climbs without a step" : "has no step",
         climbs ? MIN(last, q->planned->concurrent_blocks) : last);
     if (q->result->limits_explain_it)
         CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_MEASURED, "The time is flat while all the blocks fit.");
     else if (!climbs)
-        occplan_give_up(q, step_was_due
-                               ? "A step was due but does not show. Launch overhead or noise "
-                                 "can hide it: give each block more work."
-                               : "Every count measured is over one wave. Measure from 1 block up.");
+        occplan_give_up(
+            q, step_was_due
+                   ? "The time should step up where the second wave begins, but it does not. "
+                     "Launch overhead or noise can hide it: give each block more work."
+                   : "Every block count that you timed needs more than one wave. Measure from 1 "
+                     "block up.");
 }
 
 static void admit_gap(inquiry *q, uint64_t edge)
 {
     q->result->verdict =
-        TEXT(q, "%s Nothing between those was timed, so %" PRIu64 " is an assumption.",
+        TEXT(q, "%s No block count between those two was timed, so %" PRIu64 " is an assumption.",
              q->result->verdict, edge);
     for (size_t i = 0; i < q->causes->items->len; i++) {
         occplan_finding *cause = q->causes->items->pdata[i];
@@ -153,8 +154,9 @@ static void suspect_more_than_waves(inquiry *q, uint64_t low, uint64_t high, dou
         if (occplan_code_of(q->causes->items->pdata[i]) == CODE_AS_EXPECTED)
             g_ptr_array_remove_index(q->causes->items, i);
     occplan_suspect_memory(q, low, MIN(high, q->planned->concurrent_blocks));
-    occplan_blame_chip(q, OCCPLAN_POSSIBLE,
-                       TEXT(q, "More waves would take %.1f times as long at most.", explained));
+    occplan_blame_chip(
+        q, OCCPLAN_POSSIBLE,
+        TEXT(q, "The extra waves alone would make it at most %.1f times as long.", explained));
     q->result->limits_explain_it = false;
     q->result->verdict =
         TEXT(q, "Resource limits explain only part of it: %s.", occplan_what_fits(q));
@@ -198,9 +200,11 @@ static bool notice_many_waves(inquiry *q, const occplan_timings *timings)
                               last->time / first->time);
     CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_LIKELY,
           "Past the first wave, the time grows with the blocks.")
-        ->experiment =
-        TEXT(q, "These counts cannot show how many run at once. Time some up to %" PRIu64 ".",
-             2 * capacity);
+        ->experiment = TEXT(
+        q,
+        "These counts cannot show how many run at once. Time some smaller grids, of up to %" PRIu64
+        " blocks.",
+        2 * capacity);
     return true;
 }
 

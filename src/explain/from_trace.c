@@ -51,7 +51,8 @@ static void blame_tail(reading *r, double share)
         finding->experiment = "Run again with the grid cut to whole waves.";
     } else {
         finding = CAUSE(q, CODE_WAVE_TAIL, OCCPLAN_MEASURED,
-                        "With only %.1f waves, the slots that empty one by one at the end count.",
+                        "With only %.1f waves, the end of the kernel, when slots empty one by one, "
+                        "is a large part of its time.",
                         (double)grid / (double)capacity);
         finding->fix = "Share the work among more, shorter blocks.";
     }
@@ -183,7 +184,7 @@ static void name_causes(reading *r)
     blame_if_notable(r, IDLE_UNEVEN);
     if (!r->seen->late_blocks && r->account.idle[IDLE_MISSING_SMS] == 0)
         RULE_OUT(q, CODE_FEWER_SMS, OCCPLAN_MEASURED,
-                 "Nothing queued: every block started before any ended.");
+                 "No block had to wait for a slot: every block started before any ended.");
 }
 
 static void note_early_exits(reading *r)
@@ -197,8 +198,8 @@ static void note_early_exits(reading *r)
     }
     RULE_OUT(q, CODE_EARLY_EXIT, OCCPLAN_LIKELY,
              "Up to %u blocks overlapped on an SM that holds %u, and that is no fault: a warp that "
-             "ends frees its room before its block does. The real achieved occupancy is a little "
-             "lower for it.",
+             "ends frees its room before its block does. The real achieved occupancy is therefore "
+             "a little lower than shown.",
              peak, q->planned->blocks_per_sm);
 }
 
@@ -244,11 +245,12 @@ static void confirm(const reading *r)
               "and "
               "is unlikely to cost time."
             : "",
-        q->local_bytes > 0 ? TEXT(q,
-                                  " Each thread has %" PRId64 " B of local memory, and what "
-                                  "that costs does not show in the slots.",
-                                  q->local_bytes)
-                           : "");
+        q->local_bytes > 0
+            ? TEXT(q,
+                   " Each thread has %" PRId64
+                   " B of local memory, and a trace of the slots does not show what that costs.",
+                   q->local_bytes)
+            : "");
 }
 
 static const char *lead_of_verdict(const reading *r, const occplan_finding *first)
@@ -256,12 +258,13 @@ static const char *lead_of_verdict(const reading *r, const occplan_finding *firs
     const inquiry *q = r->q;
     double used = 100 * r->account.used;
     if (!first && r->account.idle[IDLE_SATURATED] >= NOTABLE_SHARE / 2)
-        return TEXT(q,
-                    "Nothing is amiss: blocks filled %.0f%% of the GPU's slot time, and another "
-                    "%.0f%% stood idle only on SMs that were busy all the same.",
-                    used, 100 * r->account.idle[IDLE_SATURATED]);
+        return TEXT(
+            q,
+            "No problem was found: blocks filled %.0f%% of the GPU's slot time, and another %.0f%% "
+            "stood idle only while their SMs were kept busy by other blocks.",
+            used, 100 * r->account.idle[IDLE_SATURATED]);
     if (!first)
-        return TEXT(q, "Nothing is amiss: blocks filled %.0f%% of the GPU's slot time.", used);
+        return TEXT(q, "No problem was found: blocks filled %.0f%% of the GPU's slot time.", used);
     finding_code code = occplan_code_of(first);
     if (slows_blocks(code) || (code == CODE_OTHER_KERNEL && r->paused))
         return TEXT(q, "Blocks filled %.0f%% of the GPU's slot time, but they %s slowed down.",
@@ -273,8 +276,8 @@ static const char *lead_of_verdict(const reading *r, const occplan_finding *firs
                     used);
     if ((code == CODE_CARVEOUT || code == CODE_BARRIERS) && !is_notable(r, IDLE_HIDDEN_LIMIT))
         return TEXT(q,
-                    "Blocks filled %.0f%% of the GPU's slot time, but an SM could have more "
-                    "slots.",
+                    "Blocks filled %.0f%% of the GPU's slot time, but a change to the kernel or "
+                    "its launch could let an SM hold more blocks.",
                     used);
     return occplan_describe_use(q);
 }

@@ -112,12 +112,15 @@ void occplan_warn_of_local_memory(inquiry *q, uint64_t resident)
 
 void occplan_suspect_spills(inquiry *q)
 {
-    static const char evidence[] = "Spills are stores to memory, which the SMs of a TPC may "
-                                   "contend for. Whether this kernel has any was not given.";
+    static const char evidence[] =
+        "Spills are stores to memory, which the SMs of a TPC may contend for. The input does not "
+        "say whether this kernel has any.";
     if (occplan_findings_find(q->causes, CODE_LOCAL_MEMORY) || q->local_bytes == 0)
         return;
     if (q->local_bytes > 0) {
-        blame_local_memory(q, OCCPLAN_LIKELY, "Its traffic is what the SMs of a TPC contend with.");
+        blame_local_memory(
+            q, OCCPLAN_LIKELY,
+            "The two SMs of a TPC share the connection that carries local memory to the L2 cache.");
         return;
     }
     occplan_finding *finding =

@@ -39,7 +39,7 @@ static void suspect_registers(inquiry *q, uint32_t per_sm)
                               "Registers cannot change how many blocks fit: the answer is the "
                               "same for every count that can launch, up to %" PRId64 ".",
                               q->result->plan->headroom_regs)
-                       : "No count of registers per thread lets just this many blocks fit.");
+                       : "No register count would give exactly the number of blocks that you saw.");
     } else if (q->launch->regs) {
         RULE_OUT(q, CODE_REGISTERS, OCCPLAN_CERTAIN,
                  "Registers do not limit it to that: it would take %s per thread, and the kernel "
@@ -49,7 +49,7 @@ static void suspect_registers(inquiry *q, uint32_t per_sm)
         occplan_finding *finding = CAUSE(q, CODE_REGISTERS, OCCPLAN_LIKELY,
                                          "The kernel uses %s registers per thread.", range(q, s));
         finding->evidence =
-            TEXT(q, "No count was given, and those give exactly %u per SM.", per_sm);
+            TEXT(q, "You gave no --regs, and such a count gives exactly %u per SM.", per_sm);
         finding->experiment = "Compile with -Xptxas -v, or run `occplan inspect` on the binary.";
         finding->fix = TEXT(
             q, "Keep to %" PRId64 " registers with __launch_bounds__(%" PRIu64 ", %u). " SPILL_RISK,
@@ -107,7 +107,8 @@ static void suspect_static_smem(inquiry *q, uint32_t per_sm)
         return;
     occplan_finding *finding = CAUSE(q, CODE_SHARED_MEMORY, OCCPLAN_POSSIBLE,
                                      "The kernel has %s B of static shared memory.", range(q, s));
-    finding->evidence = TEXT(q, "None was given, and that much gives exactly %u per SM.", per_sm);
+    finding->evidence =
+        TEXT(q, "You gave no --static-smem, and that much gives exactly %u per SM.", per_sm);
     finding->experiment = "Compile with -Xptxas -v and read \"N bytes smem\".";
     finding->fix = TEXT(q, "Keep it under %" PRId64 " B to gain a block.", s.least);
 }
@@ -149,7 +150,7 @@ void occplan_blame_early_exit(inquiry *q, uint32_t per_sm)
                       : "");
     finding->experiment =
         "Add __syncthreads() at the end of the kernel; the count should drop to the plan's.";
-    finding->fix = "None is needed, but a smaller block would not start the idle warps at all.";
+    finding->fix = "No fix is needed, but a smaller block would not start the idle warps at all.";
 }
 
 void occplan_suspect_surplus(inquiry *q, uint32_t per_sm)
@@ -169,8 +170,8 @@ void occplan_suspect_surplus(inquiry *q, uint32_t per_sm)
         occplan_blame_early_exit(q, per_sm);
     occplan_findings_rank(q->causes);
     if (!has_cause(q))
-        occplan_give_up(q, "Nothing known lets so many blocks run at once. Check the GPU and the "
-                           "launch's figures.");
+        occplan_give_up(q, "No known mechanism lets so many blocks run at once. Check the GPU and "
+                           "the launch's figures.");
 }
 
 /* How much of the room that `possible` blocks have the plan's leave unused. */

@@ -19,12 +19,13 @@ static void blame_queues(inquiry *q, uint64_t kernels)
     finding->evidence =
         TEXT(q,
              "There are %d queues unless CUDA_DEVICE_MAX_CONNECTIONS is set%s. On Hopper, streams "
-             "that were each given several kernels in a row overlapped one or two to a queue.",
-             USUAL_QUEUES, usual ? "" : ", so this count fits only if it is");
+             "that were each given several kernels in a row ran only one or two kernels at once "
+             "for each queue.",
+             USUAL_QUEUES, usual ? "" : ", so this can be the cause only if you have set it");
     finding->experiment = TEXT(q, "Run again with CUDA_DEVICE_MAX_CONNECTIONS=%d.", MOST_QUEUES);
     finding->fix = TEXT(q,
-                        "Set that variable (%d is its most), launch into the streams in turn, or "
-                        "batch the work into one larger grid.",
+                        "Raise that variable (its maximum is %d), launch into the streams in turn, "
+                        "or batch the work into one larger grid.",
                         MOST_QUEUES);
 }
 
@@ -39,10 +40,11 @@ static void suspect_launching(inquiry *q, uint64_t kernels)
     }
     occplan_finding *finding = CAUSE(q, CODE_BRIEF_KERNEL, OCCPLAN_POSSIBLE,
                                      "The first kernels end before the last are launched.");
-    finding->evidence = TEXT(q,
-                             "A launch takes the CPU a few microseconds, so this fits if a kernel "
-                             "lasts about as long as %" PRIu64 " launch%s.",
-                             kernels, kernels == 1 ? "" : "es");
+    finding->evidence = TEXT(
+        q,
+        "A launch takes the CPU a few microseconds, so this could be the cause if a kernel lasts "
+        "about as long as the CPU needs for %" PRIu64 " launch%s.",
+        kernels, kernels == 1 ? "" : "es");
     finding->experiment = "Give each kernel ten times the work, and see whether more overlap.";
     finding->fix = "Launch them as one CUDA graph, or batch the work into one larger grid.";
 }

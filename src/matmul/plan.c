@@ -38,12 +38,12 @@ static void note_bank_conflicts(whole_plan *whole)
                          pitch, config->skew, ways)
         ->fix = occplan_findings_text(
         whole->findings,
-        "The PTX ISA asks wmma for 32-byte rows, and with those %s. --skew %u would leave none, "
-        "and "
-        "the Programming Guide allows it, but it breaks that rule.",
-        ways == 2 ? "this is the least"
-                  : occplan_findings_text(whole->findings, "--skew %u leaves the least, 2-way",
-                                          for_two_way),
+        "The PTX ISA wants wmma rows on 32-byte boundaries, and within that rule %s. --skew %u "
+        "would leave no conflicts, and the Programming Guide allows it, but it breaks that rule.",
+        ways == 2
+            ? "no skew leaves fewer conflicts"
+            : occplan_findings_text(whole->findings,
+                                    "--skew %u leaves the fewest conflicts (2-way)", for_two_way),
         row / 16 % 2 ? 0 : 16);
 }
 

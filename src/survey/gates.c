@@ -86,11 +86,13 @@ static void note_assumptions(survey *s)
     note_assumption(
         s, OCCPLAN_ASSUMED_THREADS, CODE_BLOCK_SIZE_ASSUMED,
         "no block size was given. The best one is assumed, so a real launch may do worse.",
-        "Give --threads; with occplan check, also a project file or --launches.");
+        "Give --threads. With occplan check, a project file or --launches can give it for each "
+        "kernel.");
     note_assumption(
         s, OCCPLAN_ASSUMED_SMEM, CODE_SMEM_ASSUMED,
         "the source file uses dynamic shared memory, whose size is unknown. None is assumed.",
-        "Give --smem; with occplan check, also a project file or --launches.");
+        "Give --smem. With occplan check, a project file or --launches can give it for each "
+        "kernel.");
     note_assumption(s, OCCPLAN_ASSUMED_TARGET, CODE_TARGET_ASSUMED,
                     "the input names no target. It is assumed to be built for this GPU.", NULL);
     note_assumption(

@@ -57,7 +57,7 @@ static occplan_status narrow(gpu_choice choice, occplan_gpu *gpu, occplan_error 
         TRY_AT(occplan_parse_count(choice.sms, 1, INT32_MAX, &sms, error), error, "%ssms",
                choice.prefix);
     if (!gpu && (choice.sms || choice.mig))
-        return BAD_INPUT(error, "%s%s: of which GPU? Add --gpu NAME", choice.prefix,
+        return BAD_INPUT(error, "%s%s: needs a GPU to apply to; add --gpu NAME", choice.prefix,
                          choice.sms ? "sms" : "mig");
     if (choice.sms && choice.mig)
         return BAD_INPUT(error, "%ssms: a MIG profile has its own SM count; give only one",

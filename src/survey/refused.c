@@ -128,7 +128,8 @@ static void blame_opt_ins(const refusal *r, occplan_launch launch)
               " B of dynamic shared memory, and the kernel is allowed %" PRId64 " B%s.",
               r->kernel->smem, allowed,
               r->kernel->static_smem > 0
-                  ? TEXT(" beside its %" PRId64 " B of static", r->kernel->static_smem)
+                  ? TEXT(" in addition to its %" PRId64 " B of static shared memory",
+                         r->kernel->static_smem)
                   : "")
             ->fix =
             TEXT("Call cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, "
@@ -171,7 +172,7 @@ static void give_up(const refusal *r, error_meaning meaning)
 {
     const char *message =
         meaning == MEANS_OTHER ? "The cause is not the launch's size."
-        : !r->gpu              ? "The cause is unknown, because the GPU is."
+        : !r->gpu ? "The cause is unknown, because occplan does not know this GPU's limits."
         : r->kernel->regs < 0
             ? "The cause is unknown: the GPU's limits allow the launch, and CUDA did not give the "
               "kernel's own."

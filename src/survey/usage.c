@@ -74,7 +74,8 @@ static void advise_on_grid(const subject *s)
         advise(s, CODE_BRIEF_KERNEL, OCCPLAN_LIKELY,
                TEXT("%s A launch lasts only %.1f us, so more blocks would gain little.", message,
                     s->kernel->microseconds / (double)timed),
-               "Do more in each launch: batch the work, or fuse it with a neighbour.",
+               "Do more in each launch: batch the work, or fuse the kernel with the one before or "
+               "after it.",
                "fewer launches");
     else if (library && code == CODE_SMALL_GRID)
         advise(s, code, OCCPLAN_CERTAIN, message,
@@ -85,7 +86,7 @@ static void advise_on_grid(const subject *s)
     else if (library)
         advise(s, code, OCCPLAN_CERTAIN, message,
                TEXT("%s takes the grid from the problem's shape. Sizes that give %.0f%% fewer or "
-                    "%.0f%% more blocks would come out about even.",
+                    "%.0f%% more blocks would spread about evenly over the SMs.",
                     library, ceil(100 - 100.0 * (double)below / (double)s->grid),
                     floor(100.0 * (double)above / (double)s->grid - 100)),
                "problem size");
@@ -137,8 +138,8 @@ static void choose_advice(const subject *s)
         advise(s, CODE_LOCAL_MEMORY, OCCPLAN_CERTAIN,
                TEXT("Each thread has %" PRId64 " B of local memory, for a stack or for spills.",
                     s->kernel->stack_bytes),
-               "Build with -Xptxas -v to see which. Spills need more registers; arrays need "
-               "constant indexes.",
+               "Build with -Xptxas -v to see which. To avoid spills, allow more registers; to keep "
+               "an array in registers, index it only with constants.",
                "local memory");
     else if (s->grid > s->usage->capacity && s->cell->public.residency->occupancy <= LOW_OCCUPANCY)
         advise_on_warps(s);

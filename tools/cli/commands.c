@@ -25,9 +25,9 @@ static void print_options(const command *about)
 void print_help(const command *about)
 {
     if (about == commands[0]) {
-        printf(
-            "Usage: occplan [COMMAND] [FLAGS]\n\nHow many blocks of a CUDA kernel run at once, why "
-            "not more, and what to change.\n\nCommands (each has its own --help):\n");
+        printf("Usage: occplan [COMMAND] [FLAGS]\n\nFind out how many blocks of a CUDA "
+               "kernel run at once, why not more, and what to change.\nThat answer, for one launch "
+               "on one GPU, is called a plan.\n\nCommands (each has its own --help):\n");
         for (size_t i = 0; commands[i]; i++)
             printf("  %-9s %s\n", commands[i]->name, commands[i]->summary);
     } else if (about->runs_program) {
@@ -40,9 +40,10 @@ void print_help(const command *about)
     }
     printf("\nExamples:\n%s", about->examples);
     print_options(about);
-    printf(
-        "\nExit status: 0 answered; 1 answered \"no\"; 2 bad input; 3 needs a GPU and has none.\n");
+    printf("\nThe exit status is 0 on success; 1 if the answer is \"no\", as when a launch or a "
+           "check fails;\n2 for bad input; and 3 if the command needs a GPU and there is none, or "
+           "the GPU failed.\n");
     if (about->runs_program)
-        puts("The program's own status comes first, unless it is 0. The report goes to standard "
-             "error.");
+        puts("If the program fails, occplan exits with its status instead. The report goes to "
+             "standard error.");
 }

@@ -246,12 +246,13 @@ static void read_failure(log_reader *r, const char **at)
         kernel->static_smem = MIN(asked, INT64_MAX / 2) + MIN(system, INT64_MAX / 2);
         g_hash_table_insert(r->earlier, g_strdup_printf("0 %s", name->str), kernel);
         if (occplan_accept(at, ",") && occplan_accept_number(at, true, &most))
-            occplan_kernel_note(r->kernels, kernel,
-                                "Its %" PRId64 " B of static shared memory are %" PRId64
-                                " B over the compiler's limit of %" PRId64
-                                " B. Dynamic shared memory can go further, with the opt-in; so can "
-                                "static, for an `a` target such as sm_90a under CUDA 13.",
-                                kernel->static_smem, kernel->static_smem - most, most);
+            occplan_kernel_note(
+                r->kernels, kernel,
+                "Its %" PRId64 " B of static shared memory are %" PRId64
+                " B over the compiler's limit of %" PRId64
+                " B. Dynamic shared memory can be larger, with the opt-in. So can static shared "
+                "memory, when CUDA 13 builds for an `a` target such as sm_90a.",
+                kernel->static_smem, kernel->static_smem - most, most);
         occplan_note_smem_holders(r->kernels, kernel, kernel->static_smem);
     } else if (occplan_accept(at, "with max regcount of") &&
                occplan_accept_number(at, true, &most) && occplan_accept(at, "calls function") &&

@@ -70,8 +70,9 @@ void occplan_diagnose_threads(occplan_kernels *kernels, const message_figures *f
     NOTE("It asks for %" PRId64 " threads, but its %s allow %" PRId64 " threads.", f->asked,
          by_registers ? "registers" : "launch bounds", f->limit);
     if (by_registers && f->asked <= MOST_THREADS)
-        NOTE("Use fewer warps, or cap it at %" PRId64 " registers, which may spill. Launch "
-             "bounds, if it has any, give the same error.",
+        NOTE("Use fewer warps, or cap it at %" PRId64
+             " registers, which may spill. If it has launch bounds, they could be the cause "
+             "instead, because they give the same error.",
              regs_allowed(kernels, f->asked));
     else
         NOTE("Use fewer warps.");
@@ -117,7 +118,7 @@ static void note_long_side(occplan_kernels *kernels, occplan_kernel *kernel, fin
     bool grid = code == CODE_GRID_SIZE;
     int64_t most_in_x = grid ? INT32_MAX : MOST_THREADS;
     occplan_kernel_fails(kernel, code);
-    NOTE("Its %s has %" PRId64 " %s in %c, where every GPU stops at %" PRId64 ".",
+    NOTE("Its %s has %" PRId64 " %s in %c, but every GPU allows at most %" PRId64 ".",
          grid ? "grid" : "block", side, grid ? "blocks" : "threads", axis, limit);
     if (side <= most_in_x)
         NOTE("The long side belongs in x, which allows %" PRId64 ".", most_in_x);

@@ -199,7 +199,9 @@ static void note_gaps(const table *t)
         t->kernels->findings, CODE_PARTLY_RECORDED, OCCPLAN_CERTAIN,
         "The table has no clusters, barriers, carve-out hints or local memory, so a kernel that "
         "uses them may hold fewer blocks.%s%s",
-        t->rounded ? " It rounds shared memory, and the roundest size that fits is taken." : "",
+        t->rounded ? " It rounds shared memory, so occplan takes the multiple of the largest power "
+                     "of two that rounds to the figure shown."
+                   : "",
         t->names_cut ? " It cuts long names, so different kernels may be counted as one." : "")
         ->fix = t->is_nvprof ? NULL : "The result of `nsys export --type sqlite` has more.";
 }

@@ -224,7 +224,7 @@ static occplan_status write_rows(cli *c, result *r, FILE *out)
 const command batch_command = {
     .name = "batch",
     .operands = "FILE.csv",
-    .summary = "a plan for each row; the columns are flag names",
+    .summary = "plan each row of a CSV file whose columns are named after the launch flags",
     .examples =
         "  occplan batch launches.csv --gpu a100\n",
     .options = {gpu_options, launch_options, block_gate_options, output_options},

@@ -32,7 +32,7 @@ static occplan_status write_file(G_GNUC_UNUSED cli *c, result *r, FILE *out)
 /* clang-format off */
 const command capture_command = {
     .name = "capture",
-    .summary = "write the GPU as a file for --gpu",
+    .summary = "describe this machine's GPU in a file that --gpu can read elsewhere",
     .examples =
         "  occplan capture --output my-gpu.json\n",
     .options = {gpu_options, output_options},

@@ -38,7 +38,7 @@ static occplan_status add_gpus(cli *c, occplan_check *check)
     gpu_choice choice = gpu_flags(c);
     if (!names_gpu(choice))
         return refuse_flags(c, (const char *[]){"sms", "mig", NULL},
-                            "of which GPU? Add --gpu NAME");
+                            "needs a GPU to apply to; add --gpu NAME");
     g_autoptr(occplan_gpu) live = NULL;
     choice.gpu = choice.arch = NULL;
     if (choice.device)
@@ -98,22 +98,22 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"Which GPUs", "gpu", "NAME,...", "one or more, and may be repeated; the default is the common ones"},
-    {NULL, "arch", "CC,...", "architectures alone: 7.5, sm_90"},
-    {NULL, "device", "N", "a GPU of this machine"},
-    {NULL, "sms", "N", "only so many SMs are usable"},
+    {"Which GPUs", "gpu", "NAME,...", "the GPUs to check; may be repeated (the default is 12 common GPUs)"},
+    {NULL, "arch", "CC,...", "compute capabilities to check: 7.5, sm_90"},
+    {NULL, "device", "N", "the GPU with this number on this machine"},
+    {NULL, "sms", "N", "the number of usable SMs, as under MPS or with --arch"},
     {NULL, "mig", "PROFILE", "a MIG instance, such as 1g.10gb"},
     {NULL, "catalog", "FILE", "add GPUs and architectures from a JSON file"},
-    {"The project", "config", "FILE", "sizes and gates for each kernel (the default is occplan.ini)"},
-    {NULL, "launches", "FILE", "take each kernel's sizes from a saved run, timeline or profile"},
-    {NULL, "top", "N", "show so many kernels, the worst first"},
+    {"The project", "config", "FILE", "launch sizes and gates for each kernel (the default is occplan.ini)"},
+    {NULL, "launches", "FILE", "read each kernel's launch sizes from a saved run, timeline or profile"},
+    {NULL, "top", "N", "show N kernels in the table, the worst first"},
     {0},
 };
 
 const command check_command = {
     .name = "check",
     .operands = "[FILE...]",
-    .summary = "whether every kernel runs on every GPU, as a gate for CI",
+    .summary = "check, as in CI, that every kernel of a build can run on every GPU that you name",
     .examples =
         "  occplan check app --gpu v100,h100 --threads 128\n"
         "  occplan check build.log --gpu t4 --threads 128 --baseline old.log --format markdown\n",

@@ -80,15 +80,15 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"The two kernels", "first", "KEY=N,...", "the one that is running; keys are the launch flags"},
-    {NULL, "second", "KEY=N,...", "the one that comes later"},
-    {NULL, "probe", NULL, "confirm it on the GPU, with two streams"},
+    {"The two kernels", "first", "KEY=N,...", "the kernel that is already running; the keys are the launch flags"},
+    {NULL, "second", "KEY=N,...", "the kernel that is launched later, in another stream"},
+    {NULL, "probe", NULL, "confirm the answer by running two such kernels on the GPU"},
     {0},
 };
 
 const command corun_command = {
     .name = "corun",
-    .summary = "whether a second kernel can join the first on an SM",
+    .summary = "say whether blocks of a second kernel can run beside the first on one SM",
     .examples =
         "  occplan corun --gpu h100 --first threads=256,regs=32,smem=16K --second threads=256,regs=32,smem=32K\n",
     .options = {gpu_options, own_options, output_options},

@@ -135,21 +135,21 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"What was seen", "observed-blocks", "N", "blocks at once, on the whole GPU"},
-    {NULL, "observed-blocks-per-sm", "N", "blocks at once, on one SM"},
-    {NULL, "achieved-occupancy", "F", "as a profiler gave it: 0.21 or 21%"},
-    {NULL, "timings", "FILE.csv", "kernel time against block count: blocks,time"},
-    {NULL, "trace", "FILE", "a saved trace; needs no GPU"},
-    {NULL, "solo-trace", "FILE", "the same kernel with one block, to compare with"},
-    {"What else is known", "local-bytes", "SIZE", "stack and spills, for each thread"},
+    {"What you observed", "observed-blocks", "N", "how many blocks ran at once on the whole GPU"},
+    {NULL, "observed-blocks-per-sm", "N", "how many blocks ran at once on one SM"},
+    {NULL, "achieved-occupancy", "F", "the achieved occupancy that a profiler reported: 0.21 or 21%"},
+    {NULL, "timings", "FILE.csv", "kernel times for several grid sizes, in the columns blocks and time"},
+    {NULL, "trace", "FILE", "a saved trace of when and where each block ran; needs no GPU"},
+    {NULL, "solo-trace", "FILE", "a trace of the same kernel with one block, to compare --trace with"},
+    {"What else you know", "local-bytes", "SIZE", "local memory (stack and spills) per thread"},
     {NULL, "working-set", "SIZE", "the data that one block reads more than once"},
-    {NULL, "streams", "N", "so many streams each launch the grid"},
+    {NULL, "streams", "N", "the number of streams, each of which launches the whole --grid"},
     {0},
 };
 
 const command explain_command = {
     .name = "explain",
-    .summary = "why slots stood idle, or fewer blocks ran than you expected",
+    .summary = "find out why achieved occupancy is low, or why fewer blocks ran than you expected",
     .examples =
         "  occplan explain --gpu titan-rtx --threads 256 --smem 61440 --observed-blocks 36\n"
         "  occplan explain --from profile.txt\n"

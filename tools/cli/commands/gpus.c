@@ -69,8 +69,9 @@ static void report(document *doc, const void *data)
         return;
     }
     doc_table *table = doc_new_table(doc, "llrrrrl", "--gpu|Name|CC|SMs|Threads|KiB|MIG");
-    doc_paragraph(doc, "Threads and KiB of shared memory are for one SM. For another GPU, use "
-                       "--arch with --sms, or `occplan capture`.");
+    doc_paragraph(doc,
+                  "Threads and KiB are the threads and the shared memory that one SM holds. For a "
+                  "GPU that is not listed, use --arch with --sms, or run `occplan capture` on it.");
     for (size_t i = 0; i < a->gpus->len; i++) {
         const occplan_gpu_info *info = occplan_gpu_describe(a->gpus->pdata[i]);
         table_cell(table, "%s", info->id);

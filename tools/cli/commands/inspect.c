@@ -41,7 +41,7 @@ static void report(document *doc, const void *data)
 const command inspect_command = {
     .name = "inspect",
     .operands = "FILE...",
-    .summary = "plan every kernel of a log, profile, recording or binary",
+    .summary = "plan every kernel in a build log, error message, profile, recording or binary",
     .examples =
         "  occplan inspect build.log --threads 256\n"
         "  occplan inspect torch_trace.json.gz\n"

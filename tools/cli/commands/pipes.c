@@ -21,7 +21,7 @@ static occplan_status run(cli *c, result *r)
         return need_gpu(c, NULL, false, &a->gpu);
     g_autoptr(occplan_device) device = NULL;
     TRY_AT(open_device(c, &device), c->error,
-           "for the peak rates alone, add --gpu NAME; cannot measure");
+           "cannot measure (add --gpu NAME to see the published peak rates)");
     a->gpu = occplan_gpu_copy(occplan_device_gpu(device));
     a->results = g_new0(occplan_pipe_results, 1);
     return occplan_measure_pipes(device, a->results, c->error);
@@ -42,7 +42,7 @@ static void report(document *doc, const void *data)
 /* clang-format off */
 const command pipes_command = {
     .name = "pipes",
-    .summary = "whether tensor, FP32 and FP16 work overlap",
+    .summary = "measure on the GPU whether tensor, FP32 and FP16 instructions overlap",
     .examples =
         "  occplan pipes\n"
         "  occplan pipes --gpu a100\n",

@@ -72,13 +72,13 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"The launch", "target-blocks", "N", "ask what keeps N blocks per SM"},
+    {"The launch", "target-blocks", "N", "show the most registers, shared memory or threads for N blocks per SM"},
     {0},
 };
 
 const command plan_command = {
     .name = "plan",
-    .summary = "how many blocks run at once, and what to change (the default)",
+    .summary = "plan one launch from its threads, registers and shared memory (the default command)",
     .examples =
         "  occplan --gpu titan-rtx --threads 256 --smem 61440\n"
         "  occplan --gpu a100 --regs 40\n"

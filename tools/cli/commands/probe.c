@@ -67,14 +67,14 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"What was seen", "trace", "FILE", "a saved trace; needs no GPU"},
-    {"Measuring", "save-trace", "FILE", "keep each block's SM, start and end"},
+    {"What you observed", "trace", "FILE", "report on a saved trace instead of launching; needs no GPU"},
+    {"Measuring", "save-trace", "FILE", "save each block's SM, start time and end time"},
     {0},
 };
 
 const command probe_command = {
     .name = "probe",
-    .summary = "launch it on the GPU and count the blocks",
+    .summary = "launch a test kernel on the GPU, and count the blocks that run at once",
     .examples =
         "  occplan probe --threads 256 --smem 61440 --save-trace probe.json\n"
         "  occplan probe --trace trace.json\n",

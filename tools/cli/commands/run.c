@@ -142,10 +142,10 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"Recording", "save", "FILE", "keep the launches, for inspect, --from and check --launches"},
-    {NULL, "trace-kernel", "PATTERN", "trace the blocks of a launch: part of a name, or a * pattern"},
-    {NULL, "trace-skip", "N", "trace the launch that comes after N matching ones"},
-    {NULL, "save-trace", "FILE", "keep those blocks, for explain --trace"},
+    {"Recording", "save", "FILE", "save the launches, for inspect, --from and check --launches to read"},
+    {NULL, "trace-kernel", "PATTERN", "trace each block of one kernel, given by part of its name or with *"},
+    {NULL, "trace-skip", "N", "skip N launches of that kernel, and trace the next"},
+    {NULL, "save-trace", "FILE", "save the trace, for explain --trace to read"},
     {NULL, "catalog", "FILE", "add GPUs and architectures from a JSON file"},
     {0},
 };

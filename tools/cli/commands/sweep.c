@@ -178,14 +178,14 @@ static void report(document *doc, const void *data)
 /* clang-format off */
 static const option own_options[] = {
     {"Measuring", "workload", "NAME", "idle, fp32, tensor, l2-read, l2-write, spill, matmul or all"},
-    {NULL, "save-trace", "FILE", "keep each block's SM, start and end"},
-    {NULL, "save-timings", "FILE.csv", "keep time against blocks"},
+    {NULL, "save-trace", "FILE", "save each block's SM, start time and end time"},
+    {NULL, "save-timings", "FILE.csv", "save the time for each block count, for explain --timings to read"},
     {0},
 };
 
 const command sweep_command = {
     .name = "sweep",
-    .summary = "time against block count on the GPU, to find contention",
+    .summary = "time test kernels with more and more blocks, to find what the blocks compete for",
     .examples =
         "  occplan sweep --threads 256 --smem 61440 --workload matmul\n",
     .options = {gpu_options, launch_options, from_option, kernel_option, own_options, output_options},

@@ -178,16 +178,16 @@ static void report(document *doc, const void *data)
 
 /* clang-format off */
 static const option own_options[] = {
-    {"Measuring", "launches", "N", "random launches to probe (the default is 200)"},
-    {NULL, "pairs", "N", "probe random pairs of kernels instead"},
+    {"Measuring", "launches", "N", "how many random launches to try (the default is 200)"},
+    {NULL, "pairs", "N", "try N random pairs of kernels instead, to test corun"},
     {NULL, "seed", "N", "the same seed gives the same launches"},
-    {NULL, "save", "FILE.csv", "keep every launch and its result"},
+    {NULL, "save", "FILE.csv", "save every launch and its result"},
     {0},
 };
 
 const command verify_command = {
     .name = "verify",
-    .summary = "check the model against random launches on the GPU",
+    .summary = "test occplan's predictions against random launches on the GPU",
     .examples =
         "  occplan verify --launches 200 --seed 1\n",
     .options = {gpu_options, own_options, output_options},

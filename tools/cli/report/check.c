@@ -101,7 +101,9 @@ static void state_verdict(document *doc, const survey *s, const matrix *m)
                      m->troubled ? doc_text(doc, ", %zu with a problem", m->troubled) : "");
     else
         doc_headline(doc, TONE_GOOD, "The check passes: %s%s", subject,
-                     m->jitted ? doc_text(doc, ", %zu compiled from PTX on some", m->jitted) : "");
+                     m->jitted
+                         ? doc_text(doc, ", %zu compiled from PTX on at least one GPU", m->jitted)
+                         : "");
     if (s->baseline)
         doc_paragraph(doc, "%zu of the %zu results are in the baseline too%s.", s->public.compared,
                       s->public.cell_count, s->differences->len ? "" : ", and nothing has changed");

@@ -144,7 +144,8 @@ void report_gates(document *doc, const survey *s)
     if (s->failures->len > FAILURES_SHOWN)
         doc_item(doc, NULL, "%u more are in the --json output.", s->failures->len - FAILURES_SHOWN);
     if (s->baseline)
-        doc_item(doc, NULL, "%zu compared with the baseline.", s->public.compared);
+        doc_item(doc, NULL, "%zu result%s compared with the baseline.", s->public.compared,
+                 occplan_plural(s->public.compared));
     doc_findings(doc, "The gate assumes", s->findings);
     report_changes_since_baseline(doc, s, usual_rows(doc));
 }

@@ -154,12 +154,13 @@ static void add_footnotes(const kernel_report *report)
         doc_item(doc, NULL, "%zu more notes are in the --json output.",
                  report->notes - NOTES_SHOWN);
     if (report->unsized)
-        doc_paragraph(doc, "* The best block size, so the occupancy is a ceiling. Give yours with "
-                           "--threads, and dynamic shared memory with --smem.");
+        doc_paragraph(
+            doc, "* No block size was given, so the best one is shown and the real occupancy may "
+                 "be lower. Give yours with --threads, and dynamic shared memory with --smem.");
     if (report->advises_regs)
-        doc_paragraph(doc,
-                      "Fewer registers may spill, which can make a kernel several times slower. "
-                      "`occplan --from FILE --kernel NAME` gives the line to write.");
+        doc_paragraph(
+            doc, "Fewer registers may spill, which can make a kernel several times slower. "
+                 "`occplan --from FILE --kernel NAME` gives the __launch_bounds__ line to write.");
     if (report->unplanned)
         doc_paragraph(
             doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");

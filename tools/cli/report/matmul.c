@@ -85,7 +85,7 @@ void report_matmul(document *doc, const occplan_gpu *gpu, const occplan_matmul_p
                       config_flags(doc, plan->config));
     }
     if (plan->alternative_count)
-        doc_heading(doc, "The nearest that fit");
+        doc_heading(doc, "The nearest configs that fit");
     for (size_t i = 0; i < plan->alternative_count; i++)
         doc_item(doc, NULL, "%s", config_flags(doc, &plan->alternatives[i]));
     if (refusal)
@@ -126,8 +126,8 @@ void report_ranking(document *doc, const ranking *r)
     }
     for (size_t i = 1; i < MIN(r->shown, launchable); i++)
         if (r->ranks[i].microseconds < r->ranks[i - 1].microseconds) {
-            doc_paragraph(doc,
-                          "The first five are chosen to differ, so they are not in order of time.");
+            doc_paragraph(doc, "The first five are chosen to differ from each other, so they are "
+                               "not sorted by time.");
             break;
         }
     if (r->shown > launchable && launchable)

@@ -126,7 +126,8 @@ void report_corun(document *doc, const occplan_gpu *gpu, const occplan_launch la
     doc_findings(doc, corun->corun ? "Notes" : "Why", corun->findings);
     if (!corun->first_blocks_per_sm)
         return;
-    doc_table *table = doc_new_table(doc, "lrl", "What is left of|Allows|");
+    doc_table *table =
+        doc_new_table(doc, "lrl", "Resource|Blocks of the second kernel that still fit|");
     for (occplan_resource r = 0; occplan_resource_name(r); r++) {
         if (corun->limits[r] == OCCPLAN_UNLIMITED)
             continue;

@@ -28,10 +28,13 @@ static void report_units(document *doc, const occplan_gpu_info *gpu,
     doc_paragraph(doc, "Peaks are published figures for dense work%s.",
                   gpu->clock_mhz && gpu->sms ? doc_text(doc, ", at %u MHz", gpu->clock_mhz) : "");
     if (results && results->alone_rate[PIPE_WGMMA] > 0)
-        doc_paragraph(doc, "The tensor rate is with wgmma; the older mma reaches %.0f.",
-                      results->alone_rate[PIPE_TENSOR]);
+        doc_paragraph(
+            doc,
+            "The tensor rate was measured with wgmma; the older mma reaches %.0f FMA/clock/SM.",
+            results->alone_rate[PIPE_TENSOR]);
     else if (results && gpu->arch->tmem_columns)
-        doc_paragraph(doc, "The tensor rate is with mma; this chip's peak needs tcgen05.");
+        doc_paragraph(doc,
+                      "The tensor rate was measured with mma; this chip's peak needs tcgen05.");
 }
 
 static void draw_overlaps(document *doc, const occplan_pipe_mix *mixes, size_t count)
@@ -56,7 +59,8 @@ static void draw_overlaps(document *doc, const occplan_pipe_mix *mixes, size_t c
 
 static void report_mixes(document *doc, const occplan_pipe_results *results)
 {
-    doc_heading(doc, "Overlap: 0 when the two times add, 1 when the shorter is free");
+    doc_heading(doc,
+                "Overlap: 0 when the two times add up, 1 when the shorter is hidden in the longer");
     doc_table *table = doc_new_table(
         doc, "lrrrrr", "Instructions|Time alone|One warp|By warp|Two kernels|Best FMA/clock/SM");
     for (const occplan_pipe_mix *mix = results->mixes; mix < results->mixes + results->mix_count;
@@ -71,8 +75,10 @@ static void report_mixes(document *doc, const occplan_pipe_results *results)
         }
         table_cell(table, "%.0f + %.0f", mix->fmas[0] / fastest, mix->fmas[1] / fastest);
     }
-    doc_paragraph(doc, "Below 0 they get in each other's way. fp32 can issue on every cycle; in "
-                       "fp32-chain each result feeds the next.");
+    doc_paragraph(
+        doc,
+        "Below 0, the two slow each other down. The fp32 instructions are independent, so they can "
+        "issue on every cycle; in fp32-chain each needs the result of the one before.");
     for (size_t from = 0, to = 1; doc_shows_figures(doc) && from < results->mix_count;
          from = to++) {
         while (to < results->mix_count &&
@@ -102,7 +108,8 @@ void report_pipes(document *doc, const occplan_gpu *gpu, const occplan_pipe_resu
         doc_headline(doc, TONE_PLAIN, "Arithmetic units and their peak rates");
     doc_paragraph(doc, "On %s.%s", phrase_gpu(doc, gpu),
                   results ? ""
-                          : " Nothing was measured; on the GPU itself, run `occplan pipes` alone.");
+                          : " Nothing was measured; to measure, run `occplan pipes` without --gpu "
+                            "on a machine that has this GPU.");
     report_units(doc, occplan_gpu_describe(gpu), results);
     if (results)
         report_mixes(doc, results);

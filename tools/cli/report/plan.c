@@ -17,7 +17,8 @@ void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *pl
     if (!r->launchable)
         return;
     if (plan->threads_chosen)
-        doc_paragraph(doc, "No block size was given; %u threads is the best.",
+        doc_paragraph(doc,
+                      "No block size was given; a block of %u threads gives the highest occupancy.",
                       plan->launch->threads.x);
     doc_paragraph(doc, "Occupancy is %.0f%%: %" PRIu64 " of %u warps.%s", 100 * r->occupancy,
                   r->blocks_per_sm * r->warps_per_block,
@@ -41,15 +42,15 @@ void report_changes(document *doc, const occplan_plan *plan)
         return;
     doc_heading(doc, "Headroom");
     doc_item(doc, NULL,
-             "No block is lost up to %" PRId64 " registers per thread, or up to %" PRId64
-             " B of dynamic shared memory.",
+             "Just as many blocks fit with up to %" PRId64
+             " registers per thread, or with up to %" PRId64 " B of dynamic shared memory.",
              plan->headroom_regs, plan->headroom_smem);
 }
 
 static void report_target(document *doc, const occplan_launch *launch, const block_target *target)
 {
-    doc_heading(doc, "For %u block%s per SM, changing one thing", target->blocks,
-                occplan_plural(target->blocks));
+    doc_heading(doc, "Limits for %u block%s per SM (each assumes that nothing else changes)",
+                target->blocks, occplan_plural(target->blocks));
     if (target->smem >= 0)
         doc_item(doc, NULL, "At most %" PRId64 " B of dynamic shared memory.", target->smem);
     if (target->regs >= 0)
@@ -69,7 +70,7 @@ static void report_target(document *doc, const occplan_launch *launch, const blo
         doc_item(doc, NULL, "A carve-out hint of at least %" PRId64 "%%, or none.",
                  target->carveout);
     if (target->carveout < 0 && target->smem < 0 && target->regs < 0 && target->threads < 0)
-        doc_item(doc, NULL, "No one change to shared memory, registers or threads gets there.");
+        doc_item(doc, NULL, "No single change to shared memory, registers or threads gets there.");
 }
 
 void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
@@ -107,8 +108,8 @@ void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan
 doc_table *report_comparison(document *doc, const char *subject)
 {
     doc_headline(doc, TONE_PLAIN, "%s on common GPUs", subject);
-    doc_paragraph(doc, "This machine has no GPU to ask. For one in full, add --gpu NAME; `occplan "
-                       "gpus` lists them.");
+    doc_paragraph(doc, "This machine has no GPU to ask. For the full report on one GPU, add --gpu "
+                       "NAME; `occplan gpus` lists the names.");
     return doc_new_table(doc, "llrrrrrl",
                          "--gpu|CC|Threads|Per SM|At once|Occupancy|Up to regs|Limited by");
 }

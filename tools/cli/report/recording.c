@@ -133,19 +133,22 @@ static void add_leads(const page *p)
         judged += usage_at(r, i)->public.idle_microseconds >= 0 ? usage_at(r, i)->public.share : 0;
     if (!r->leads->len) {
         if (judged >= 0.99)
-            doc_paragraph(doc, "No small grid or last wave stands out.");
+            doc_paragraph(doc, "No kernel loses a notable share of the time to a small grid or a "
+                               "partly filled last wave.");
         return;
     }
-    doc_heading(doc, "Where idle SMs can cost most (a bound, not a promise)");
+    doc_heading(doc, "Kernels that may lose the most time to idle SMs (upper bounds)");
     const occplan_lead *lead = NULL;
     for (size_t i = 0; (lead = occplan_recording_lead(&r->public, i)); i++) {
         const char *message = lead->usage->advice->message;
         bool several = lead->usage_count > 1;
-        doc_item(doc, NULL, "%s: at most %s of the time, or %s. %s%c%s",
-                 name_of(p, lead->usage->cell->name), phrase_share(doc, lead->share),
-                 phrase_time(doc, lead->idle_microseconds),
-                 several ? doc_text(doc, "At the costliest of %zu sizes, ", lead->usage_count) : "",
-                 several ? g_ascii_tolower(*message) : *message, message + 1);
+        doc_item(
+            doc, NULL, "%s: at most %s of the time, or %s. %s%c%s",
+            name_of(p, lead->usage->cell->name), phrase_share(doc, lead->share),
+            phrase_time(doc, lead->idle_microseconds),
+            several ? doc_text(doc, "In the costliest of its %zu launch sizes, ", lead->usage_count)
+                    : "",
+            several ? g_ascii_tolower(*message) : *message, message + 1);
         add_detail(doc, "Try", lead->usage->advice->fix);
     }
 }

@@ -65,7 +65,8 @@ void report_slot_use(document *doc, const occplan_explanation *e, bool from_trac
     doc_heading(doc, "Where the slot time went (a slot is room for one block on an SM)");
     (doc_shows_figures(doc) ? draw_split : list_split)(doc, e, shown);
     if (!from_trace) {
-        doc_paragraph(doc, "The split is an estimate: the grid's part assumes equal blocks.");
+        doc_paragraph(doc, "These shares are estimates: the share due to the grid assumes that all "
+                           "blocks take equally long.");
         return;
     }
     const occplan_finding *first = occplan_findings_at(e->findings, 0);
@@ -78,7 +79,7 @@ void report_slot_use(document *doc, const occplan_explanation *e, bool from_trac
                   100 * e->achieved_occupancy, 100 * e->plan->residency->occupancy);
     if (e->slot_use_inferred >= LEAST_SHOWN)
         doc_paragraph(doc,
-                      "Of the slot time, %.0f%% counts as used by inference: blocks were resident, "
-                      "but waited for their first instruction.",
+                      "Of the slot time, %.0f%% is inferred to be in use: blocks appear to have "
+                      "been resident, but waiting for their first instruction.",
                       100 * e->slot_use_inferred);
 }
