@@ -8,6 +8,7 @@
 
 #include <occplan/corun.h>
 #include <occplan/explain.h>
+#include <occplan/failure.h>
 #include <occplan/finding.h>
 #include <occplan/fit.h>
 #include <occplan/gpu.h>

@@ -24,22 +24,13 @@ typedef enum {
     DYNAMIC_SMEM_CERTAIN
 } dynamic_smem_use;
 
-/* What CUDA said of a launch or an attribute that it refused. A figure is -1 when unknown. */
-typedef struct {
-    const char *call;
-    int64_t error;
-    int64_t attribute, value;
-    int64_t max_threads, max_smem, large_clusters; /* the kernel's attributes at the time */
-    occplan_dim3 built_cluster;
-} refusal_facts;
-
 /* What only a recording says. */
 typedef struct {
     int64_t untimed;         /* of the launches */
     int64_t active_clusters; /* that the driver says fit at once; -1: unknown */
     int64_t smem_slack;      /* how far rounding may have moved its shared memory */
     bool smem_is_total;      /* `smem` includes the static part */
-    const refusal_facts *refusal;
+    const occplan_failure *refusal;
 } recorded_facts;
 
 /* A failure that an error message states and that its figures alone would not show. */

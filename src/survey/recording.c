@@ -1,6 +1,7 @@
 /* Where the time of a recording went. */
 #include "survey/recording.h"
 
+#include "advice/failure.h"
 #include "support/file.h"
 
 enum {
@@ -59,13 +60,18 @@ static void add_refusals(recording *r, const occplan_kernels *kernels,
     r->is_run |= kernels->refused != NULL;
     for (size_t i = 0; kernels->refused && i < kernels->refused->len; i++) {
         const occplan_kernel *kernel = kernels->refused->pdata[i];
-        const refusal_facts *facts = build_of(kernel)->recorded->refusal;
+        occplan_failure failure = *build_of(kernel)->recorded->refusal;
+        occplan_launch launch = OCCPLAN_LAUNCH_INIT;
         g_autoptr(occplan_gpu) gpu = NULL;
         if (!occplan_survey_chooses(r->survey, kernel))
             continue;
         occplan_kernel_gpu(catalog, kernel, &gpu, NULL);
+        occplan_kernel_apply(kernel, &launch);
+        failure.grid = kernel->grid;
+        failure.threads = kernel->threads;
         occplan_refusal refusal = {occplan_survey_name(r->survey, kernel->symbol), kernel,
-                                   facts->call, facts->error, occplan_explain_refusal(kernel, gpu)};
+                                   failure.call, failure.error,
+                                   occplan_failure_causes(gpu, &launch, &failure)};
         g_array_append_val(r->refusals, refusal);
     }
 }

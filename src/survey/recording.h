@@ -55,7 +55,4 @@ typedef struct {
 /* NULL for a kernel that is presumably the user's own. */
 const kernel_library *occplan_library_of(const char *name);
 
-/* refused.c. `gpu` is the one that it was refused on, or NULL. Free the findings. */
-occplan_findings *occplan_explain_refusal(const occplan_kernel *kernel, const occplan_gpu *gpu);
-
 #endif

@@ -30,7 +30,7 @@ const char *occplan_gap_spelling(run_gap gap)
 /* A refusal waits for the list of GPUs, which may come after it. */
 typedef struct {
     launch_figures figures;
-    refusal_facts facts;
+    occplan_failure facts;
     int64_t launches;
 } refusal;
 
@@ -119,7 +119,7 @@ static occplan_status read_launch(run *r, const json_t *entry, occplan_error *er
 
 static occplan_status read_refusal(run *r, const json_t *entry, occplan_error *error)
 {
-    refusal read = {LAUNCH_FIGURES_INIT, {NULL, 0, -1, 0, -1, -1, -1, {0}}, 1};
+    refusal read = {LAUNCH_FIGURES_INIT, OCCPLAN_FAILURE_INIT, 1};
     int64_t built[3] = {0};
     if (r->refusals->len == MOST_REFUSALS)
         return BAD_INPUT(error, "is past the limit of %d different refusals", MOST_REFUSALS);

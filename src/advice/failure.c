@@ -1,11 +1,16 @@
-/* Why CUDA refused a launch of a recorded program. Its own error says little. */
-#include "survey/recording.h"
+/* Why CUDA refused a call. Its own error says little. */
+#include "advice/failure.h"
 
-#include "model/residency.h"
+#include "advice/plan.h"
+#include "autoptr.h"
+
+#include <inttypes.h>
+#include <string.h>
 
 enum {
     ATTRIBUTE_MAX_SMEM = 8,
-    ATTRIBUTE_CARVEOUT = 9
+    ATTRIBUTE_CARVEOUT = 9,
+    ERROR_TOO_LARGE_TO_COOPERATE = 720
 };
 
 typedef enum {
@@ -24,7 +29,7 @@ static const struct cuda_error {
     {1, MEANS_LIMIT, "invalid argument"},
     {9, MEANS_LIMIT, "invalid configuration argument"},
     {701, MEANS_LIMIT, "too many resources requested for launch"},
-    {720, MEANS_LIMIT, "too many blocks in cooperative launch"},
+    {ERROR_TOO_LARGE_TO_COOPERATE, MEANS_LIMIT, "too many blocks in cooperative launch"},
     {801, MEANS_LIMIT, "operation not supported"},
     {912, MEANS_LIMIT, "cluster misconfiguration"},
     {209, MEANS_NO_CODE, "no kernel image is available for execution on the device"},
@@ -48,8 +53,8 @@ static const struct cuda_error {
 };
 
 typedef struct {
-    const occplan_kernel *kernel;
-    const refusal_facts *facts;
+    const occplan_launch *launch;
+    const occplan_failure *facts;
     const occplan_gpu *gpu;
     occplan_findings *findings;
 } refusal;
@@ -79,10 +84,10 @@ static void blame_attribute(const refusal *r)
         BLAME(CODE_CARVEOUT, "The carve-out hint is a percentage, and cannot be %" PRId64 ".",
               value)
             ->fix = "Give 0 to 100, or -1 for none.";
-    if (r->facts->attribute != ATTRIBUTE_MAX_SMEM || r->kernel->static_smem < 0)
+    if (r->facts->attribute != ATTRIBUTE_MAX_SMEM || !r->launch->regs)
         return;
     int64_t most = occplan_gpu_describe(r->gpu)->arch->smem_per_block_optin;
-    int64_t fixed = r->kernel->static_smem;
+    int64_t fixed = (int64_t)MIN(r->launch->static_smem, OCCPLAN_HUGE);
     if (value < 0 || value + fixed > most)
         BLAME(CODE_SHARED_MEMORY,
               "The opt-in asks for %" PRId64
@@ -101,9 +106,9 @@ static bool has_zero(occplan_dim3 dim)
 
 static void blame_shape(const refusal *r)
 {
-    occplan_dim3 grid = r->kernel->grid;
-    occplan_dim3 block = r->kernel->threads;
-    occplan_dim3 asked = r->kernel->cluster;
+    occplan_dim3 grid = r->facts->grid;
+    occplan_dim3 block = r->facts->threads;
+    occplan_dim3 asked = r->launch->cluster;
     occplan_dim3 built = r->facts->built_cluster;
     if (has_zero(grid))
         BLAME(CODE_GRID_SIZE, "The grid is %ux%ux%u, which has no blocks.", grid.x, grid.y, grid.z)
@@ -122,19 +127,18 @@ static void blame_shape(const refusal *r)
 static void blame_opt_ins(const refusal *r, occplan_launch launch)
 {
     int64_t allowed = r->facts->max_smem;
-    if (allowed >= 0 && r->kernel->smem > allowed)
+    if (allowed >= 0 && launch.smem > (uint64_t)allowed)
         BLAME(CODE_OPT_IN,
-              "The launch asks for %" PRId64
+              "The launch asks for %" PRIu64
               " B of dynamic shared memory, and the kernel is allowed %" PRId64 " B%s.",
-              r->kernel->smem, allowed,
-              r->kernel->static_smem > 0
-                  ? TEXT(" in addition to its %" PRId64 " B of static shared memory",
-                         r->kernel->static_smem)
-                  : "")
+              launch.smem, allowed,
+              launch.static_smem ? TEXT(" in addition to its %" PRIu64 " B of static shared memory",
+                                        launch.static_smem)
+                                 : "")
             ->fix =
             TEXT("Call cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, "
-                 "%" PRId64 ") before the launch.",
-                 r->kernel->smem);
+                 "%" PRIu64 ") before the launch.",
+                 launch.smem);
     launch.smem = launch.static_smem = 0;
     launch.no_opt_in = 1;
     if (r->facts->large_clusters == 0)
@@ -143,9 +147,12 @@ static void blame_opt_ins(const refusal *r, occplan_launch launch)
 
 static void blame_launch(const refusal *r)
 {
-    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+    occplan_launch launch = *r->launch;
     occplan_residency residency = OCCPLAN_RESIDENCY_INIT;
-    occplan_kernel_apply(r->kernel, &launch);
+    launch.grid = r->facts->grid;
+    launch.threads = r->facts->threads;
+    launch.cooperative |= r->facts->error == ERROR_TOO_LARGE_TO_COOPERATE;
+    launch.no_opt_in &= r->facts->max_smem < 0;
     blame_shape(r);
     if (has_cause(r) || occplan_compute_residency(r->gpu, &launch, &residency, NULL) != OCCPLAN_OK)
         return;
@@ -173,7 +180,7 @@ static void give_up(const refusal *r, error_meaning meaning)
     const char *message =
         meaning == MEANS_OTHER ? "The cause is not the launch's size."
         : !r->gpu ? "The cause is unknown, because occplan does not know this GPU's limits."
-        : r->kernel->regs < 0
+        : !r->launch->regs
             ? "The cause is unknown: the GPU's limits allow the launch, and CUDA did not give the "
               "kernel's own."
             : "The cause is unknown: the limits of the GPU and of the kernel allow it.";
@@ -181,10 +188,10 @@ static void give_up(const refusal *r, error_meaning meaning)
         ->experiment = "Run it with CUDA_LOG_FILE=stderr; recent drivers then print their reason.";
 }
 
-occplan_findings *occplan_explain_refusal(const occplan_kernel *kernel, const occplan_gpu *gpu)
+occplan_findings *occplan_failure_causes(const occplan_gpu *gpu, const occplan_launch *launch,
+                                         const occplan_failure *failure)
 {
-    const refusal *r =
-        &(refusal){kernel, build_of(kernel)->recorded->refusal, gpu, occplan_findings_new()};
+    const refusal *r = &(refusal){launch, failure, gpu, occplan_findings_new()};
     const struct cuda_error *error = errors;
     while (error->text && error->number != r->facts->error)
         error++;
@@ -200,7 +207,32 @@ occplan_findings *occplan_explain_refusal(const occplan_kernel *kernel, const oc
         give_up(r, error->meaning);
     for (size_t i = 0; i < r->findings->items->len; i++)
         ((occplan_finding *)occplan_findings_at(r->findings, i))->cuda_error =
-            TEXT("%s returned %" PRId64 "%s%s", r->facts->call, r->facts->error,
-                 error->text ? ": " : "", error->text ? error->text : "");
+            TEXT("%s returned %" PRId64 "%s%s", failure->call ? failure->call : "The launch",
+                 r->facts->error, error->text ? ": " : "", error->text ? error->text : "");
     return r->findings;
+}
+
+occplan_status occplan_diagnose_failure(const occplan_gpu *gpu, const occplan_launch *launch,
+                                        const occplan_failure *failure,
+                                        occplan_diagnosis **diagnosis, occplan_error *error)
+{
+    occplan_launch checked;
+    occplan_failure facts = OCCPLAN_FAILURE_INIT;
+    if (!diagnosis)
+        return BAD_INPUT(error, "the output is NULL");
+    TRY(occplan_read_launch(launch, &checked, error));
+    TRY(occplan_read_sized(&facts, sizeof facts, SIZE_THROUGH(occplan_failure, large_clusters),
+                           failure, "occplan_failure", error));
+    if (facts.error <= 0)
+        return BAD_INPUT(error, "error: %" PRId64 " is not an error of CUDA's", facts.error);
+    *diagnosis = g_new(occplan_diagnosis, 1);
+    (*diagnosis)->findings = occplan_failure_causes(gpu, &checked, &facts);
+    return OCCPLAN_OK;
+}
+
+void occplan_diagnosis_free(occplan_diagnosis *diagnosis)
+{
+    if (diagnosis)
+        occplan_findings_free((occplan_findings *)diagnosis->findings);
+    g_free(diagnosis);
 }
