@@ -4,6 +4,7 @@
 #include "autoptr.h"
 
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 
 enum {
@@ -81,28 +82,10 @@ static void ranking(const occplan_gpu *gpu, G_GNUC_UNUSED uint32_t path)
         g_error("the ranking was refused");
 }
 
-/* For each launch, in the fastest round. */
-static double nanoseconds(void (*run)(const occplan_gpu *, uint32_t), const occplan_gpu *gpu,
-                          uint32_t path)
+static void draw_inputs(const occplan_gpu *gpu, uint32_t seed)
 {
-    double best = G_MAXDOUBLE;
-    for (int round = 0; round < ROUNDS; round++) {
-        struct timespec start;
-        struct timespec end;
-        clock_gettime(CLOCK_MONOTONIC, &start);
-        run(gpu, path);
-        clock_gettime(CLOCK_MONOTONIC, &end);
-        best = MIN(best, 1e9 * (double)(end.tv_sec - start.tv_sec) +
-                             (double)(end.tv_nsec - start.tv_nsec));
-    }
-    return best / COUNT;
-}
-
-static void draw_inputs(const occplan_arch *arch)
-{
-    g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    occplan_matmul_config usual[480];
-    occplan_matmul_candidates(&(occplan_matmul)OCCPLAN_MATMUL_INIT, usual, G_N_ELEMENTS(usual));
+    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+    g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     for (size_t i = 0; i < COUNT; i++) {
         threads[i] = 1 + g_rand_int(random) % 1024;
         regs[i] = 16 + g_rand_int(random) % 112;
@@ -110,31 +93,92 @@ static void draw_inputs(const occplan_arch *arch)
         barriers[i] = inputs == THREE_ARRAYS ? 1 : g_rand_int(random) % 17;
         carveout[i] =
             g_rand_boolean(random) || inputs != HINTS ? -1 : g_rand_int_range(random, 0, 101);
-        configs[i] = usual[g_rand_int(random) % G_N_ELEMENTS(usual)];
     }
+}
+
+static void draw_configs(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    occplan_matmul_config usual[480];
+    occplan_matmul_candidates(&(occplan_matmul)OCCPLAN_MATMUL_INIT, usual, G_N_ELEMENTS(usual));
+    for (size_t i = 0; i < COUNT; i++)
+        configs[i] = usual[g_rand_int(random) % G_N_ELEMENTS(usual)];
+}
+
+typedef struct {
+    const char *name;
+    void (*run)(const occplan_gpu *, uint32_t);
+    uint32_t path;
+} way;
+
+static const way ways[] = {{"cuda_occupancy.h", with_header, OCCPLAN_PATH_BEST},
+                           {"occplan_fit_one", one_by_one, OCCPLAN_PATH_BEST},
+                           {"portable", as_batch, OCCPLAN_PATH_PORTABLE},
+                           {"AVX2", as_batch, OCCPLAN_PATH_AVX2},
+                           {"AVX-512", as_batch, OCCPLAN_PATH_AVX512},
+                           {"NEON", as_batch, OCCPLAN_PATH_NEON}};
+
+/* For each launch, in the fastest round. A processor can learn the branches of launches that come
+ * again, so they are timed both ways. */
+static double nanoseconds(const way *how, const occplan_gpu *gpu, bool new_each_round)
+{
+    double best = G_MAXDOUBLE;
+    for (uint32_t round = 0; round < ROUNDS; round++) {
+        struct timespec start;
+        struct timespec end;
+        if (new_each_round || round == 0)
+            draw_inputs(gpu, round);
+        clock_gettime(CLOCK_MONOTONIC, &start);
+        how->run(gpu, how->path);
+        clock_gettime(CLOCK_MONOTONIC, &end);
+        best = MIN(best, 1e9 * (double)(end.tv_sec - start.tv_sec) +
+                             (double)(end.tv_nsec - start.tv_nsec));
+    }
+    return best / COUNT;
 }
 
 static void compare(const occplan_gpu *gpu)
 {
-    static const char *const paths[] = {NULL, "batch, portable", "batch, AVX2", "batch, AVX-512",
-                                        "batch, NEON"};
     static const char *const titles[] = {"threads, registers and shared memory", "with barriers",
                                          "with barriers, and half with a carve-out hint"};
-    draw_inputs(occplan_gpu_describe(gpu)->arch);
-    double header = nanoseconds(with_header, gpu, 0);
-    double one = nanoseconds(one_by_one, gpu, 0);
-    printf("%s, %s\n", occplan_gpu_describe(gpu)->id, titles[inputs]);
-    printf("  %-18s %6.2f ns\n  %-18s %6.2f ns %6.1fx\n", "cuda_occupancy.h", header,
-           "occplan_fit_one", one, header / one);
-    for (uint32_t path = OCCPLAN_PATH_PORTABLE; path < G_N_ELEMENTS(paths); path++) {
-        double each = occplan_batch_path_available(path) ? nanoseconds(as_batch, gpu, path) : 0;
-        if (each > 0)
-            printf("  %-18s %6.2f ns %6.1fx\n", paths[path], each, header / each);
+    printf("%s, %s\n%36s%20s\n", occplan_gpu_describe(gpu)->id, titles[inputs], "new launches",
+           "the same again");
+    double header[2] = {0};
+    for (const way *how = ways; how < ways + G_N_ELEMENTS(ways); how++) {
+        if (!occplan_batch_path_available(how->path))
+            continue;
+        printf("  %-16s", how->name);
+        for (int again = 0; again < 2; again++) {
+            double each = nanoseconds(how, gpu, !again);
+            header[again] = how == ways ? each : header[again];
+            printf(" %7.2f ns %6.1fx", each, header[again] / each);
+        }
+        printf("\n");
     }
+}
+
+/* For an instruction count, which is the difference between two runs of this. */
+static int run_untimed(const char *name, const char *kind, const char *rounds)
+{
+    g_autoptr(occplan_gpu) gpu = NULL;
+    const way *how = ways;
+    while (strcmp(how->name, name) != 0)
+        if (++how == ways + G_N_ELEMENTS(ways))
+            return 2;
+    if (occplan_gpu_find(NULL, "h100", &gpu, NULL) != OCCPLAN_OK)
+        return 2;
+    inputs = g_str_equal(kind, "hints") ? HINTS : THREE_ARRAYS;
+    draw_inputs(gpu, 0);
+    for (uint64_t left = g_ascii_strtoull(rounds, NULL, 10); left > 0; left--)
+        how->run(gpu, how->path);
+    return 0;
 }
 
 int main(int argc, char **argv)
 {
+    if (argc == 5 && g_str_equal(argv[1], "--untimed"))
+        return run_untimed(argv[2], argv[3], argv[4]);
+    draw_configs();
     for (int i = 1; i < argc; i++) {
         g_autoptr(occplan_gpu) gpu = NULL;
         if (occplan_gpu_find(NULL, argv[i], &gpu, NULL) != OCCPLAN_OK)
@@ -142,7 +186,7 @@ int main(int argc, char **argv)
         for (inputs = THREE_ARRAYS; inputs <= HINTS; inputs++)
             compare(gpu);
         printf("%s, ranking %d matmul configs: %.2f ms\n", argv[i], COUNT,
-               nanoseconds(ranking, gpu, 0) * COUNT / 1e6);
+               nanoseconds(&(way){.run = ranking}, gpu, false) * COUNT / 1e6);
     }
     return 0;
 }
