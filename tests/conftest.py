@@ -5,12 +5,21 @@ import pytest
 from support import PACKAGE, Command
 
 sys.path.insert(0, str(PACKAGE))
+pytest.register_assert_rewrite("calculator_page")
 
 
 @pytest.fixture
 def occplan(tmp_path):
     """The built command, run in a folder of the test's own, with no GPU in sight."""
     return Command(tmp_path, gpu=False)
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from browsing import start_browser  # a GPU host need not have Selenium
+
+    with start_browser() as started:
+        yield started
 
 
 @pytest.fixture

@@ -1,14 +1,13 @@
 """Markdown and HTML."""
 
 import html.parser
-import json
 import random
 import re
-import shutil
 
 import pytest
+from browsing import cut_off, emulate
 
-from support import DATA, output_of, synthetic_trace
+from support import DATA, synthetic_trace
 
 NASTY = "<script>alert(1)</script> | *x* [a](b) &amp; `"
 
@@ -75,7 +74,7 @@ def test_a_users_text_stays_text(occplan):
     assert not re.search("[\x07\u009b]", occplan.text("inspect", log))
 
 
-MEASURE = """<script>
+MEASURE = """
 const clipped = [...document.querySelectorAll('svg')].flatMap(svg => {
   const frame = svg.getBoundingClientRect();
   return [...svg.querySelectorAll('text, rect, path')].filter(part => {
@@ -85,27 +84,25 @@ const clipped = [...document.querySelectorAll('svg')].flatMap(svg => {
   });
 });
 const page = document.documentElement;
-document.body.textContent = JSON.stringify({
+return {
   clipped: clipped.length, scrolls: page.scrollWidth > page.clientWidth,
-  drawn: [...document.querySelectorAll('svg')].filter(svg => svg.getBBox().width > 200).length});
-</script>"""
+  drawn: [...document.querySelectorAll('svg')].filter(svg => svg.getBBox().width > 200).length};
+"""
 
 
 @pytest.mark.parametrize("width", [500, 1200])
-def test_a_large_trace_in_a_browser(occplan, tmp_path, width):
-    browser = shutil.which("chromium") or pytest.skip("needs chromium")
+def test_a_large_trace_in_a_browser(occplan, browser, width):
     text = occplan.text("explain --format html --trace", occplan.write("t.json", large_trace()))
     assert len(text) < 2_000_000
-    page = occplan.write("page.html", text.replace("</body>", MEASURE + "</body>"))
-    flags = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-background-networking",
-        f"--user-data-dir={tmp_path}/profile",
-    ]
-    shown = output_of(browser, *flags, f"--window-size={width},900", "--dump-dom", page.as_uri())
-    assert json.loads(re.search(r'\{"clipped.*?\}', shown)[0]) == {
-        "clipped": 0,
-        "scrolls": False,
-        "drawn": 6,
-    }
+    emulate(browser, width)
+    browser.get(occplan.write("page.html", text).as_uri())
+    assert browser.execute_script(MEASURE) == {"clipped": 0, "scrolls": False, "drawn": 6}
+
+
+@pytest.mark.parametrize("width", [1024, 1200])
+@pytest.mark.parametrize("name", ["recordings/train.json", "logs/ptxas.log"])
+def test_a_table_of_kernels_is_seen_whole(occplan, browser, name, width):
+    emulate(browser, width)
+    text = occplan.text("inspect --format html", DATA / name)
+    browser.get(occplan.write("page.html", text).as_uri())
+    assert "<table>" in text and cut_off(browser) == []

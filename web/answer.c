@@ -3,7 +3,17 @@
 
 #include "report/reports.h"
 
-/* A report starts with a headline, which the page does not show in a section. */
+/* What the report writes from the end of the tag that starts as `open`, up to `close`. This is the
+ * only markup that the page is given. */
+static void put_html(const char *name, const document *doc, const char *open, const char *close)
+{
+    GString *html = g_string_new(NULL);
+    render_html(doc, html);
+    char *start = strchr(strstr(html->str, open), '>') + 1;
+    put(name, g_strstrip(g_strndup(start, (size_t)(strstr(start, close) - start))));
+}
+
+/* A report starts with a headline, which a section leaves out. */
 static document *new_section(void)
 {
     document *doc = doc_new(FORMAT_HTML);
@@ -11,12 +21,10 @@ static document *new_section(void)
     return doc;
 }
 
-/* The only markup that the page is given. Returns the next section. */
+/* Returns the next section. */
 static document *put_section(const char *name, const document *doc)
 {
-    GString *html = g_string_new(NULL);
-    render_html(doc, html);
-    put(g_strconcat("section_", name, NULL), html->str);
+    put_html(g_strconcat("section_", name, NULL), doc, "</h1", "</body>");
     return new_section();
 }
 
@@ -92,7 +100,7 @@ static void put_plan(const question *asked)
 
     document *doc = doc_new(FORMAT_HTML);
     report_answer(doc, asked->gpu, plan);
-    put("headline", ((doc_part *)doc->parts->pdata[0])->text);
+    put_html("headline", doc, "<h1", "</h1>");
     doc = put_section("summary", doc);
     add_limits_of_trust(doc, asked);
     doc = put_section("trust", doc);

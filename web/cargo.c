@@ -7,14 +7,19 @@
 _Static_assert(ENDS_WITH(occplan_arch, features), "carry_arch must carry the new field");
 _Static_assert(ENDS_WITH(occplan_gpu_info, caveat), "carry_gpu must carry the new field");
 
+enum {
+    NO_MORE,
+    MORE
+};
+
 typedef struct {
     GString *packed;  /* NULL when unpacking */
-    const char *next; /* to unpack */
+    const char *next; /* NULL when packing */
 } carrier;
 
 static void carry(carrier *c, void *value, size_t size)
 {
-    if (c->packed) {
+    if (!c->next) {
         g_string_append_len(c->packed, value, (gssize)size);
     } else {
         memcpy(value, c->next, size);
@@ -119,11 +124,17 @@ GString *cargo_pack(cargo load)
     carry_text(c, load.start);
     carry_text(c, load.catalog_path);
     const occplan_arch *arch = NULL;
-    for (size_t i = 0; carry_count(c, !!(arch = occplan_catalog_arch_at(load.catalog, i))); i++)
+    for (size_t i = 0; (arch = occplan_catalog_arch_at(load.catalog, i)); i++) {
+        carry_count(c, MORE);
         carry_arch(c, (occplan_arch[]){*arch});
+    }
+    carry_count(c, NO_MORE);
     const occplan_gpu_info *gpu = NULL;
-    for (size_t i = 0; carry_count(c, !!(gpu = occplan_catalog_gpu_at(load.catalog, i))); i++)
+    for (size_t i = 0; (gpu = occplan_catalog_gpu_at(load.catalog, i)); i++) {
+        carry_count(c, MORE);
         carry_gpu(c, load.catalog, (occplan_gpu_info[]){*gpu});
+    }
+    carry_count(c, NO_MORE);
     return c->packed;
 }
 
@@ -141,9 +152,9 @@ cargo cargo_unpack(const char *bytes)
     cargo load = {.catalog = catalog};
     load.start = carry_text(c, NULL);
     load.catalog_path = carry_text(c, NULL);
-    while (carry_count(c, 0))
+    while (carry_count(c, 0) == MORE)
         carry_arch(c, add_entry(catalog->archs, sizeof(occplan_arch)));
-    while (carry_count(c, 0))
+    while (carry_count(c, 0) == MORE)
         carry_gpu(c, catalog, add_entry(catalog->gpus, sizeof(occplan_gpu_info)));
     return load;
 }

@@ -40,10 +40,10 @@ occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path
                      path);
 }
 
-occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char *text,
+occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char *data,
                                      size_t length, const char *origin, occplan_gpu **gpu,
                                      occplan_error *error)
 {
     (void)length, (void)origin;
-    return occplan_gpu_read(catalog, text, gpu, error);
+    return occplan_gpu_read(catalog, data, gpu, error);
 }

@@ -59,7 +59,7 @@ static occplan_status set_key(const char *key, const char *value, occplan_error 
     const char **texts[] = {&asked.choice.gpu, &asked.choice.arch, &asked.choice.sms,
                             &asked.choice.mig};
     TRY(refuse_key(key, own, error));
-    if (!value) {
+    if (!*value) {
         char usual[8] = "";
         occplan_launch_get(&(occplan_launch)OCCPLAN_LAUNCH_INIT, key, usual, sizeof usual);
         if (!g_str_equal(usual, "false"))
@@ -76,7 +76,7 @@ static occplan_status set_key(const char *key, const char *value, occplan_error 
     return occplan_launch_set(&asked.launch, key, value, error);
 }
 
-/* `key` is spelled as a flag. A switch may have NULL as its value. */
+/* `key` is spelled as a flag. A switch may have an empty value. */
 TO_HOST(set) void set_value(const char *key, const char *value)
 {
     occplan_error error;

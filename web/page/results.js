@@ -26,10 +26,9 @@ function problemItem(state, { key, message }) {
 
 /** @param {import("./planner.js").Reply} reply */
 function showSections(reply) {
+  byId("headline").innerHTML = reply.one("headline") || "No answer until the input is corrected";
   for (const section of document.querySelectorAll("[data-section]")) {
-    const html = reply.one(`section_${section.getAttribute("data-section")}`);
-    const report = new DOMParser().parseFromString(html, "text/html");
-    section.replaceChildren(...report.querySelectorAll("body > :not(h1)"));
+    section.innerHTML = reply.one(`section_${section.getAttribute("data-section")}`);
   }
   for (const chart of document.querySelectorAll("svg")) {
     const axes = [...chart.querySelectorAll("text")].filter((text) =>
@@ -65,7 +64,6 @@ export function showResults(state, { problems, reply }) {
   byId("results").hidden = problems.length > 0;
   byId("plan").hidden = !reply.one("picked");
   byId("verdict").dataset.tone = problems.length ? "bad" : reply.one("tone");
-  byId("headline").textContent = reply.one("headline") || "No answer until the input is corrected";
   byId("occupancy").hidden = !reply.one("occupancy");
   byId("percent").textContent = reply.one("occupancy");
   byId("slots").replaceChildren(

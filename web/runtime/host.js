@@ -25,12 +25,13 @@ export class Heap {
    * @returns {number} the address of a terminated copy
    */
   store(content) {
-    const bytes = typeof content === "string" ? new TextEncoder().encode(content) : content;
+    const bytes = typeof content === "string" ? this.encoder.encode(content) : content;
     const address = this.allocate(bytes.length + 1);
     new Uint8Array(this.memory.buffer).set(bytes, address);
     return address;
   }
 
+  encoder = new TextEncoder();
   decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 }
 
