@@ -1,6 +1,7 @@
 #include "convert.h"
 
 static const char GPU_CAPSULE[] = "occplan.gpu";
+static const char CATALOG_CAPSULE[] = "occplan.catalog";
 
 PyObject *no_gpu_error;
 
@@ -28,6 +29,19 @@ PyObject *wrap_gpu(occplan_gpu *gpu)
     return capsule;
 }
 
+static void free_catalog(PyObject *capsule)
+{
+    occplan_catalog_free(PyCapsule_GetPointer(capsule, CATALOG_CAPSULE));
+}
+
+PyObject *wrap_catalog(occplan_catalog *catalog)
+{
+    PyObject *capsule = PyCapsule_New(catalog, CATALOG_CAPSULE, free_catalog);
+    if (!capsule)
+        occplan_catalog_free(catalog);
+    return capsule;
+}
+
 PyObject *wrap_json(json_t *value)
 {
     g_autofree char *text = json_dumps(value, JSON_COMPACT);
@@ -35,19 +49,35 @@ PyObject *wrap_json(json_t *value)
     return text ? PyUnicode_FromString(text) : PyErr_NoMemory();
 }
 
+static int to_pointer(PyObject *object, const char *capsule, void **pointer)
+{
+    *pointer = object == Py_None ? NULL : PyCapsule_GetPointer(object, capsule);
+    return object == Py_None || *pointer;
+}
+
 int to_gpu(PyObject *object, void *gpu)
 {
-    *(void **)gpu = object == Py_None ? NULL : PyCapsule_GetPointer(object, GPU_CAPSULE);
-    return object == Py_None || *(void **)gpu;
+    return to_pointer(object, GPU_CAPSULE, gpu);
+}
+
+int to_catalog(PyObject *object, void *catalog)
+{
+    return to_pointer(object, CATALOG_CAPSULE, catalog);
+}
+
+int to_path(PyObject *object, void *path)
+{
+    *(char **)path = NULL;
+    return object == Py_None || PyBytes_AsStringAndSize(object, path, NULL) == 0;
 }
 
 int to_choice(PyObject *tuple, void *choice)
 {
-    gpu_choice *c = choice;
-    PyObject *gpu = NULL;
+    typed_gpu *typed = choice;
+    gpu_choice *c = &typed->names;
     *c = (gpu_choice){.prefix = ""};
-    return PyArg_ParseTuple(tuple, "Ozzzz", &gpu, &c->arch, &c->device, &c->sms, &c->mig) &&
-           (gpu == Py_None || PyBytes_AsStringAndSize(gpu, (char **)&c->gpu, NULL) == 0);
+    return PyArg_ParseTuple(tuple, "O&zzzzO&", to_path, &c->gpu, &c->arch, &c->device, &c->sms,
+                            &c->mig, to_catalog, &typed->catalog);
 }
 
 enum {
@@ -109,8 +139,7 @@ bool set_all(PyObject *keywords, key_setter set, void *target)
         if (value != Py_None && set(target, name, text, &error) != OCCPLAN_OK) {
             if (!g_str_has_prefix(error.message, name))
                 occplan_error_prefix(&error, "%s", name);
-            PyErr_SetString(PyExc_ValueError, error.message);
-            return false;
+            return succeeded(OCCPLAN_BAD_INPUT, &error);
         }
     }
     return true;

@@ -17,13 +17,22 @@ bool succeeded(occplan_status status, const occplan_error *error);
 
 /* These take their argument over. */
 PyObject *wrap_gpu(occplan_gpu *gpu);
+PyObject *wrap_catalog(occplan_catalog *catalog);
 PyObject *wrap_json(json_t *value);
 
-/* Converters for "O&". None is a NULL GPU; the launch and the settings are dicts of keywords. */
+/* Converters for "O&". None is a NULL GPU, catalog or path. A path is bytes, and the launch and
+ * the settings are dicts of keywords. */
 int to_gpu(PyObject *object, void *gpu);
+int to_catalog(PyObject *object, void *catalog);
+int to_path(PyObject *object, void *path);
 int to_launch(PyObject *keywords, void *launch);
 
-/* A tuple of gpu (as bytes), arch, device, sms and mig, each a text or None. */
+typedef struct {
+    gpu_choice names;
+    const occplan_catalog *catalog;
+} typed_gpu;
+
+/* From a tuple of gpu (as bytes), arch, device, sms and mig, each a text or None, and a catalog. */
 int to_choice(PyObject *tuple, void *choice);
 
 typedef occplan_status (*key_setter)(void *target, const char *key, const char *value,
@@ -57,7 +66,7 @@ int to_matmul(PyObject *keywords, void *settings);
             return NULL;                                                                           \
     } while (0)
 
-#define METHOD(name) static PyObject *method_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)
+#define METHOD(name) PyObject *method_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)
 
 #define ENTRY(name)                                                                                \
     {                                                                                              \

@@ -1,3 +1,7 @@
-python_sources = files('convert.c')
-extension_sources = {'core': files('core.c'), 'readers': files('readers.c')}
+headers += include_directories('../tools/cli')
+python_sources = files('convert.c', 'view.c')
+extension_sources = {
+  'core': files('answers.c', 'batch.c', 'core.c', 'gpu.c'),
+  'readers': files('readers.c'),
+}
 subdir('occplan')

@@ -4,17 +4,59 @@ outside_libraries += get_option('self_contained') ? cc.find_library('yajl_s', st
 foreach name : ['glib-2.0', 'libzstd', 'liblz4']
   outside_libraries += dependency(name, static: get_option('self_contained'))
 endforeach
-all_archives = [json_archive, device_archive, readers_archive, core_archive]
 
 page_style = custom_target(
   input: 'cli/report/page.css',
   output: 'page_css.c',
   command: [python, files('embed.py'), '@INPUT@', 'report_page_css', '@OUTPUT@'],
 )
+fragment_style = custom_target(
+  input: 'cli/report/fragment.css',
+  output: 'fragment_css.c',
+  command: [python, files('embed.py'), '@INPUT@', 'report_fragment_css', '@OUTPUT@'],
+)
+
+# Python shows the same reports in a notebook.
+report_archive = static_library(
+  'occplan-report',
+  page_style,
+  fragment_style,
+  files(
+    'cli/report/chart.c',
+    'cli/report/check.c',
+    'cli/report/document.c',
+    'cli/report/figure_curves.c',
+    'cli/report/figure_sm_map.c',
+    'cli/report/figure_timeline.c',
+    'cli/report/fragment.c',
+    'cli/report/gates.c',
+    'cli/report/kernels.c',
+    'cli/report/matmul.c',
+    'cli/report/matrix.c',
+    'cli/report/observed.c',
+    'cli/report/phrases.c',
+    'cli/report/pipes.c',
+    'cli/report/plan.c',
+    'cli/report/plan_resources.c',
+    'cli/report/profiled.c',
+    'cli/report/recording.c',
+    'cli/report/render_html.c',
+    'cli/report/render_markdown.c',
+    'cli/report/render_text.c',
+    'cli/report/short_names.c',
+    'cli/report/slot_use.c',
+    'cli/report/sweep.c',
+    'cli/report/usage_rows.c',
+    'cli/report/verify.c',
+  ),
+  dependencies: base_headers,
+  build_by_default: false,
+  kwargs: archive + {'include_directories': [headers, include_directories('cli')]},
+)
+all_archives = [report_archive, json_archive, device_archive, readers_archive, core_archive]
 
 occplan = executable(
   'occplan',
-  page_style,
   files(
     'cli/arguments.c',
     'cli/batch_rows.c',
@@ -40,31 +82,6 @@ occplan = executable(
     'cli/options.c',
     'cli/output.c',
     'cli/random_launch.c',
-    'cli/report/chart.c',
-    'cli/report/check.c',
-    'cli/report/document.c',
-    'cli/report/figure_curves.c',
-    'cli/report/figure_sm_map.c',
-    'cli/report/figure_timeline.c',
-    'cli/report/gates.c',
-    'cli/report/kernels.c',
-    'cli/report/matmul.c',
-    'cli/report/matrix.c',
-    'cli/report/observed.c',
-    'cli/report/phrases.c',
-    'cli/report/pipes.c',
-    'cli/report/plan.c',
-    'cli/report/plan_resources.c',
-    'cli/report/profiled.c',
-    'cli/report/recording.c',
-    'cli/report/render_html.c',
-    'cli/report/render_markdown.c',
-    'cli/report/render_text.c',
-    'cli/report/short_names.c',
-    'cli/report/slot_use.c',
-    'cli/report/sweep.c',
-    'cli/report/usage_rows.c',
-    'cli/report/verify.c',
     'cli/surveying.c',
     'cli/which_gpu.c',
     'cli/written_files.c',

@@ -5,16 +5,20 @@
 72
 
 The command's flags for the GPU and the launch are keywords, and its JSON keys are attributes.
-Bad input raises ValueError.
+`occplan.results` has the types of the answers. Bad input raises ValueError.
 """
 
+from . import results
+from ._batch import Batch, batch
 from ._check import check
 from ._core import NoGpuError
 from ._core import version as __version__
+from ._explain import explain
 from ._gpu import Gpu, gpus
+from ._launch import Launch
 from ._matmul import MatmulConfig, matmul, rank
 from ._observe import inspect, probe
-from ._plan import RESOURCES, Batch, Launch, Plan, batch, corun, plan
+from ._plan import RESOURCES, Plan, corun, plan
 from ._record import Record
 
 __all__ = [
@@ -30,10 +34,12 @@ __all__ = [
     "batch",
     "check",
     "corun",
+    "explain",
     "gpus",
     "inspect",
     "matmul",
     "plan",
     "probe",
     "rank",
+    "results",
 ]

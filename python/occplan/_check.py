@@ -1,12 +1,11 @@
 import os
 from collections.abc import Iterable
 
-from ._gpu import Gpus, list_gpus
-from ._plan import Launch
-from ._record import Record, parse
+from ._gpu import Gpus, Path, list_gpus, read_catalog
+from ._launch import Launch
+from ._record import parse
 from ._typing import Unpack
-
-Path = str | os.PathLike[str]
+from .results import Check
 
 
 class CheckSettings(Launch, total=False):
@@ -23,8 +22,9 @@ def check(
     launches: Path | None = None,
     baseline: Path | None = None,
     kernel: str | None = None,
+    catalog: Path | None = None,
     **settings: Unpack[CheckSettings],
-) -> Record:
+) -> Check:
     """Whether every kernel of the files runs on every GPU: `passed`, `cells` and `gate_failures`.
 
     A check that fails is an answer, not an error. Without `gpus` it takes those of the project
@@ -37,8 +37,7 @@ def check(
     named = {"config": config, "launches": launches, "baseline": baseline, "kernel": kernel}
     texts = [(key, os.fsencode(value)) for key, value in named.items() if value is not None]
     for given in files:
-        paths = [given] if isinstance(given, str | os.PathLike) else given
+        paths = [given] if isinstance(given, str | bytes | os.PathLike) else given
         texts += [("input", os.fsencode(path)) for path in paths]
-    handles = [gpu.handle for gpu in list_gpus(gpus)]
-    result: Record = parse(_readers.check(texts, handles, settings))
-    return result
+    handles = [gpu.handle for gpu in list_gpus(gpus, catalog)]
+    return parse(Check, _readers.check(texts, handles, read_catalog(catalog), settings))

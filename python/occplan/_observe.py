@@ -1,31 +1,36 @@
 import os
 
 from . import _core
-from ._gpu import Gpu, GpuName, as_typed, choose
-from ._plan import Launch
-from ._record import Record, parse
+from ._gpu import Gpu, GpuName, Path, choose_later, read_catalog
+from ._launch import Launch
+from ._record import parse
 from ._typing import Unpack
+from .results import Inspection, Probe
 
 
 def probe(
-    *, device: int = 0, save_trace: str | os.PathLike[str] | None = None, **launch: Unpack[Launch]
-) -> Record:
+    *,
+    device: int = 0,
+    save_trace: Path | None = None,
+    catalog: Path | None = None,
+    **launch: Unpack[Launch],
+) -> Probe:
     """Launches it on a live GPU, in a context of its own, and counts the blocks."""
-    path = None if save_trace is None else os.fspath(save_trace)
-    result: Record = parse(_core.probe(device, launch, path))
-    return result
+    path = None if save_trace is None else os.fsencode(save_trace)
+    return parse(Probe, _core.probe(device, read_catalog(catalog), launch, path))
 
 
 def inspect(
-    path: str | os.PathLike[str],
+    path: Path,
     gpu: Gpu | GpuName | None = None,
     *,
     arch: str | float | None = None,
     device: int | None = None,
     sms: int | None = None,
     mig: str | None = None,
+    catalog: Path | None = None,
     **launch: Unpack[Launch],
-) -> Record:
+) -> Inspection:
     """The `kernels` of a log, profile, recording, binary or Triton cache.
 
     Keywords fill in what it lacks. A saved run or a timeline also has `leads`, the kernels in which
@@ -33,9 +38,5 @@ def inspect(
     """
     from . import _readers  # needs libelf and SQLite, which the rest does not
 
-    if isinstance(gpu, Gpu):
-        named, choice = choose(gpu, arch, device, sms, mig), as_typed(None, None, None, None, None)
-    else:
-        named, choice = None, as_typed(gpu, arch, device, sms, mig)
-    result: Record = parse(_readers.inspect(os.fsencode(path), named, choice, launch))
-    return result
+    named, choice = choose_later(gpu, arch, device, sms, mig, catalog)
+    return parse(Inspection, _readers.inspect(os.fsencode(path), named, choice, launch))

@@ -1,16 +1,16 @@
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypedDict
+import json
+import operator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from . import _core
-from ._gpu import Gpu, GpuName, choose
-from ._record import Record, keywords_of, parse
+from ._compiled import Origin, resolve
+from ._gpu import Gpu, GpuName, Path, choose
+from ._launch import Launch
+from ._record import brief, keywords_of, parse
 from ._typing import Unpack
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+from .results import Corun, PlanRecord
+from .results.plans import PLAN_MAIN, Planned
 
 #: Bit i of a batch's `limiters` stands for RESOURCES[i].
 RESOURCES = (
@@ -23,96 +23,126 @@ RESOURCES = (
     "tensor_memory",
 )
 
-Dims = int | str | Sequence[int]
+
+def limiter_names(bits: int) -> list[str]:
+    return [name for bit, name in enumerate(RESOURCES) if bits >> bit & 1]
 
 
-class Launch(TypedDict, total=False):
-    threads: Dims | None
-    regs: int | None
-    smem: int | str | None
-    static_smem: int | str | None
-    smem_per_thread: int | str | None
-    barriers: int | None
-    carveout: int | None
-    grid: Dims | None
-    cluster: Dims | None
-    cluster_policy: str | None
-    cooperative: bool
-    tmem_columns: int | None
-    launch_bounds: int | None
-    no_opt_in: bool
+_AT_ONCE = ("launchable", "blocks_per_sm", "concurrent_blocks", "occupancy")
 
 
-class Plan:
-    """The plan keys as attributes. Those that take work are computed when first asked for."""
+class Plan(Planned, Mapping[str, Any]):
+    """How many blocks of a launch run at once, why not more, and what to change.
 
-    __slots__ = (
-        "_limiters",
-        "_question",
-        "_record",
-        "blocks_per_sm",
-        "concurrent_blocks",
-        "launchable",
-        "occupancy",
-    )
+    The fields are keys too. Those that take work are computed when one is first asked for.
+    """
 
-    gpu: str
-    api_blocks_per_sm: int
-    threads: int
-    max_threads_per_block: int
-    waves: float | None
-    carveout_bytes: int
-    limits: Record
-    headroom: Record
-    gains: list[Record]
-    findings: list[Record]
+    __slots__ = {
+        **{name: vars(Planned)[name].__doc__ for name in _AT_ONCE},
+        **dict.fromkeys(("_gpu", "_launch", "_limiters", "_origin", "_record", "_target_blocks")),
+    }
 
-    def __init__(self, gpu: object, launch: Launch, target_blocks: int) -> None:
-        self._question = gpu, launch, target_blocks
-        self._record: Record | None = None
+    def __init__(
+        self, gpu: object, launch: Launch, target_blocks: int, origin: Origin | None = None
+    ) -> None:
+        self._gpu = gpu
+        self._target_blocks = target_blocks
+        self._origin = origin
+        self._record: PlanRecord | None = None
         (
             self.launchable,
             self.blocks_per_sm,
             self.concurrent_blocks,
             self.occupancy,
             self._limiters,
+            self._launch,
         ) = _core.residency(gpu, launch)
 
     @property
-    def limiters(self) -> list[str]:
-        return [name for bit, name in enumerate(RESOURCES) if self._limiters >> bit & 1]
+    def limiters(self) -> list[str]:  # type: ignore[override]
+        """The resources that allow the fewest blocks, named as in `limits`."""
+        return limiter_names(self._limiters)
 
-    def as_dict(self) -> Record:
+    def _answer(self) -> PlanRecord:
+        question = self._gpu, self._launch, self._target_blocks
+        if (origin := self._origin) is None:
+            return parse(PlanRecord, _core.plan(*question))
+        answer = _core.plan(*question, origin.kernel, origin.local_bytes, origin.smem_assumed)
+        record = parse(PlanRecord, answer)
+        record.update(origin.members())
+        return record
+
+    def as_dict(self) -> PlanRecord:
         """What `occplan --json` prints."""
         if self._record is None:
-            self._record = parse(_core.plan(*self._question))
+            self._record = self._answer()
         return self._record
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.as_dict(), name)
+    def __getitem__(self, key: str) -> Any:
+        return self.as_dict()[key]
 
-    def __reduce__(self) -> tuple[type[Record], tuple[Record]]:
-        return Record, (self.as_dict(),)
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.as_dict())
+
+    def __len__(self) -> int:
+        return len(self.as_dict())
+
+    def __bool__(self) -> bool:
+        return True  # without the work that its length takes
+
+    def __hash__(self) -> int:
+        return hash((self.blocks_per_sm, self.concurrent_blocks, self.occupancy))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The answer itself, so that no later version changes it; and the question, to draw it."""
+        return {
+            "answer": self.as_dict(),
+            "gpu": _core.gpu_state(self._gpu),
+            "launch": json.loads(_core.keywords(self._launch)),
+            "target_blocks": self._target_blocks,
+            "origin": self._origin and tuple(self._origin),
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        gpu, origin = _core.gpu_from_state(state["gpu"]), state["origin"]
+        Plan.__init__(
+            self, gpu, state["launch"], state["target_blocks"], origin and Origin(*origin)
+        )
+        self._record = answer = state["answer"]
+        self._limiters = sum(1 << RESOURCES.index(name) for name in answer["limiters"])
+        for name in _AT_ONCE:
+            setattr(self, name, answer[name])
 
     def __repr__(self) -> str:
-        names = ("gpu", "launchable", "blocks_per_sm", "concurrent_blocks", "occupancy", "limiters")
-        return f"Plan({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
+        return brief("Plan", self, ("kernel", *PLAN_MAIN) if self._origin else PLAN_MAIN)
+
+    def _repr_html_(self) -> str:
+        return self._answer()._repr_html_()
 
 
 def plan(
     gpu: Gpu | GpuName | None = None,
     *,
+    kernel: object = None,
     arch: str | float | None = None,
     device: int | None = None,
     sms: int | None = None,
     mig: str | None = None,
+    catalog: Path | None = None,
     target_blocks: int = 0,
     **launch: Unpack[Launch],
 ) -> Plan:
-    """Plans a launch. One that cannot run is an answer, not an error."""
-    return Plan(choose(gpu, arch, device, sms, mig), launch, target_blocks)
+    """Plans a launch. One that cannot run is an answer, not an error.
+
+    `kernel` is a compiled Triton, CuPy, Numba or cuda.core kernel, which gives the figures that it
+    knows. Without `threads`, from there or here, the best block size is found.
+    """
+    if target_blocks and not 0 < (target_blocks := operator.index(target_blocks)) < 2**31:
+        raise ValueError(f"target_blocks: {target_blocks} is not a count of blocks")
+    if kernel is None:
+        return Plan(choose(gpu, arch, device, sms, mig, catalog), launch, target_blocks)
+    handle, whole, origin = resolve(kernel, launch, gpu, arch, device, sms, mig, catalog)
+    return Plan(handle, whole, target_blocks, origin)
 
 
 def corun(
@@ -124,72 +154,9 @@ def corun(
     device: int | None = None,
     sms: int | None = None,
     mig: str | None = None,
-) -> Record:
+    catalog: Path | None = None,
+) -> Corun:
     """Whether the second kernel can join the first on an SM."""
-    result: Record = parse(
-        _core.corun(
-            choose(gpu, arch, device, sms, mig),
-            keywords_of("first", first),
-            keywords_of("second", second),
-        )
-    )
-    return result
-
-
-class Batch(NamedTuple):
-    blocks_per_sm: NDArray[np.uint32]
-    limiters: NDArray[np.uint32]
-
-
-def _as_int32(name: str, values: ArrayLike) -> NDArray[np.int32]:
-    import numpy as np
-
-    array = np.asarray(values)
-    if array.size and array.dtype.kind not in "iu":
-        raise ValueError(f"{name}: expected integers of at most 64 bits, not {array.dtype}")
-    # What is out of range stays so, instead of wrapping round into a fit.
-    if array.dtype == np.uint64:
-        array = np.minimum(array, np.uint64(2**31))
-    clipped: NDArray[np.int32] = np.clip(array.astype(np.int64), -2, 2**31 - 1).astype(np.int32)
-    return clipped
-
-
-def batch(
-    gpu: Gpu | GpuName | None = None,
-    *,
-    threads: ArrayLike,
-    regs: ArrayLike | None = None,
-    smem: ArrayLike | None = None,
-    barriers: ArrayLike | None = None,
-    carveout: ArrayLike | None = None,
-    arch: str | float | None = None,
-    device: int | None = None,
-) -> Batch:
-    """Blocks per SM and limiters for arrays of launches, which broadcast. Needs NumPy.
-
-    `smem` is static plus dynamic bytes. A value out of range gives 0 blocks. Flat 32-bit arrays
-    are used as they are; others are converted first, which takes longer than the answer.
-    """
-    import numpy as np
-
-    handle = choose(gpu, arch, device, None, None)
-    size = getattr(threads, "size", 0)
-    blocks, limiters = np.empty(size, np.uint32), np.empty(size, np.uint32)
-    if _core.batch(handle, threads, regs, smem, barriers, carveout, blocks, limiters):
-        return Batch(blocks, limiters)
-    given = {
-        "threads": threads,
-        "regs": regs,
-        "smem": smem,
-        "barriers": barriers,
-        "carveout": carveout,
-    }
-    arrays = {name: _as_int32(name, values) for name, values in given.items() if values is not None}
-    shape = np.broadcast_shapes(*(array.shape for array in arrays.values()))
-    flat = [
-        np.broadcast_to(arrays[name], shape).flatten() if name in arrays else None for name in given
-    ]
-    blocks, limiters = np.empty(shape, np.uint32), np.empty(shape, np.uint32)
-    if not _core.batch(handle, *flat, blocks.reshape(-1), limiters.reshape(-1)):
-        raise ValueError("threads: is needed")
-    return Batch(blocks, limiters)
+    handle = choose(gpu, arch, device, sms, mig, catalog)
+    launches = keywords_of("first", first), keywords_of("second", second)
+    return parse(Corun, _core.corun(handle, *launches))

@@ -35,10 +35,14 @@ endforeach
 
 modules = [
   '__init__.py',
+  '_batch.py',
   '_check.py',
   '_core.pyi',
+  '_explain.py',
   '_gpu.py',
+  '_launch.py',
   '_matmul.py',
+  '_notebook.py',
   '_observe.py',
   '_plan.py',
   '_readers.pyi',
@@ -52,4 +56,6 @@ if wheel
 else
   custom_target(input: modules, output: modules, command: ['cp', '@INPUT@', '@OUTDIR@'], build_by_default: true)
 endif
+subdir('_compiled')
+subdir('results')
 subdir('triton')

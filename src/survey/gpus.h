@@ -32,6 +32,10 @@ occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
                                   const occplan_gpu *fallback, bool probe_groups, occplan_gpu **gpu,
                                   occplan_error *error);
 
+/* The same, but there must be one. */
+occplan_status occplan_need_gpu(gpu_source *source, gpu_choice choice, const occplan_gpu *fallback,
+                                bool probe_groups, occplan_gpu **gpu, occplan_error *error);
+
 occplan_status occplan_device_index(gpu_choice choice, uint32_t *index, occplan_error *error);
 
 /* Whether it is a tool's output, given in place of a name. */

@@ -52,7 +52,6 @@ struct command {
     /* In place of `json`, and of `report` too if that is NULL: for what is written as it goes. */
     occplan_status (*write)(cli *c, result *r, FILE *out);
     const char *only_formats; /* what it says of Markdown and HTML, when it has no `report` */
-    bool asks_what_loads;     /* whether the GPU can load the kernel of --from at all */
     bool reads_as_it_writes;
     bool lists_gpus;   /* --gpu and --arch may be repeated */
     bool runs_program; /* the operands are a command line, which keeps standard output */

@@ -8,12 +8,7 @@ gpu_choice gpu_flags(const cli *c)
 
 occplan_status need_gpu(cli *c, const occplan_gpu *fallback, bool probe_groups, occplan_gpu **gpu)
 {
-    TRY(occplan_choose_gpu(&c->source, gpu_flags(c), fallback, probe_groups, gpu, c->error));
-    if (!*gpu)
-        return FAIL(
-            c->error, OCCPLAN_NO_GPU,
-            "this machine has no GPU to ask; name one with --gpu (occplan gpus lists them)");
-    return OCCPLAN_OK;
+    return occplan_need_gpu(&c->source, gpu_flags(c), fallback, probe_groups, gpu, c->error);
 }
 
 occplan_status choose_gpus(cli *c, const occplan_gpu *fallback, bool probe_groups, GPtrArray **gpus)

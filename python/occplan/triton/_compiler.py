@@ -3,13 +3,12 @@
 import hashlib
 import json
 import re
-import tempfile
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .._observe import inspect
+from .._compiled.libraries import facts_of
 from ._call import Job, triton_version
 from ._stand_in import WARP_SIZE, assuming
 
@@ -127,13 +126,6 @@ def _until_allocated(job: Job, target: Any) -> Allocation:
     return Allocation(int(module.get_int_attr("ttg.shared")), columns, warps * WARP_SIZE, dots)
 
 
-def _registers(kernel: Any, job: Job) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        cubin = Path(folder, "kernel.cubin")
-        cubin.write_bytes(kernel.asm["cubin"])
-        return int(inspect(cubin, job.target.gpu).kernels[0].regs)
-
-
 def _in_full(job: Job, target: Any) -> Allocation:
     import triton
 
@@ -143,7 +135,7 @@ def _in_full(job: Job, target: Any) -> Allocation:
         kernel.metadata.tmem_size or 0,
         kernel.metadata.num_warps * WARP_SIZE,
         _dots_in(kernel.asm.get("ttir", "")),
-        _registers(kernel, job) if _may_lack_registers(job) else None,
+        facts_of(kernel).launch["regs"] if _may_lack_registers(job) else None,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._gpu import Gpu
 from .._matmul import MatmulConfig, rank
-from .._record import Record
+from ..results import RankedConfig
 from ._matmul import Matmul
 from ._trials import Trials
 
@@ -29,7 +29,7 @@ class Ranking:
         self._tiles, self._groups = map(list, zip(*alike.values(), strict=True))
         self.caveat: str | None = None if matmul.is_plain else NOT_PLAIN
 
-    def _order(self, tiles: Sequence[MatmulConfig]) -> list[Record]:
+    def _order(self, tiles: Sequence[MatmulConfig]) -> list[RankedConfig]:
         """Where the layout is open, each one's order takes its turn."""
         orders = []
         for layout in self._matmul.layouts:
@@ -37,7 +37,7 @@ class Ranking:
             ranked = rank(self._gpu, configs=tiles, **problem)
             self.caveat = self.caveat or ranked.caveat
             orders.append(ranked.configs)
-        entries: dict[int, Record] = {}
+        entries: dict[int, RankedConfig] = {}
         for entry in itertools.chain(*zip(*orders, strict=True)):
             entries.setdefault(entry.index, entry)
         return sorted(entries.values(), key=lambda entry: not entry.launchable)

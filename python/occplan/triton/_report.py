@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .. import _core, _notebook
+
 
 @dataclass(frozen=True)
 class Cell:
@@ -67,7 +69,8 @@ class Section:
         yield from (f"  - {failure.message}" for failure in self.failures)
         yield from (f"  - {remark}" for remark in self.remarks)
 
-    def table(self) -> Iterator[str]:
+    def grid(self) -> tuple[list[list[str]], list[str]]:
+        """The table's cells, with the header first, and the notes below it."""
         settings = [settings_of(row[0].config) for row in self.rows]
         names = list(dict.fromkeys(itertools.chain(*settings)))
         shared = {
@@ -79,12 +82,15 @@ class Section:
         lines = [[*names, *(cell.gpu_id for cell in self.rows[0])]]
         for setting, row in zip(settings, self.rows, strict=True):
             lines.append([*(str(setting.get(name, "-")) for name in names), *map(_entry, row)])
+        notes = [f"All have {spelled(shared)}."] if shared else []
+        missing = (cell for row in self.rows for cell in row if cell.smem is None)
+        return lines, [*notes, *dict.fromkeys(f"{_entry(cell)}: {cell.reason}" for cell in missing)]
+
+    def table(self) -> Iterator[str]:
+        lines, notes = self.grid()
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         yield from ("  " + "  ".join(map(str.rjust, line, widths)) for line in lines)
-        if shared:
-            yield f"  All have {spelled(shared)}."
-        missing = (cell for row in self.rows for cell in row if cell.smem is None)
-        yield from dict.fromkeys(f"  {_entry(cell)}: {cell.reason}" for cell in missing)
+        yield from (f"  {note}" for note in notes)
 
 
 class Report:
@@ -118,10 +124,20 @@ class Report:
     def __repr__(self) -> str:
         return "\n".join([self._verdict(), *(line for s in self._sections for line in s.summary())])
 
+    def _legend(self) -> list[str]:
+        tensor = any(cell.tmem_columns for cell in self.cells)
+        more = ", and +256t is 256 columns of tensor memory" if tensor else ""
+        legend = f"The figures are bytes of shared memory, from Triton's compiler{more}."
+        return [legend] if self._sections else []
+
     def __str__(self) -> str:
         parts = ["\n".join([*section.summary(), *section.table()]) for section in self._sections]
-        if parts:
-            tensor = any(cell.tmem_columns for cell in self.cells)
-            more = ", and +256t is 256 columns of tensor memory" if tensor else ""
-            parts.append(f"The figures are bytes of shared memory, from Triton's compiler{more}.")
-        return "\n\n".join([self._verdict(), *parts])
+        return "\n\n".join([self._verdict(), *parts, *self._legend()])
+
+    def _repr_html_(self) -> str:
+        parts: list[_notebook.Part] = []
+        for section in self._sections:
+            (header, *rows), notes = section.grid()
+            parts += map(_notebook.paragraph, section.summary())
+            parts += [_notebook.table(header, rows), *map(_notebook.paragraph, notes)]
+        return _core.html(self._verdict(), [*parts, *map(_notebook.paragraph, self._legend())])

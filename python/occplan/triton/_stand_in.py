@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from .. import _core
 from .._gpu import Gpu
-from .._record import parse
 
 WARP_SIZE = 32
 
@@ -21,8 +19,8 @@ class Target(NamedTuple):
 
 
 def target_of(gpu: Gpu) -> Target:
-    plan = parse(_core.plan(gpu.handle, {"threads": WARP_SIZE}, 0))
-    return Target(gpu, plan.gpu_id or plan.gpu, int(plan.arch.replace(".", "")), plan.sms)
+    info = gpu.info
+    return Target(gpu, info.id or info.name, int(info.arch.replace(".", "")), info.sms)
 
 
 class _AbsentGpu:

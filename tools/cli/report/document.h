@@ -107,5 +107,6 @@ void bar_as_text(const doc_cell *cell, char text[BAR_WIDTH + 3]);
 void render_text(const document *doc, bool colour, size_t width, GString *out);
 void render_markdown(const document *doc, GString *out);
 void render_html(const document *doc, GString *out);
+void render_html_part(const doc_part *part, GString *out);
 
 #endif

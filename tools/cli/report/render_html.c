@@ -48,7 +48,7 @@ static void write_table(GString *out, const doc_table *table)
     g_string_append(out, "</table></div>\n");
 }
 
-static void write_part(GString *out, const doc_part *part)
+void render_html_part(const doc_part *part, GString *out)
 {
     static const char *const tags[] = {[PART_HEADLINE] = "h1",
                                        [PART_HEADING] = "h2",
@@ -89,6 +89,6 @@ void render_html(const document *doc, GString *out)
     g_string_append_printf(out, "</title>\n<style>\n%s</style></head><body>\n",
                            (const char *)report_page_css);
     for (size_t i = 0; i < doc->parts->len; i++)
-        write_part(out, doc->parts->pdata[i]);
+        render_html_part(doc->parts->pdata[i], out);
     g_string_append(out, "</body></html>\n");
 }

@@ -1,0 +1,103 @@
+/* Catalogs and GPUs. */
+#include "methods.h"
+
+#include "catalog/catalog.h"
+#include "json/json.h"
+
+METHOD(catalog)
+{
+    const char *path = NULL;
+    if (!PyArg_ParseTuple(args, "y", &path))
+        return NULL;
+    g_autoptr(occplan_catalog) catalog = occplan_catalog_new();
+    occplan_error error;
+    occplan_status status = occplan_catalog_load(catalog, path, &error);
+    if (status != OCCPLAN_OK)
+        occplan_error_prefix(&error, "catalog");
+    return succeeded(status, &error) ? wrap_catalog(g_steal_pointer(&catalog)) : NULL;
+}
+
+METHOD(gpu)
+{
+    typed_gpu typed;
+    g_autoptr(occplan_gpu) gpu = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_choice, &typed))
+        return NULL;
+    typed.names.device = names_gpu(typed.names) ? typed.names.device : "0";
+    gpu_source source = {.catalog = typed.catalog, .ask_device = occplan_ask_device};
+    CHECK_UNLOCKED(occplan_choose_gpu(&source, typed.names, NULL, false, &gpu, &error));
+    return wrap_gpu(g_steal_pointer(&gpu));
+}
+
+METHOD(gpus)
+{
+    const occplan_catalog *catalog = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_catalog, &catalog))
+        return NULL;
+    json_t *list = json_array();
+    for (size_t i = 0; occplan_catalog_gpu_id(catalog, i); i++) {
+        g_autoptr(occplan_gpu) gpu = NULL;
+        if (occplan_gpu_find(catalog, occplan_catalog_gpu_id(catalog, i), &gpu, NULL) == OCCPLAN_OK)
+            json_array_append_new(list, json_of_gpu(gpu));
+    }
+    return wrap_json(list);
+}
+
+METHOD(describe)
+{
+    occplan_gpu *gpu = NULL;
+    return PyArg_ParseTuple(args, "O&", to_gpu, &gpu) ? wrap_json(json_of_gpu(gpu)) : NULL;
+}
+
+/* A GPU file, and beside it what such a file leaves out. */
+METHOD(gpu_state)
+{
+    occplan_gpu *gpu = NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_gpu, &gpu))
+        return NULL;
+    const occplan_gpu_info *info = occplan_gpu_describe(gpu);
+    g_autoptr(json_t) listed = json_of_gpu(gpu);
+    return wrap_json(json_pack("{so sO sO si so so so}", "file", occplan_gpu_as_json(gpu),
+                               "aliases", json_object_get(listed, "aliases"), "profiles",
+                               json_object_get(listed, "mig"), "total_sms", info->total_sms, "mig",
+                               occplan_json_string(info->mig), "caveat",
+                               occplan_json_string(info->caveat), "assumptions",
+                               occplan_json_string(info->arch->assumptions)));
+}
+
+static occplan_gpu *with_state(const occplan_gpu *from_file, const json_t *state)
+{
+    occplan_gpu_info info = *occplan_gpu_describe(from_file);
+    occplan_arch arch = *info.arch;
+    arch.assumptions = json_string_value(json_object_get(state, "assumptions"));
+    info.mig = json_string_value(json_object_get(state, "mig"));
+    info.caveat = json_string_value(json_object_get(state, "caveat"));
+    info.total_sms = (uint32_t)json_integer_value(json_object_get(state, "total_sms"));
+
+    const json_t *names = json_object_get(state, "aliases");
+    g_autofree const char **aliases = g_new0(const char *, json_array_size(names) + 1);
+    for (size_t i = 0; i < json_array_size(names); i++)
+        aliases[i] = json_string_value(json_array_get(names, i));
+    info.aliases = aliases;
+
+    json_t *sizes = json_object_get(state, "profiles");
+    g_autofree occplan_mig_profile *profiles = g_new(occplan_mig_profile, json_object_size(sizes));
+    info.mig_profiles = profiles;
+    info.mig_profile_count = 0;
+    for (void *at = json_object_iter(sizes); at; at = json_object_iter_next(sizes, at))
+        profiles[info.mig_profile_count++] = (occplan_mig_profile){
+            json_object_iter_key(at), (uint32_t)json_integer_value(json_object_iter_value(at))};
+    return occplan_gpu_new(&info, &arch);
+}
+
+METHOD(gpu_from_state)
+{
+    const char *text = NULL;
+    g_autoptr(json_t) state = NULL;
+    g_autoptr(occplan_gpu) from_file = NULL;
+    if (!PyArg_ParseTuple(args, "s", &text))
+        return NULL;
+    CHECK(occplan_json_parse(text, strlen(text), "the pickled GPU", &state, &error));
+    CHECK(occplan_gpu_from_json(NULL, json_object_get(state, "file"), &from_file, &error));
+    return wrap_gpu(with_state(from_file, state));
+}

@@ -1,0 +1,38 @@
+"""What is known about a compiled kernel."""
+
+from typing import Any, NamedTuple
+
+
+class Origin(NamedTuple):
+    """What a plan keeps of its kernel, beside the launch."""
+
+    kernel: str
+    stack: int | None
+    spills: int | None
+    smem_assumed: bool = False
+
+    @property
+    def local_bytes(self) -> int:
+        """What it spills; where only its local memory is known, that."""
+        return (self.stack if self.spills is None else self.spills) or 0
+
+    def members(self) -> dict[str, object]:
+        """The keys that the command adds for --from."""
+        return {"kernel": self.kernel, "stack": self.stack, "spills": self.spills}
+
+
+class Loaded(NamedTuple):
+    """What the driver says of a kernel, and only a GPU's limits can interpret."""
+
+    device: int
+    max_threads: int
+    max_smem: int  # dynamic, as far as it has opted in
+    large_clusters: bool
+    one_warp_blocks: int | None
+
+
+class Facts(NamedTuple):
+    origin: Origin
+    archs: list[str]  # the compute capabilities on which this very code is known to run
+    launch: dict[str, Any]
+    loaded: Loaded | None = None
