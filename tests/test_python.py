@@ -1,6 +1,9 @@
 """The installed Python package, and its hooks against the real Triton and Kernel Tuner."""
 
+import json
+import os
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -31,6 +34,7 @@ def test_keywords_and_attributes_are_the_commands(occplan):
         ({"regs": 1.5}, "regs"),
         ({"thread": 1}, "threads"),
         ({"sms": 2**32 + 1}, "sms"),
+        ({"target_blocks": -1}, "target_blocks"),
     ],
 )
 def test_bad_input(keywords, said):
@@ -148,3 +152,140 @@ def test_kernel_tuner_restriction(others):
     ours = restriction(parameters, "t4", smem=lambda p: 1024 * p["tile"], min_occupancy=0.5)
     space = searchspace.Searchspace(parameters, [ours, *others] if others else ours, 1024)
     assert sorted(space.list) == [(32, 1), (256, 1), (1024, 1), (1024, 40)]
+
+
+EXPLAINED = [
+    {"gpu": "titan-rtx", "threads": 256, "smem": "60K", "observed_blocks": 36},
+    {"arch": 8.6, "threads": 128, "observed_blocks_per_sm": 3, "local_bytes": 0},
+    {"gpu": "h100", "threads": 128, "grid": 4, "observed_blocks": 32, "streams": 24},
+    {"gpu": "a100", "threads": 256, "grid": 20, "achieved_occupancy": 0.12, "working_set": "1M"},
+    {"gpu": "h100", "threads": 256, "timings": DATA / "traces/sweep_matmul.csv"},
+    {
+        "trace": DATA / "traces/write_contention.json",
+        "solo_trace": DATA / "traces/write_solo.json",
+    },
+    {"from_": DATA / "profiles/synthetic_small_grid.txt"},
+    {
+        "from_": DATA / "logs/ptxas.log",
+        "kernel": "calling",
+        "gpu": "h100",
+        "threads": 64,
+        "observed_blocks": 132,
+    },
+]
+
+
+@pytest.mark.parametrize("keywords", EXPLAINED)
+def test_explain_is_the_commands(occplan, keywords):
+    flags = [f"--{key.strip('_').replace('_', '-')}={value}" for key, value in keywords.items()]
+    assert package.explain(**keywords) == occplan.json("explain", *flags)
+
+
+def test_explain_takes_timings_from_memory(occplan):
+    times = {18: 1.0, 36: 1.01, 37: 2.0, 72: 2.02}
+    path = occplan.write("t.csv", "blocks,time\n" + "".join(f"{b},{t}\n" for b, t in times.items()))
+    expected = occplan.json("explain --gpu titan-rtx --threads 256 --smem 60K --timings", path)
+    gpu = package.Gpu("titan-rtx")
+    for given in (times, zip(np.array([*times]), np.array([*times.values()]), strict=True)):
+        assert package.explain(gpu, threads=256, smem="60K", timings=given) == expected
+
+
+@pytest.mark.parametrize(
+    ("keywords", "error", "said"),
+    [
+        ({}, ValueError, "observed_blocks_per_sm"),
+        ({"observed_blocks": 1, "timings": {1: 1, 2: 2}}, ValueError, "achieved_occupancy"),
+        ({"observed_blocks": -1}, ValueError, "^observed_blocks"),
+        ({"observed_blocks": 1, "min_blocks": 2}, ValueError, "min_blocks"),
+        ({"timings": [1.0, 2.0]}, TypeError, "^timings"),
+        ({"timings": {-1: 1, 2: 2}}, ValueError, "^timings"),
+        ({"timings": {1: float("nan"), 2: 2}}, ValueError, "^timings"),
+        ({"timings": {}}, ValueError, "^timings"),
+        ({"trace": "missing.json"}, OSError, "missing.json"),
+    ],
+)
+def test_explain_names_the_keyword_that_is_wrong(keywords, error, said):
+    with pytest.raises(error, match=said):
+        package.explain("t4", threads=64, **keywords)
+
+
+def write_catalog(occplan, sms):
+    """It changes a known GPU, and adds one."""
+    mine = {"name": "My GPU", "compute_capability": "9.0", "sms": sms}
+    return occplan.write("mine.json", json.dumps({"gpus": [mine, {"name": "t4", "sms": sms}]}))
+
+
+def test_a_catalog_is_read_afresh_and_reaches_no_other_call(occplan):
+    for sms in (7, 9):
+        path = write_catalog(occplan, sms)
+        for name in ("my-gpu", "t4"):
+            assert package.plan(name, catalog=path, threads=64).sms == sms
+        assert package.plan("t4", threads=64).sms == 40
+    with pytest.raises(ValueError, match="my-gpu"):
+        package.plan("my-gpu")
+    with pytest.raises(ValueError, match="catalog"):
+        package.plan(package.Gpu("t4"), catalog=path)
+    with pytest.raises(ValueError, match=r"^catalog"):
+        package.gpus(catalog=occplan.write("broken.json", "{"))
+
+
+def test_every_function_takes_a_catalog(occplan):
+    path, log, gpu = write_catalog(occplan, 7), DATA / "logs/ptxas.log", "my-gpu"
+    pair = {"first": {"threads": 64}, "second": {"threads": 64}}
+    for line, ours in {
+        "matmul --tile 64x64x32": package.matmul(gpu, tile="64x64x32", catalog=path),
+        "matmul --shape 99x99x99 --top 2": package.rank(gpu, shape=[99] * 3, top=2, catalog=path),
+        "corun --first threads=64 --second threads=64": package.corun(gpu, **pair, catalog=path),
+        f"inspect {log}": package.inspect(log, gpu, catalog=path),
+        f"check {log}": package.check(log, gpus=gpu, catalog=path),
+        "explain --threads 64 --observed-blocks 3": package.explain(
+            gpu, threads=64, observed_blocks=3, catalog=path
+        ),
+    }.items():
+        assert ours == occplan.json(line, "--gpu", gpu, "--catalog", path), line
+    assert package.gpus(catalog=path) == occplan.json("gpus --catalog", path)["gpus"]
+    assert package.batch(gpu, threads=[64], catalog=path).blocks_per_sm.tolist() == [32]
+
+
+def test_a_rankings_findings_are_whole():
+    (finding,) = package.rank("a100", shape=(512, 512, 512)).findings
+    assert finding["fix"] is finding.fix is None
+
+
+def test_the_output_of_device_query_is_a_gpu():
+    text = (DATA / "logs/device_query.txt").read_text()
+    assert package.plan(text, threads=1024).concurrent_blocks == 72
+    assert package.explain(text, threads=1024, observed_blocks=36).sms == 72
+    assert [gpu.sms for gpu in package.check(DATA / "logs/ptxas.log", gpus=text).gpus] == [72]
+    with pytest.raises(TypeError, match="gpu"):
+        package.plan(0)
+
+
+@pytest.mark.parametrize("spell", [Path, str, os.fsencode])
+def test_file_names_that_are_not_utf_8(occplan, spell):
+    def odd(source):
+        return spell(occplan.write(f"caf\udce9{source.name}", source.read_bytes()))
+
+    log, trace = odd(DATA / "logs/ptxas.log"), odd(DATA / "traces/tail.json")
+    assert package.plan(odd(DATA / "logs/device_query.txt"), threads=64).sms == 72
+    assert package.plan("t4", catalog=odd(write_catalog(occplan, 7)), threads=64).sms == 7
+    for result in (package.inspect(log), package.check(log, gpus="h100", baseline=log)):
+        assert "calling" in result._repr_html_()
+    assert package.explain(trace=trace) == package.explain(trace=DATA / "traces/tail.json")
+    with pytest.raises(OSError, match="caf"):
+        package.inspect(spell(occplan.folder / "caf\udce9"))
+
+
+def test_rank_takes_triton_configs():
+    triton = pytest.importorskip("triton")
+    sides = [(16, 16, 16), (128, 128, 64)]
+    configs = [
+        triton.Config({"BLOCK_SIZE_M": m, "BLOCK_N": n, "BK": k, "GROUP_M": 8}, 8, 2)
+        for m, n, k in sides
+    ]
+    as_dicts = [{"tile": tile, "warps": 8, "stages": 2} for tile in sides]
+    ranked = package.rank("h100", shape=[4096] * 3, configs=configs)
+    assert ranked == package.rank("h100", shape=[4096] * 3, configs=as_dicts)
+    assert [config.index for config in ranked.configs] == [1, 0]
+    with pytest.raises(ValueError, match=r"configs\[2\].*ROWS"):
+        package.rank("h100", shape=[4096] * 3, configs=[*configs, triton.Config({"ROWS": 1})])

@@ -140,6 +140,8 @@ def python_names():
     named = {name: getattr(package, name) for name in package.__all__}
     for_triton = importlib.import_module("occplan.triton")
     named |= {f"triton.{name}": getattr(for_triton, name) for name in for_triton.__all__}
+    kinds = package.results
+    named |= {f"results.{name}": getattr(kinds, name) for name in kinds.__all__}
     named["kernel_tuner.restriction"] = importlib.import_module("occplan.kernel_tuner").restriction
     for name, value in named.items():
         yield name
@@ -148,7 +150,8 @@ def python_names():
                 positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
                 yield f"{name}({parameter}".split(":")[0] + (f" at {place})" if positional else ")")
         if inspect.isclass(value) and not issubclass(value, Exception):
-            members = {*vars(value), *getattr(value, "__annotations__", ())}
+            ours = [base for base in value.__mro__ if base.__module__.startswith("occplan")]
+            members = {*getattr(value, "__annotations__", ()), *(m for b in ours for m in vars(b))}
             yield from (f"{name}.{member}" for member in members if member[0] != "_")
 
 

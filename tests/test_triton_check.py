@@ -200,3 +200,9 @@ def test_watching_nothing_is_no_pass():
     with watch(gpus="t4") as report:
         pass
     assert not report.passed and "no Triton kernel" in str(report)
+
+
+def test_a_report_shows_as_a_table_in_a_notebook():
+    report = check(scale, triton.MockTensor(tl.float32), 1000, BLOCK=256, gpus=["t4", "h100"])
+    shown = report._repr_html_()
+    assert shown.count("<table>") == 1 and ">h100" in shown and "scale" in shown

@@ -33,13 +33,13 @@ def field(doc: str) -> Any:
 
 
 _short = reprlib.Repr()
-_short.maxstring = _short.maxother = 100
+_short.maxstring = _short.maxother = 240
 _short.maxlist = 7
 
 
 def _shortened(value: object) -> str:
-    if isinstance(value, Table):
-        return f"<{len(value)} of {type(value[0]).__name__}>" if value else "[]"
+    if isinstance(value, list) and value and (isinstance(value, Table) or len(repr(value)) > 120):
+        return f"[{len(value)} x {type(value[0]).__name__}]"
     return _short.repr(value)
 
 

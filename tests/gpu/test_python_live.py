@@ -1,4 +1,4 @@
-"""plan(kernel=...) with the real packages, against the driver's occupancy call and real launches."""
+"""plan(kernel=...) with the real packages, against the driver's occupancy call and launches."""
 
 import pickle
 from functools import cache

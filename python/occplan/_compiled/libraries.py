@@ -54,7 +54,7 @@ def _of_cupy(kernel: Any) -> Facts:
     from .driver import facts_of_function
 
     cooperative = False
-    if hasattr(kernel, "cached_codes"):  # cupyx.jit.rawkernel
+    if type(kernel).__name__ == "_JitRawKernel":  # of cupyx.jit.rawkernel
         builds = (build for build in kernel._cache.values() if isinstance(build, tuple))
         how = "make a separate kernel for the types that you want to plan"
         kernel, cooperative = _only(builds, kernel.__name__, "launch it once", how)
