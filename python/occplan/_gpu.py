@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Protocol, runtime_checkable
 
-from . import _core, _notebook
+from . import _core
 from ._record import Table, brief, typed
 from .results import GpuInfo
 
@@ -69,7 +69,7 @@ class Gpu:
         return brief("Gpu", self.info, ("name", "arch", "sms"))
 
     def _repr_html_(self) -> str:
-        return _notebook.of_fields("Gpu", self.info)
+        return self.info._repr_html_()
 
 
 def describe(handle: object) -> GpuInfo:

@@ -18,7 +18,8 @@ def _text(value: object) -> str:
     if isinstance(value, list):
         return ", ".join(map(_text, value[:LONGEST_CELL]))
     if isinstance(value, dict):
-        return ", ".join(f"{key}={_text(each)}" for key, each in value.items() if each is not None)
+        members = value._row() if hasattr(value, "_row") else value
+        return ", ".join(f"{k}={_text(each)}" for k, each in members.items() if each is not None)
     return str(value).encode(errors="replace").decode()
 
 

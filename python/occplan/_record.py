@@ -79,7 +79,9 @@ class Record(dict[str, Any]):
         return {name: self.get(name) for name in self._main or self}
 
     def _repr_html_(self) -> str:
-        return self._view() if self._view else _notebook.of_fields(type(self).__name__, self)
+        if self._view:
+            return self._view()
+        return _notebook.of_fields(type(self).__name__, dict.fromkeys(self._main) | self)
 
 
 R = TypeVar("R", bound=Record)
