@@ -149,7 +149,7 @@ class Cell(Built, Record):
     state: str = field("'runs', 'cannot_launch', 'no_image', 'jit' or 'unknown'.")
     reason: Finding | None = field("Why it is in that state, unless it runs.")
     assumed: list[str] = field("What was assumed: 'threads', 'smem', 'target' or 'linked'.")
-    gate_failed: bool = field("Whether it makes the check fail.")
+    gate_failed: bool = field("Whether a gate fails here, or cannot be judged.")
     plan: PlanRecord | None = field("Its plan, where there are figures for one.")
 
 
@@ -159,9 +159,9 @@ class Check(Record):
     _main = ("passed", "cells", "gate_failures")
 
     schema: int = field("The version of the JSON's layout, now 1.")
-    passed: bool = field("Whether nothing failed.")
+    passed: bool = field("Whether no gate fails, and each cell runs or would be compiled.")
     gpus: list[GpuInfo] = field("The GPUs that were checked.")
     cells: list[Cell] = field("Kernel by kernel, and within each GPU by GPU.")
-    gate_failures: list[str] = field("A sentence for each failure.")
+    gate_failures: list[str] = field("A sentence for each failure of a gate.")
     gate_notes: list[Finding] = field("What was assumed.")
     changes: list[Change] | None = field("With a baseline, how the kernels differ from it.")
