@@ -157,7 +157,7 @@ def test_every_flag_has_a_labelled_control_and_every_gpu_can_be_picked(occplan, 
     controls = page.browser.find_elements(By.CSS_SELECTOR, "form :is(input, select)")
     assert all(control.accessible_name for control in controls)
     flags = set(re.findall(r"^  --([\w-]+)", occplan.text("calculator --help"), re.M))
-    of_the_command = {"device", "catalog", "output", "help", "version"}
+    of_the_command = {"device", "catalog", "output", "help", "version", "licenses"}
     names = {control.get_attribute("name") for control in controls} - {""}
     assert names | {"arch"} == flags - of_the_command | {"target-blocks"}
     options = page.browser.execute_script("return [...picker.options].map(each => each.value)")

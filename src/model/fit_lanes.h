@@ -20,9 +20,21 @@ INLINE vector register_steps(const uint32_t *regs, size_t half)
     return V(mulhi_epu16)(V(adds_epu16)(load_words(regs, half), WORDS(7)), WORDS(8224));
 }
 
-INLINE vector register_limit(const occplan_lane_tables *tables, const uint32_t *regs, vector warps)
+typedef struct {
+    vector warps, steps, by_smem;
+} packed_launches;
+
+INLINE packed_launches pack(const occplan_batch *batch, size_t at, vector by_smem)
 {
-    vector steps = V(packus_epi16)(register_steps(regs, 0), register_steps(regs, 1));
+    packed_launches packed = {warp_index(batch->threads + at), ZERO, by_smem};
+    if (batch->regs)
+        packed.steps = V(packus_epi16)(register_steps(batch->regs + at, 0),
+                                       register_steps(batch->regs + at, 1));
+    return packed;
+}
+
+INLINE vector register_limit(const occplan_lane_tables *tables, vector steps, vector warps)
+{
     vector index = V(add_epi8)(steps, BYTES(-1));
     vector per_sm = look_up_32(tables->half_warps_per_sm, index);
     if (!tables->block_may_fill_sm)
@@ -43,11 +55,12 @@ INLINE vector limiter(vector limit, vector blocks, occplan_resource resource)
 }
 
 INLINE void fit_vector(const occplan_lane_tables *tables, const occplan_batch *batch, size_t at,
-                       vector by_smem)
+                       packed_launches packed)
 {
-    vector warps = warp_index(batch->threads + at);
+    vector warps = packed.warps;
+    vector by_smem = packed.by_smem;
     vector by_warps = look_up_32(tables->blocks_by_warps, warps);
-    vector by_regs = batch->regs ? register_limit(tables, batch->regs + at, warps) : BYTES(PLENTY);
+    vector by_regs = batch->regs ? register_limit(tables, packed.steps, warps) : BYTES(PLENTY);
     /* The block slots and the barriers share one entry. */
     vector by_slots = BYTES(tables->blocks_by_barriers[1]);
     vector slot_limiters = BYTES(tables->limiters_by_barriers[1]);
@@ -66,12 +79,38 @@ INLINE void fit_vector(const occplan_lane_tables *tables, const occplan_batch *b
                                               bytes_where_equal(by_slots, blocks, slot_limiters))));
 }
 
+INLINE bool is_usual(const occplan_lane_tables *tables, const occplan_batch *batch)
+{
+    return batch->regs && batch->smem && batch->limiters && !batch->barriers && !batch->carveout &&
+           tables->block_may_fill_sm;
+}
+
+/* Threads, registers and shared memory alone. Packing a turn ahead hides the divisions' delay. */
+TARGET __attribute__((noinline)) static void fit_usual(occplan_lane_tables tables,
+                                                       occplan_batch batch, size_t vectors)
+{
+    if (!is_usual(&tables, &batch))
+        __builtin_unreachable(); /* so the loop is compiled without the other cases */
+    packed_launches next = pack(&batch, 0, unhinted_smem_limit(&tables, batch.smem));
+    size_t at = LAUNCHES;
+    for (; at < vectors * LAUNCHES; at += LAUNCHES) {
+        packed_launches ready = next;
+        next = pack(&batch, at, unhinted_smem_limit(&tables, batch.smem + at));
+        fit_vector(&tables, &batch, at - LAUNCHES, ready);
+    }
+    fit_vector(&tables, &batch, at - LAUNCHES, next);
+}
+
 TARGET size_t FIT_PATH(const occplan_gpu *gpu, const occplan_batch *given)
 {
     /* Copies, which the stores cannot alias. */
     const occplan_lane_tables tables = gpu->lanes;
     const occplan_batch batch = *given;
     size_t vectors = MIN(batch.count, FIT_CHUNK) / LAUNCHES;
+    if (vectors && is_usual(&tables, &batch)) {
+        fit_usual(tables, batch, vectors);
+        return vectors * LAUNCHES;
+    }
     vector by_smem[FIT_CHUNK / LAUNCHES];
     if (batch.carveout && has_hints(batch.carveout, vectors))
         hinted_smem_limits(&tables, &batch, gpu->arch.carveout_rule, vectors, by_smem);
@@ -80,6 +119,6 @@ TARGET size_t FIT_PATH(const occplan_gpu *gpu, const occplan_batch *given)
             by_smem[i] = batch.smem ? unhinted_smem_limit(&tables, batch.smem + i * LAUNCHES)
                                     : BYTES(tables.blocks_without_smem);
     for (size_t i = 0; i < vectors; i++)
-        fit_vector(&tables, &batch, i * LAUNCHES, by_smem[i]);
+        fit_vector(&tables, &batch, i * LAUNCHES, pack(&batch, i * LAUNCHES, by_smem[i]));
     return vectors * LAUNCHES;
 }
