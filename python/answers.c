@@ -157,7 +157,7 @@ METHOD(rank)
         configs[i] = one.config;
     }
     CHECK(occplan_rank_matmul(a->gpu, problem, configs, count, ranks, &error));
-    a->ranking.caveat = occplan_matmul_caveat(a->gpu, problem);
+    a->ranking.caveat = configs_caveat(a->gpu, problem, configs, count);
     return finish(json_of_ranking(&a->ranking), &a, args);
 }
 

@@ -84,6 +84,12 @@ def test_launch_bounds_clusters_and_a_partial_opt_in(ask):
     assert [each.best_grid for each in answers] == [16 * 132, 8 * 132, 0, 3 * 132]
 
 
+def test_a_lowered_limit_on_shared_memory(ask):
+    """On an H200, CUDA counted blocks for such a launch, and then refused it."""
+    (over, within), _ = ask(*({"allowed_smem": 30000, "smem": smem} for smem in (30001, 30000)))
+    assert (over[:3], within.blocks) == ((0, 0, 0), 7)
+
+
 def test_the_best_size_counts_the_real_carve_out(ask):
     (answer,), _ = ask({"threads": 64, "carveout": 0})
     assert (answer.best_grid, answer.best_threads) == (32 * 132, 64)

@@ -124,6 +124,8 @@ def test_the_usual_k_tiles_follow_the_type(dtype, least):
         ("--dtype int8", False),
         ("--dtype tf32 --layout rc", False),
         ("--dtype fp32", False),
+        ("--split-k 2", False),
+        ("--cluster 1x2", False),
     ],
 )
 def test_the_caveat_is_absent_for_exactly_what_was_measured(occplan, flags, measured):
@@ -131,6 +133,12 @@ def test_the_caveat_is_absent_for_exactly_what_was_measured(occplan, flags, meas
     ranking = occplan.json(f"matmul {gpu} --shape 512x512x512 --top 1 {flags}")
     assert (ranking["caveat"] is None) == measured
     assert codes(ranking) == ([] if measured else ["unmeasured"])
+
+
+@pytest.mark.parametrize("flags", ["", "--split-k 2", "--cluster 2x1"])
+def test_one_config_has_the_caveat_too(occplan, flags):
+    one = occplan.json(f"matmul --gpu h100 --shape 512x512x512 --tile 64x64x32 {flags}")
+    assert ("unmeasured" in codes(one)) == bool(flags)
 
 
 def test_the_constants_are_in_the_order_that_the_fit_assumes():

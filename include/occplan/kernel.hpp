@@ -122,6 +122,12 @@ inline cudaError_t read_kernel(const void *kernel, const occplan_gpu **gpu, occp
     return arch->barriers_per_sm ? count_barriers(*gpu, kernel, launch) : cudaSuccess;
 }
 
+// CUDA's occupancy calls overlook a limit that was set below 48 KiB, but a launch is held to it.
+inline bool is_over_smem_limit(const cudaFuncAttributes &facts, size_t dynamic_smem)
+{
+    return dynamic_smem > size_t(facts.maxDynamicSharedSizeBytes);
+}
+
 inline void read_config(const cudaLaunchConfig_t &config, occplan_launch *launch)
 {
     launch->grid = {config.gridDim.x, config.gridDim.y, config.gridDim.z};
@@ -184,6 +190,8 @@ cudaError_t max_active_blocks(int *blocks, Kernel *kernel, int threads, size_t d
     // Where CUDA says other than it should, it knows of a limit that we cannot see.
     if (residency.api_blocks_per_sm == uint32_t(*blocks))
         *blocks = int(residency.blocks_per_sm);
+    if (detail::is_over_smem_limit(facts, dynamic_smem))
+        *blocks = 0;
     return cudaSuccess;
 }
 
@@ -202,6 +210,8 @@ cudaError_t max_potential_block_size(int *min_grid, int *threads, Kernel *kernel
     std::lock_guard<std::mutex> held(detail::hint_lock());
     OCCPLAN_CUDA_TRY(cudaOccupancyMaxPotentialBlockSize(min_grid, threads, function, dynamic_smem,
                                                         most_threads));
+    if (detail::is_over_smem_limit(facts, dynamic_smem))
+        *min_grid = *threads = 0;
     if (*threads == 0)
         return cudaSuccess;
     uint64_t sms = occplan_gpu_describe(gpu)->sms;

@@ -247,8 +247,9 @@ void occplan_explain_timings(inquiry *q, const occplan_timings *timings)
         suspect_more_than_waves(q, low, high, factor);
     }
     q->result->verdict =
-        TEXT(q, "%s The time steps up %.1f times from %" PRIu64 " to %" PRIu64 " blocks.",
-             q->result->verdict, factor, low, high);
+        TEXT(q, "%s Between %" PRIu64 " and %" PRIu64 " blocks the time steps up, and its median "
+             "after the step is %.1f times that before.",
+             q->result->verdict, low, high, factor);
     if (high - low > 1)
         admit_gap(q, edge);
 }

@@ -83,6 +83,10 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *numBlock
     device.sharedMemPerBlockOptin = arch->smem_per_block_optin;
     device.reservedSharedMemPerBlock = arch->smem_reserved;
     cudaOccFuncAttributes function(kernel.attributes);
+    // As the driver was seen to do, overlook a limit below the default.
+    function.maxDynamicSharedSizeBytes = std::max(
+        function.maxDynamicSharedSizeBytes,
+        arch->smem_per_block - std::min<size_t>(arch->smem_per_block, function.sharedSizeBytes));
     function.numBlockBarriers = kernel.barriers;
     cudaOccDeviceState state;
     state.carveoutConfig = kernel.attributes.preferredShmemCarveout;

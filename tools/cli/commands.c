@@ -30,7 +30,7 @@ void print_help(const command *about)
                "kernel run at once, why not more, and what to change.\nThat answer, for one launch "
                "on one GPU, is called a plan.\n\nCommands (each has its own --help):\n");
         for (size_t i = 0; commands[i]; i++)
-            printf("  %-10s %s\n", commands[i]->name, commands[i]->summary);
+            printf("  %-10s  %s\n", commands[i]->name, commands[i]->summary);
     } else if (about->runs_program) {
         printf("Usage: occplan %s [FLAGS] -- %s\n\n%c%s.\n", about->name, about->operands,
                g_ascii_toupper(about->summary[0]), about->summary + 1);

@@ -49,7 +49,8 @@ static occplan_status rank(cli *c, result *r, answer *a)
                            ranks,
                            configs->len,
                            MIN(top, configs->len),
-                           occplan_matmul_caveat(gpu, &a->matmul)};
+                           NULL};
+    a->ranking.caveat = configs_caveat(gpu, &a->matmul, a->ranking.configs, configs->len);
     TRY(occplan_rank_matmul(gpu, &a->matmul, a->ranking.configs, configs->len, ranks, c->error));
     r->no = !ranks->launchable;
     return OCCPLAN_OK;
