@@ -78,8 +78,16 @@ def test_page(occplan, page, monkeypatch):
     for text in blocks(page, "pycon"):
         example = doctest.DocTestParser().get_doctest(text, {}, page.name, None, 0)
         assert doctest.DocTestRunner().run(example).failed == 0
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists(), target
+
+
+@each_page
+def test_links(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
 
 
 def test_command_lines(occplan):
