@@ -224,3 +224,9 @@ def test_a_file_that_the_gpu_cannot_load(occplan):
     cubin = DATA / "binaries/small.cubin"
     assert codes(occplan.json(words, cubin, "--gpu=t4", status=1))[0] == "no_image"
     assert "no_image" not in codes(occplan.json(words, cubin, "--gpu=h100"))
+
+
+def test_the_size_of_a_step_is_said_to_be_that_of_the_medians(occplan):
+    occplan.write("step.csv", "blocks,time\n34,1\n35,1\n36,1\n37,1.9\n38,2.1\n39,2.1\n")
+    verdict = occplan.json(f"{TITAN} --timings step.csv")["verdict"]
+    assert "Between 36 and 37 blocks" in verdict and "median after the step is 2.1 times" in verdict

@@ -247,7 +247,8 @@ void occplan_explain_timings(inquiry *q, const occplan_timings *timings)
         suspect_more_than_waves(q, low, high, factor);
     }
     q->result->verdict =
-        TEXT(q, "%s Between %" PRIu64 " and %" PRIu64 " blocks the time steps up, and its median "
+        TEXT(q,
+             "%s Between %" PRIu64 " and %" PRIu64 " blocks the time steps up, and its median "
              "after the step is %.1f times that before.",
              q->result->verdict, low, high, factor);
     if (high - low > 1)

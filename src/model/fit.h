@@ -33,10 +33,10 @@ static inline occplan_fit_entry occplan_lesser_fit(occplan_fit_entry entry, uint
 }
 
 /* A path answers as many leading launches as suit it and returns their number. */
-size_t occplan_fit_portable(const occplan_gpu *gpu, const occplan_batch *batch);
-size_t occplan_fit_avx2(const occplan_gpu *gpu, const occplan_batch *batch);
-size_t occplan_fit_avx512(const occplan_gpu *gpu, const occplan_batch *batch);
-size_t occplan_fit_neon(const occplan_gpu *gpu, const occplan_batch *batch);
+size_t occplan_fit_portable(const occplan_gpu *gpu, const occplan_batch *given);
+size_t occplan_fit_avx2(const occplan_gpu *gpu, const occplan_batch *given);
+size_t occplan_fit_avx512(const occplan_gpu *gpu, const occplan_batch *given);
+size_t occplan_fit_neon(const occplan_gpu *gpu, const occplan_batch *given);
 
 /* occplan_fit_batch, once the batch has been checked. */
 void occplan_fit_arrays(const occplan_gpu *gpu, const occplan_batch *batch);

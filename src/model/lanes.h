@@ -37,9 +37,10 @@ INLINE void store_bytes_as_ints(uint32_t *array, vector bytes)
                                           {0x80808004, 0x80808005, 0x80808006, 0x80808007},
                                           {0x80808008, 0x80808009, 0x8080800a, 0x8080800b},
                                           {0x8080800c, 0x8080800d, 0x8080800e, 0x8080800f}};
-    for (size_t i = 0; i < 4; i++)
-        BITS(storeu)
-        ((vector *)array + i, V(shuffle_epi8)(bytes, table_row((const uint8_t *)places[i])));
+    for (size_t i = 0; i < 4; i++) {
+        vector ints = V(shuffle_epi8)(bytes, table_row((const uint8_t *)places[i]));
+        BITS(storeu)((vector *)array + i, ints);
+    }
 }
 
 /* Exact while both are far below 2^24. */

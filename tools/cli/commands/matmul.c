@@ -43,13 +43,12 @@ static occplan_status rank(cli *c, result *r, answer *a)
     occplan_gpu *gpu = NULL;
     TRY(need_gpu(c, NULL, a->config.cluster_m != 0, &gpu));
     occplan_matmul_rank *ranks = g_new(occplan_matmul_rank, configs->len);
-    a->ranking = (ranking){gpu,
-                           &a->matmul,
-                           (occplan_matmul_config *)configs->data,
-                           ranks,
-                           configs->len,
-                           MIN(top, configs->len),
-                           NULL};
+    a->ranking = (ranking){.gpu = gpu,
+                           .matmul = &a->matmul,
+                           .configs = (occplan_matmul_config *)configs->data,
+                           .ranks = ranks,
+                           .count = configs->len,
+                           .shown = MIN(top, configs->len)};
     a->ranking.caveat = configs_caveat(gpu, &a->matmul, a->ranking.configs, configs->len);
     TRY(occplan_rank_matmul(gpu, &a->matmul, a->ranking.configs, configs->len, ranks, c->error));
     r->no = !ranks->launchable;
