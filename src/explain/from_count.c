@@ -26,8 +26,8 @@ static void suspect_tpc(inquiry *q)
             "In published V100 data, the two SMs of a TPC together write only about 1.1 times as "
             "fast as one. In public timings of the Titan RTX's chip, matmuls that must spill took "
             "about twice as long or more when the blocks outnumbered the TPCs, and others did not.",
-        [OCCPLAN_TPC_INDEPENDENT] = "But on this architecture the two SMs of a TPC were found to "
-                                    "slow each other very little."};
+        [OCCPLAN_TPC_INDEPENDENT] = ("But on this architecture the two SMs of a TPC were found to "
+                                     "slow each other very little.")};
     const occplan_arch *arch = q->gpu->arch;
     occplan_blame_tpc(q,
                       arch->tpc_sharing == OCCPLAN_TPC_CONTENDS ? OCCPLAN_LIKELY : OCCPLAN_POSSIBLE,
