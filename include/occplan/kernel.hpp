@@ -122,11 +122,29 @@ inline cudaError_t read_kernel(const void *kernel, const occplan_gpu **gpu, occp
     return arch->barriers_per_sm ? count_barriers(*gpu, kernel, launch) : cudaSuccess;
 }
 
-// CUDA's occupancy calls overlook a limit that was set below 48 KiB, but a launch is held to it.
-inline bool is_over_smem_limit(const cudaFuncAttributes &facts, size_t dynamic_smem)
-{
-    return dynamic_smem > size_t(facts.maxDynamicSharedSizeBytes);
-}
+// A kernel on the current device, with so much dynamic shared memory and any block size.
+struct Question {
+    const occplan_gpu *gpu = nullptr;
+    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+    cudaFuncAttributes facts;
+
+    cudaError_t read(const void *kernel, size_t dynamic_smem)
+    {
+        launch.smem = dynamic_smem;
+        return read_kernel(kernel, &gpu, &launch, &facts);
+    }
+
+    occplan_residency at(int threads) const
+    {
+        return residency_at(gpu, launch, threads);
+    }
+
+    // CUDA's occupancy calls overlook a limit that was set below 48 KiB, but a launch does not.
+    bool is_over_smem_limit() const
+    {
+        return launch.smem > uint64_t(facts.maxDynamicSharedSizeBytes);
+    }
+};
 
 inline void read_config(const cudaLaunchConfig_t &config, occplan_launch *launch)
 {
@@ -178,19 +196,16 @@ template <typename Kernel>
 cudaError_t max_active_blocks(int *blocks, Kernel *kernel, int threads, size_t dynamic_smem)
 {
     const void *function = (const void *)kernel;
-    const occplan_gpu *gpu = nullptr;
-    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
-    cudaFuncAttributes facts;
-    launch.smem = dynamic_smem;
-    OCCPLAN_CUDA_TRY(detail::read_kernel(function, &gpu, &launch, &facts));
+    detail::Question asked;
+    OCCPLAN_CUDA_TRY(asked.read(function, dynamic_smem));
     std::lock_guard<std::mutex> held(detail::hint_lock());
     OCCPLAN_CUDA_TRY(
         cudaOccupancyMaxActiveBlocksPerMultiprocessor(blocks, function, threads, dynamic_smem));
-    occplan_residency residency = detail::residency_at(gpu, launch, threads);
+    occplan_residency residency = asked.at(threads);
     // Where CUDA says other than it should, it knows of a limit that we cannot see.
     if (residency.api_blocks_per_sm == uint32_t(*blocks))
         *blocks = int(residency.blocks_per_sm);
-    if (detail::is_over_smem_limit(facts, dynamic_smem))
+    if (asked.is_over_smem_limit())
         *blocks = 0;
     return cudaSuccess;
 }
@@ -202,27 +217,24 @@ cudaError_t max_potential_block_size(int *min_grid, int *threads, Kernel *kernel
                                      size_t dynamic_smem = 0, int most_threads = 0)
 {
     const void *function = (const void *)kernel;
-    const occplan_gpu *gpu = nullptr;
-    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
-    cudaFuncAttributes facts;
-    launch.smem = dynamic_smem;
-    OCCPLAN_CUDA_TRY(detail::read_kernel(function, &gpu, &launch, &facts));
+    detail::Question asked;
+    OCCPLAN_CUDA_TRY(asked.read(function, dynamic_smem));
     std::lock_guard<std::mutex> held(detail::hint_lock());
     OCCPLAN_CUDA_TRY(cudaOccupancyMaxPotentialBlockSize(min_grid, threads, function, dynamic_smem,
                                                         most_threads));
-    if (detail::is_over_smem_limit(facts, dynamic_smem))
+    if (asked.is_over_smem_limit())
         *min_grid = *threads = 0;
     if (*threads == 0)
         return cudaSuccess;
-    uint64_t sms = occplan_gpu_describe(gpu)->sms;
-    if (detail::residency_at(gpu, launch, *threads).api_blocks_per_sm * sms != uint64_t(*min_grid))
+    uint64_t sms = occplan_gpu_describe(asked.gpu)->sms;
+    if (asked.at(*threads).api_blocks_per_sm * sms != uint64_t(*min_grid))
         return cudaSuccess; // a limit that we cannot see, again
-    if (most_threads > 0 && most_threads < facts.maxThreadsPerBlock)
-        launch.launch_bounds = uint32_t(most_threads);
+    if (most_threads > 0 && most_threads < asked.facts.maxThreadsPerBlock)
+        asked.launch.launch_bounds = uint32_t(most_threads);
     int64_t best = -1;
-    occplan_best_block_size(gpu, &launch, &best, nullptr);
+    occplan_best_block_size(asked.gpu, &asked.launch, &best, nullptr);
     *threads = best < 0 ? 0 : int(best);
-    *min_grid = int(detail::residency_at(gpu, launch, *threads).concurrent_blocks);
+    *min_grid = int(asked.at(*threads).concurrent_blocks);
     return cudaSuccess;
 }
 
