@@ -36,7 +36,7 @@ INLINE packed_launches pack(const occplan_batch *batch, size_t at, vector by_sme
 INLINE vector register_limit(const occplan_lane_tables *tables, vector steps, vector warps)
 {
     vector index = V(add_epi8)(steps, BYTES(-1));
-    vector per_sm = look_up_32(tables->half_warps_per_sm, index);
+    vector per_sm = look_up_32(tables->twice_warps_per_sm, index);
     if (!tables->block_may_fill_sm)
         per_sm = bytes_where_equal(
             V(subs_epu8)(warps, look_up_32(tables->last_warp_of_block, index)), ZERO, per_sm);

@@ -41,7 +41,7 @@ enum {
 /* The same for the vector paths. Shared memory is in allocation units and in pages of 4 KiB. */
 typedef struct {
     uint8_t blocks_by_warps[32], reciprocal_low[32], reciprocal_high[32]; /* by warps - 1 */
-    uint8_t half_warps_per_sm[32], last_warp_of_block[32];                /* by (regs - 1) / 8 */
+    uint8_t twice_warps_per_sm[32], last_warp_of_block[32];               /* by (regs - 1) / 8 */
     uint8_t blocks_by_barriers[32], limiters_by_barriers[32];             /* and by block slots */
     uint8_t carveout_pages[LANE_MOST_PAGES + 1]; /* of the smallest that has at least so many */
     uint16_t unit_bits, page_units, page_reciprocal, reserved_units, most_own_units;

@@ -39,7 +39,7 @@ void occplan_lane_tables_init(occplan_lane_tables *lanes, const occplan_arch *ar
         lanes->reciprocal_low[i] = (uint8_t)reciprocal;
         lanes->reciprocal_high[i] = (uint8_t)(reciprocal >> 8);
         /* Doubled, since the reciprocal is halved to fit a word. */
-        lanes->half_warps_per_sm[i] = (uint8_t)MIN(2 * per_sm, PLENTY);
+        lanes->twice_warps_per_sm[i] = (uint8_t)MIN(2 * per_sm, PLENTY);
         lanes->last_warp_of_block[i] = (uint8_t)(MAX(per_block, 1) - 1);
         if (per_block < MIN(per_sm, MOST_WARPS_PER_BLOCK))
             lanes->block_may_fill_sm = false;
