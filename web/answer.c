@@ -3,29 +3,25 @@
 
 #include "report/reports.h"
 
-/* What the report writes from the end of the tag that starts as `open`, up to `close`. This is the
- * only markup that the page is given. */
-static void put_html(const char *name, const document *doc, const char *open, const char *close)
+/* The headline and the sections are the only markup that the page is given. */
+static void put_headline(const doc_part *headline)
 {
     GString *html = g_string_new(NULL);
-    render_html(doc, html);
-    char *start = strchr(strstr(html->str, open), '>') + 1;
-    put(name, g_strstrip(g_strndup(start, (size_t)(strstr(start, close) - start))));
+    render_html_prose(headline->text, html);
+    put("headline", html->str);
 }
 
-/* A report starts with a headline, which a section leaves out. */
-static document *new_section(void)
-{
-    document *doc = doc_new(FORMAT_HTML);
-    doc_headline(doc, TONE_PLAIN, "%s", "");
-    return doc;
-}
-
-/* Returns the next section. */
+/* Leaves out a headline. Returns the next section. */
 static document *put_section(const char *name, const document *doc)
 {
-    put_html(g_strconcat("section_", name, NULL), doc, "</h1", "</body>");
-    return new_section();
+    GString *html = g_string_new(NULL);
+    for (size_t i = 0; i < doc->parts->len; i++) {
+        const doc_part *part = doc->parts->pdata[i];
+        if (part->kind != PART_HEADLINE)
+            render_html_part(part, html);
+    }
+    put(g_strconcat("section_", name, NULL), g_strstrip(html->str));
+    return doc_new(FORMAT_HTML);
 }
 
 static occplan_plan *plan_on(const occplan_gpu *gpu, const question *asked)
@@ -100,7 +96,7 @@ static void put_plan(const question *asked)
 
     document *doc = doc_new(FORMAT_HTML);
     report_answer(doc, asked->gpu, plan);
-    put_html("headline", doc, "<h1", "</h1>");
+    put_headline(doc->parts->pdata[0]);
     doc = put_section("summary", doc);
     add_limits_of_trust(doc, asked);
     doc = put_section("trust", doc);
@@ -129,7 +125,7 @@ static void put_other_gpus(const occplan_catalog *catalog, const question *asked
         report_compared_plan(whole, table, gpus->pdata[i], plan_on(gpus->pdata[i], asked), NULL);
         put("other", picking_name(occplan_gpu_describe(gpus->pdata[i])));
     }
-    document *doc = new_section();
+    document *doc = doc_new(FORMAT_HTML);
     doc_heading(doc, "The same launch on common GPUs");
     g_ptr_array_add(doc->parts, whole->parts->pdata[whole->parts->len - 1]); /* the table */
     put_section("others", doc);

@@ -5,9 +5,6 @@
 
 #include <occplan/readers.h>
 
-/* The page has a style of its own. */
-const unsigned char report_page_css[] = "";
-
 /* Every GPU comes in the cargo, so the built-in tables are empty. */
 const occplan_arch occplan_builtin_archs[1];
 const occplan_gpu_info occplan_early_gpus[1];

@@ -108,5 +108,6 @@ void render_text(const document *doc, bool colour, size_t width, GString *out);
 void render_markdown(const document *doc, GString *out);
 void render_html(const document *doc, GString *out);
 void render_html_part(const doc_part *part, GString *out);
+void render_html_prose(const char *text, GString *out); /* `commands` become code */
 
 #endif

@@ -11,8 +11,7 @@ static void escape(GString *out, const char *text)
     g_string_append(out, escaped);
 }
 
-/* `commands` become code. */
-static void write_prose(GString *out, const char *text)
+void render_html_prose(const char *text, GString *out)
 {
     g_auto(GStrv) pieces = g_strsplit(text, "`", -1);
     for (size_t i = 0; pieces[i]; i++) {
@@ -74,7 +73,7 @@ void render_html_part(const doc_part *part, GString *out)
             g_string_append_printf(out, "<span class=\"label\">%s</span> ", part->label);
         else if (part->label)
             g_string_append_printf(out, "<b>%s:</b> ", part->label);
-        write_prose(out, part->text);
+        render_html_prose(part->text, out);
         g_string_append_printf(out, "</%s>\n", tags[part->kind]);
     }
 }
