@@ -7,7 +7,7 @@ nvcc = find_program(
 )
 have_cuda = false
 if nvcc.found()
-  toolkit = run_command(python, files('../tools/find_toolkit.py'), nvcc.full_path(), check: false)
+  toolkit = run_command(python, files('../tools/build/find_toolkit.py'), nvcc.full_path(), check: false)
   have_cuda = toolkit.returncode() == 0
   if not have_cuda and get_option('cuda').enabled()
     error(toolkit.stderr())
@@ -16,7 +16,7 @@ if nvcc.found()
   endif
 endif
 summary('Live GPU (CUDA)', have_cuda, bool_yn: true)
-embed = [python, files('../tools/embed.py'), '@INPUT@']
+embed = [python, files('../tools/build/embed.py'), '@INPUT@']
 embedded_patches = []
 if not have_cuda
   subdir_done()

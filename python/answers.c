@@ -3,9 +3,9 @@
 #include "view.h"
 
 #include "launch/writing.h"
-#include "report/matmul.h"
+#include "show/json/json.h"
+#include "show/reports/matmul.h"
 #include "trace/trace.h"
-#include "json/json.h"
 
 /* Each call fills in its own part. */
 typedef struct {

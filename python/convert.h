@@ -4,8 +4,8 @@
 
 #include <Python.h>
 
+#include "answers/gpus.h"
 #include "support/json.h"
-#include "survey/gpus.h"
 
 /* How _readers reaches the live GPU without a CUDA runtime of its own. */
 #define ASKER_CAPSULE "occplan._core.ask_device"

@@ -2,7 +2,7 @@
 #include "methods.h"
 
 #include "catalog/catalog.h"
-#include "json/json.h"
+#include "show/json/json.h"
 
 METHOD(catalog)
 {

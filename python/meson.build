@@ -1,4 +1,3 @@
-headers += include_directories('../tools/cli')
 python_sources = files('convert.c', 'view.c')
 extension_sources = {
   'core': files('answers.c', 'batch.c', 'core.c', 'gpu.c'),

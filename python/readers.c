@@ -2,10 +2,10 @@
  * object and so must be on the machine. */
 #include "view.h"
 
+#include "answers/launch/explaining.h"
 #include "launch/writing.h"
-#include "report/kernels.h"
-#include "survey/explaining.h"
-#include "json/survey.h"
+#include "show/json/survey.h"
+#include "show/reports/kernels.h"
 
 static device_asker ask_device;
 

@@ -1,7 +1,7 @@
 #include "view.h"
 
-#include "report/fragment.h"
-#include "report/reports.h"
+#include "show/document/fragment.h"
+#include "show/reports/reports.h"
 
 static const char VIEW_CAPSULE[] = "occplan.view";
 

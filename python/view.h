@@ -5,7 +5,7 @@
 
 #include "convert.h"
 
-#include "report/document.h"
+#include "show/document/document.h"
 
 typedef struct {
     void *answer;

@@ -148,7 +148,7 @@ def test_the_table_of_codes_comes_from_the_register():
     ],
 )
 def test_completion(words, expected):
-    script = f"""source {ROOT}/tools/completion.bash; COMP_WORDS=({BINARY} {words})
+    script = f"""source {ROOT}/tools/cli/completion.bash; COMP_WORDS=({BINARY} {words})
         COMP_CWORD={len(words.split())}; _occplan; echo "${{COMPREPLY[@]}}" """
     assert output_of("bash", "-c", script).split() == [expected]
 

@@ -29,7 +29,7 @@ Answer = namedtuple("Answer", "blocks best_grid best_threads hint returned last_
 @pytest.fixture(scope="module")
 def ask(tmp_path_factory):
     program = tmp_path_factory.mktemp("header") / "program"
-    toolkit = output_of(sys.executable, ROOT / "tools/find_toolkit.py", cuda_tool("nvcc"))
+    toolkit = output_of(sys.executable, ROOT / "tools/build/find_toolkit.py", cuda_tool("nvcc"))
     output_of(
         *["c++", "-std=c++11", "-Wall", "-Wextra", "-pedantic", "-Werror"],
         *["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],

@@ -1,7 +1,7 @@
 /* The sections of the page, from the command's own report. */
 #include "question.h"
 
-#include "report/reports.h"
+#include "show/reports/reports.h"
 
 /* The headline and the sections are the only markup that the page is given. */
 static void put_headline(const doc_part *headline)

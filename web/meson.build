@@ -24,7 +24,7 @@ root = meson.project_source_root()
 wasm_flags = ['--target=wasm32', '-std=gnu11', '-Os', '-ffreestanding', '-nostdlibinc', '-mbulk-memory']
 wasm_flags += ['-Wall', get_option('werror') ? '-Werror' : '-Werror=implicit-function-declaration']
 wasm_flags += '-DOCCPLAN_VERSION="@0@"'.format(meson.project_version())
-foreach folder : ['web/runtime', 'web', 'include', 'src', 'tools/cli']
+foreach folder : ['web/runtime', 'web', 'include', 'src']
   wasm_flags += '-I' + root / folder
 endforeach
 to_wasm = generator(
@@ -54,14 +54,14 @@ wasm_objects = to_wasm.process(
     '../src/support/error.c',
     '../src/support/names.c',
     '../src/support/number.c',
-    '../src/survey/gpus.c',
-    '../tools/cli/report/chart.c',
-    '../tools/cli/report/document.c',
-    '../tools/cli/report/figure_curves.c',
-    '../tools/cli/report/phrases.c',
-    '../tools/cli/report/plan.c',
-    '../tools/cli/report/plan_resources.c',
-    '../tools/cli/report/render_html.c',
+    '../src/answers/gpus.c',
+    '../src/show/document/chart.c',
+    '../src/show/document/document.c',
+    '../src/show/reports/figure_curves.c',
+    '../src/show/reports/phrases.c',
+    '../src/show/reports/plan.c',
+    '../src/show/reports/plan_resources.c',
+    '../src/show/document/render_html.c',
     'answer.c',
     'cargo.c',
     'left_out.c',
@@ -100,6 +100,6 @@ calculator_sources = [
   custom_target(
     input: page,
     output: 'calculator_page.c',
-    command: [python, files('../tools/embed.py'), '@INPUT@', 'calculator_page', '@OUTPUT@'],
+    command: [python, files('../tools/build/embed.py'), '@INPUT@', 'calculator_page', '@OUTPUT@'],
   ),
 ]

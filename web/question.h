@@ -2,8 +2,8 @@
 #ifndef OCCPLAN_WEB_QUESTION_H
 #define OCCPLAN_WEB_QUESTION_H
 
+#include "answers/gpus.h"
 #include "cargo.h"
-#include "survey/gpus.h"
 
 #include <host.h>
 

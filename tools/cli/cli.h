@@ -2,10 +2,10 @@
 #ifndef OCCPLAN_CLI_CLI_H
 #define OCCPLAN_CLI_CLI_H
 
+#include "answers/kernels/survey.h"
 #include "options.h"
-#include "report/reports.h"
-#include "survey/survey.h"
-#include "json/json.h"
+#include "show/json/json.h"
+#include "show/reports/reports.h"
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
 /* Standard output or --output, and what goes to standard error. */
 #include "cli.h"
 
-#include "report/kernels.h"
+#include "show/json/survey.h"
+#include "show/reports/kernels.h"
 #include "support/draft.h"
-#include "json/survey.h"
 
 #include <errno.h>
 #include <sys/ioctl.h>

@@ -1,7 +1,7 @@
 /* Handing the flags to a survey: --from, --kernel and the gates. */
 #include "cli.h"
 
-#include "survey/one_launch.h"
+#include "answers/launch/one_launch.h"
 
 occplan_status start_survey(cli *c)
 {

@@ -1,8 +1,8 @@
 /* Every kernel on every GPU. */
 #include "cli.h"
 
-#include "report/kernels.h"
-#include "json/survey.h"
+#include "show/json/survey.h"
+#include "show/reports/kernels.h"
 
 static const char USUAL_PROJECT_FILE[] = "occplan.ini";
 

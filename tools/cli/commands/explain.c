@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "survey/explaining.h"
+#include "answers/launch/explaining.h"
 
 static void clear(void *answer)
 {

@@ -1,8 +1,8 @@
 /* Every kernel of some files. */
 #include "cli.h"
 
-#include "report/kernels.h"
-#include "json/survey.h"
+#include "show/json/survey.h"
+#include "show/reports/kernels.h"
 
 typedef struct {
     const survey *survey;

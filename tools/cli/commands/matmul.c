@@ -1,7 +1,7 @@
 #include "matmul_configs.h"
 
 #include "matmul/matmul.h"
-#include "report/matmul.h"
+#include "show/reports/matmul.h"
 
 enum {
     USUAL_TOP = 10

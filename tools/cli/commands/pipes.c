@@ -1,6 +1,6 @@
 #include "cli.h"
 
-#include "report/experiments.h"
+#include "show/reports/experiments.h"
 
 typedef struct {
     occplan_gpu *gpu;

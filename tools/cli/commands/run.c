@@ -2,9 +2,9 @@
 #include "cli.h"
 
 #include "recorder/run.h"
-#include "report/kernels.h"
+#include "show/json/survey.h"
+#include "show/reports/kernels.h"
 #include "support/file.h"
-#include "json/survey.h"
 
 #include <sys/wait.h>
 

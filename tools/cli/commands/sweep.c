@@ -1,7 +1,7 @@
 /* Time against block count, and on chosen SMs. */
 #include "cli.h"
 
-#include "report/experiments.h"
+#include "show/reports/experiments.h"
 #include "support/file.h"
 #include "workloads.h"
 

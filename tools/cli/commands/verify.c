@@ -2,7 +2,7 @@
 #include "cli.h"
 #include "random_launch.h"
 
-#include "report/experiments.h"
+#include "show/reports/experiments.h"
 #include "support/file.h"
 
 /* Compiling a kernel takes far longer than probing it. */

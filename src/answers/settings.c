@@ -1,0 +1,36 @@
+#include "answers/settings.h"
+
+#include "support/number.h"
+
+static const char *const gate_keys[] = {"min_blocks", "min_occupancy", "max_spill", "max_stack"};
+
+const char *occplan_settings_key(size_t index)
+{
+    size_t launch_keys = 0;
+    while (occplan_launch_key(launch_keys))
+        launch_keys++;
+    if (index < launch_keys)
+        return occplan_launch_key(index);
+    return index - launch_keys < G_N_ELEMENTS(gate_keys) ? gate_keys[index - launch_keys] : NULL;
+}
+
+occplan_status occplan_settings_set(kernel_settings *settings, const char *key, const char *value,
+                                    occplan_error *error)
+{
+    g_autofree char *name = g_strdelimit(g_strdup(key), "-", '_');
+    gates *g = &settings->gates;
+    if (g_str_equal(name, "min_blocks"))
+        return occplan_parse_count(value, 0, INT32_MAX, (uint64_t *)&g->min_blocks, error);
+    if (g_str_equal(name, "min_occupancy"))
+        return occplan_parse_share(value, &g->min_occupancy, error);
+    if (g_str_equal(name, "max_spill"))
+        return occplan_parse_size(value, (uint64_t *)&g->max_spill, error);
+    if (g_str_equal(name, "max_stack"))
+        return occplan_parse_size(value, (uint64_t *)&g->max_stack, error);
+    TRY(occplan_launch_set(&settings->launch, key, value, error));
+    for (size_t i = 0; occplan_launch_key(i); i++)
+        settings->given |= (uint32_t)g_str_equal(name, occplan_launch_key(i)) << i;
+    settings->smem_given |= g_str_equal(name, "smem") || g_str_equal(name, "smem_per_thread");
+    settings->static_smem_given |= g_str_equal(name, "static_smem");
+    return OCCPLAN_OK;
+}

@@ -1,0 +1,66 @@
+/* Telling a library's kernels from the user's own, by their names. */
+#include "answers/time/recording.h"
+
+enum {
+    MOST_SIGNS = 24
+};
+
+/* A sign that starts with ^ starts the name. The others may be anywhere before its templates. */
+static const struct {
+    kernel_library library;
+    const char *signs[MOST_SIGNS];
+} libraries[] = {
+    {{"NCCL", true}, {"^nccl"}},
+    {{"NVSHMEM", true}, {"^nvshmem"}},
+    {{"cuDNN", false},
+     {"cudnn", "_fprop", "_dgrad", "_wgrad", "^implicit_convolve", "^fft2d_", "^winograd",
+      "^precomputed_convolve", "^dgrad_engine", "^wgrad_alg", "^nchwToNhwc", "^nhwcToNchw"}},
+    {{"cuBLAS", false},
+     {"^nvjet_", "cublas", "_xmma_", "^xmma_", "^ampere_", "^turing_", "^volta_", "^maxwell_",
+      "^cutlass3x_sm", "^gemv2T_kernel", "^gemv2N_kernel", "^gemvNSP_kernel", "^gemmk1_kernel",
+      "^gemmSN_", "^splitKreduce_kernel", "^internal::gemvx::", "^magma_", "^sgemm_largek_lds"}},
+    {{"PyTorch", false},
+     {"^at::", "^at_cuda_detail::", "^c10::", "^pytorch_flash::", "^fmha_cutlass",
+      "^elementwise_kernel_with_index", "^softmax_warp_forward", "^softmax_warp_backward"}},
+    {{"torch.compile", false},
+     {"^triton_poi_", "^triton_red_", "^triton_per_", "^triton_tem_", "^triton_for_"}},
+    {{"FlashAttention", false}, {"^flash::", "^flash_fwd_", "^flash_bwd_"}},
+    {{"FBGEMM", false}, {"^fbgemm_gpu::"}},
+    {{"CUB", false}, {"^cub::", "^thrust::"}},
+    {{"cuSPARSE", false}, {"^cusparse"}},
+    {{"cuSOLVER", false},
+     {"^cusolver", "^gesvdbj_", "^gesvdj_", "^syevj_", "^pegasus_", "FnrmA_stage", "offA_stage",
+      "^batched_svd_", "^svd_column_rotate_batch", "^svd_row_rotate_batch"}},
+    {{"XLA", false}, {"^xla::", "^xla_", "^stream_executor::", "^gemm_fusion_dot"}},
+    {{"CuPy", false}, {"^cupy_"}},
+    {{"cuFFT", false}, {"^regular_fft", "^vector_fft"}},
+};
+
+static const kernel_library *by_signs(const char *name)
+{
+    size_t length = strcspn(name, "<(");
+    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+        for (const char *const *sign = libraries[i].signs; *sign; sign++)
+            if (**sign == '^' ? g_str_has_prefix(name, *sign + 1)
+                              : g_strstr_len(name, (gssize)length, *sign) != NULL)
+                return &libraries[i].library;
+    return NULL;
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
+}
+
+const kernel_library *occplan_library_of(const char *name)
+{
+    static const kernel_library built_on_cutlass = {"cuBLAS or cuDNN", false};
+    /* A template's name starts with what it returns. */
+    name = after(after(name, "void "), "std::enable_if<!(false), void>::type ");
+    name = after(after(name, "std::enable_if<true, void>::type "), "(anonymous namespace)::");
+    /* NVIDIA's builds of CUTLASS have one flat name for a type; a user's have its templates. */
+    if (g_str_has_prefix(name, "cutlass::Kernel") &&
+        g_str_has_prefix(name + strcspn(name, "<"), "<cutlass_"))
+        return &built_on_cutlass;
+    return by_signs(name);
+}

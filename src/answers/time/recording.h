@@ -1,0 +1,58 @@
+/* The part of a survey that accounts for recorded launches. */
+#ifndef OCCPLAN_SURVEY_RECORDING_H
+#define OCCPLAN_SURVEY_RECORDING_H
+
+#include "answers/kernels/survey.h"
+
+#include <occplan/recording.h>
+
+typedef struct {
+    occplan_usage public;
+    uint64_t capacity; /* blocks at once; 0: unknown */
+    double idle_share; /* the bound, as a share of its own time */
+    const char *hint;  /* the advice in a few words; or NULL */
+} usage;
+
+struct recording {
+    occplan_recording public;
+    survey *survey;
+    GArray *usages; /* one for each listed cell that is recorded, in their order */
+    GArray *leads, *refusals;
+    occplan_findings *findings, *advice;
+    bool is_run;
+};
+
+static inline bool is_recorded(const cell *c)
+{
+    return build_of(c->public.kernel)->recorded;
+}
+
+static inline const usage *usage_at(const recording *r, size_t index)
+{
+    return &g_array_index(r->usages, usage, index);
+}
+
+/* Whether its advice is about its grid. Less idleness than this is not worth a word. */
+static inline bool is_about_idle_sms(const usage *u)
+{
+    return u->idle_share >= 0.10;
+}
+
+/* recording.c. Sets `s->recording` if any input is one, and puts those cells first in the list. */
+void occplan_survey_account(survey *s, const occplan_catalog *catalog);
+void occplan_recording_clear(recording *r);
+
+/* usage.c. All but the share. */
+usage occplan_usage_of(recording *r, const cell *c);
+
+/* libraries.c */
+
+typedef struct {
+    const char *name;
+    bool communicates; /* it waits for other GPUs, on few SMs by design */
+} kernel_library;
+
+/* NULL for a kernel that is presumably the user's own. */
+const kernel_library *occplan_library_of(const char *name);
+
+#endif

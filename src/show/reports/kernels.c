@@ -1,0 +1,298 @@
+/* The table of `occplan inspect`. */
+#include "show/reports/kernels.h"
+
+enum {
+    LONGEST_WHOLE_NAME = 200,
+    NOTES_SHOWN = 20
+};
+
+typedef struct {
+    document *doc;
+    doc_table *table;
+    GHashTable *names; /* as shown, by the whole name */
+    GHashTable *gains; /* as shown, by outcome */
+    bool local_memory; /* whether any kernel has some */
+    bool profiled;     /* whether any has an achieved occupancy */
+    bool advises_regs; /* whether any gain is fewer registers */
+    bool folded;       /* whether any row stands for several launches */
+    size_t refused, unplanned, unsized, notes;
+} kernel_report;
+
+typedef struct {
+    const cell *cell;
+    size_t launches;
+    double least_achieved, most_achieved; /* the latter is 0 when no launch has one */
+} kernel_row;
+
+static const char *phrase_achieved(document *doc, const kernel_row *row)
+{
+    if (row->most_achieved <= 0)
+        return "-";
+    const char *least = doc_text(doc, "%.0f%%", 100 * row->least_achieved);
+    const char *most = doc_text(doc, "%.0f%%", 100 * row->most_achieved);
+    return g_str_equal(least, most) ? most
+                                    : doc_text(doc, "%.0f-%s", 100 * row->least_achieved, most);
+}
+
+const char *phrase_state(document *doc, occplan_state state)
+{
+    return g_strdelimit((char *)doc_text(doc, "%s", occplan_state_name(state)), "_", ' ');
+}
+
+static const char *phrase_gain(kernel_report *report, const outcome *o)
+{
+    g_autoptr(occplan_plan) plan = NULL;
+    if (occplan_plan_launch(o->gpu, &o->launch, &plan, NULL) != OCCPLAN_OK || !plan->gain_count)
+        return "-";
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < plan->gains[0]->change_count; i++)
+        g_string_append_printf(text, "%s%s %" PRId64, i ? ", " : "", plan->gains[0]->changes[i].key,
+                               plan->gains[0]->changes[i].to);
+    g_string_replace(text, "cluster 0", "no cluster", 1);
+    report->advises_regs |= strstr(text->str, "regs") != NULL;
+    return doc_text(report->doc, "%s", text->str);
+}
+
+static void add_note(kernel_report *report, const cell *c, const char *note)
+{
+    if (!note || report->notes++ >= NOTES_SHOWN)
+        return;
+    if (report->notes == 1)
+        doc_heading(report->doc, "Notes");
+    doc_item(report->doc, NULL, "%.100s: %s", c->public.name, note);
+}
+
+static void add_outcome(kernel_report *report, const kernel_row *row)
+{
+    doc_table *table = report->table;
+    const cell *c = row->cell;
+    const outcome *o = c->outcome;
+    const occplan_residency *r = &o->residency;
+    const char *gain = g_hash_table_lookup(report->gains, o);
+    if (!gain)
+        g_hash_table_insert(report->gains, (void *)o, (void *)(gain = phrase_gain(report, o)));
+    table_cell(table, "%u%s", o->threads, o->launch.threads.x ? "" : "*");
+    table_cell(table, "%u", r->blocks_per_sm);
+    table_cell(table, "%.0f%%", 100 * r->occupancy);
+    if (report->profiled)
+        table_cell(table, "%s", phrase_achieved(report->doc, row));
+    table_cell(table, "%s",
+               r->launchable ? phrase_limiters(report->doc, r->limiters) : "cannot launch");
+    table_cell(table, "%s", gain);
+    report->unsized += !o->launch.threads.x;
+    if (r->launchable)
+        return;
+    report->refused++;
+    table_tone(table, TONE_BAD);
+    add_note(report, c, o->refusal->message);
+}
+
+/* Without a plan, there is only what the input itself states. */
+static void add_statement(kernel_report *report, const cell *c)
+{
+    doc_table *table = report->table;
+    const occplan_kernel *kernel = c->public.kernel;
+    const stated_residency *stated = &build_of(kernel)->stated;
+    bool failed = g_str_equal(kernel->format, "error");
+    int64_t threads = (int64_t)MIN(occplan_dim3_count(kernel->threads), INT64_MAX);
+    table_cell(table, "%s", phrase_count(report->doc, kernel->threads.x ? threads : -1));
+    table_cell(
+        table, "%s",
+        phrase_count(report->doc, stated->blocks_per_sm ? (int64_t)stated->blocks_per_sm : -1));
+    table_cell(table, "%s",
+               stated->occupancy > 0 ? doc_text(report->doc, "%.0f%%", 100 * stated->occupancy)
+                                     : "-");
+    if (report->profiled)
+        table_cell(table, "-");
+    table_cell(table, "%s",
+               failed             ? "cannot launch"
+               : stated->limiters ? phrase_limiters(report->doc, stated->limiters)
+                                  : "-");
+    table_cell(table, "-");
+    if (failed)
+        table_tone(table, TONE_BAD);
+    report->refused += failed;
+    report->unplanned += !c->public.reason;
+}
+
+static void add_kernel(kernel_report *report, const kernel_row *row)
+{
+    const cell *c = row->cell;
+    document *doc = report->doc;
+    doc_table *table = report->table;
+    const occplan_kernel *kernel = c->public.kernel;
+    const occplan_launch *launch = c->outcome ? &c->outcome->launch : NULL;
+    int64_t smem = launch ? (int64_t)MIN(launch->smem + launch->static_smem, INT64_MAX)
+                          : CLAMP(kernel->static_smem, 0, INT64_MAX / 2) +
+                                CLAMP(kernel->smem, 0, INT64_MAX / 2);
+    table_cell(table, "%s", (char *)g_hash_table_lookup(report->names, c->public.name));
+    if (report->folded)
+        table_cell(table, "%zu", row->launches);
+    table_cell(table, "%s",
+               kernel->arch ? kernel->arch
+               : c->public.gpu && (launch || !build_of(kernel)->lacks_figures)
+                   ? occplan_gpu_describe(c->public.gpu)->arch->name
+                   : "-");
+    table_cell(table, "%s",
+               phrase_count(doc, launch && launch->regs ? launch->regs : kernel->regs));
+    table_cell(table, "%s", phrase_count(doc, smem || kernel->static_smem >= 0 ? smem : -1));
+    if (report->local_memory) {
+        table_cell(table, "%s", phrase_count(doc, kernel->spill_bytes));
+        table_cell(table, "%s", phrase_count(doc, kernel->stack_bytes));
+    }
+    add_note(report, c, kernel->note);
+    if (launch)
+        add_outcome(report, row);
+    else
+        add_statement(report, c);
+}
+
+static void add_footnotes(const kernel_report *report)
+{
+    document *doc = report->doc;
+    if (report->notes > NOTES_SHOWN)
+        doc_item(doc, NULL, "%zu more notes are in the --json output.",
+                 report->notes - NOTES_SHOWN);
+    if (report->unsized)
+        doc_paragraph(
+            doc, "* No block size was given, so the best one is shown and the real occupancy may "
+                 "be lower. Give yours with --threads, and dynamic shared memory with --smem.");
+    if (report->advises_regs)
+        doc_paragraph(
+            doc, "Fewer registers may spill, which can make a kernel several times slower. "
+                 "`occplan --from FILE --kernel NAME` gives the __launch_bounds__ line to write.");
+    if (report->unplanned)
+        doc_paragraph(
+            doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");
+}
+
+static void count_launch(kernel_row *row, const cell *c)
+{
+    occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
+    row->launches++;
+    if (!c->outcome ||
+        !occplan_observe_profile(c->public.kernel, c->outcome->gpu, &c->outcome->launch, &seen))
+        return;
+    row->least_achieved = MIN(row->least_achieved, seen.achieved_occupancy);
+    row->most_achieved = MAX(row->most_achieved, seen.achieved_occupancy);
+}
+
+/* A profile lists a kernel once for each launch. Those that would read alike share a row. */
+static GArray *list_rows(const survey *s, size_t first)
+{
+    g_autoptr(GHashTable) places =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(kernel_row));
+    for (size_t i = first; i < s->listed->len; i++) {
+        const cell *c = cell_at(s->listed, i);
+        const occplan_kernel *k = c->public.kernel;
+        const int64_t shown[] = {(intptr_t)k->symbol,
+                                 (intptr_t)k->arch,
+                                 (intptr_t)k->note,
+                                 (intptr_t)c->public.gpu,
+                                 k->regs,
+                                 k->smem,
+                                 k->static_smem,
+                                 k->barriers,
+                                 k->carveout,
+                                 (int64_t)occplan_dim3_count(k->threads),
+                                 (int64_t)occplan_dim3_count(k->cluster),
+                                 c->public.state};
+        g_autoptr(GBytes) key =
+            g_str_equal(k->format, "ncu") ? g_bytes_new(shown, sizeof shown) : NULL;
+        size_t place = key ? GPOINTER_TO_SIZE(g_hash_table_lookup(places, key)) : 0;
+        if (!place) {
+            place = g_array_append_vals(rows, &(kernel_row){c, 0, 1, 0}, 1)->len;
+            if (key)
+                g_hash_table_insert(places, g_steal_pointer(&key), GSIZE_TO_POINTER(place));
+        }
+        count_launch(&g_array_index(rows, kernel_row, place - 1), c);
+    }
+    return rows;
+}
+
+static void report_builds(document *doc, const survey *s, size_t first)
+{
+    g_autoptr(GPtrArray) whole_names = g_ptr_array_new();
+    for (size_t i = first; i < s->listed->len; i++)
+        g_ptr_array_add(whole_names, (void *)cell_at(s->listed, i)->public.name);
+    g_autoptr(GHashTable) names = name_rows(doc, whole_names);
+    g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) rows = list_rows(s, first);
+    size_t count = rows->len;
+    kernel_report report = {
+        .doc = doc, .names = names, .gains = gains, .folded = first + count < s->listed->len};
+    for (size_t i = first; i < s->listed->len; i++) {
+        const occplan_kernel *kernel = cell_at(s->listed, i)->public.kernel;
+        report.local_memory |= kernel->spill_bytes > 0 || kernel->stack_bytes > 0;
+    }
+    for (size_t i = 0; i < count; i++)
+        report.profiled |= g_array_index(rows, kernel_row, i).most_achieved > 0;
+    doc_part *headline = doc_add(doc, PART_HEADLINE, NULL, "");
+    if (count)
+        report.table = doc_new_table(
+            doc,
+            doc_text(doc, "l%slrr%srrr%sll", report.folded ? "r" : "",
+                     report.local_memory ? "rr" : "", report.profiled ? "r" : ""),
+            doc_text(doc,
+                     "Kernel|%sCC|Regs|Smem|%sThreads|Per SM|Occupancy|%sLimited by|For more warps",
+                     report.folded ? "Launches|" : "", report.local_memory ? "Spills|Stack|" : "",
+                     report.profiled ? "Achieved|" : ""));
+    for (size_t i = 0; i < count; i++)
+        add_kernel(&report, &g_array_index(rows, kernel_row, i));
+    headline->tone = report.refused ? TONE_BAD : TONE_PLAIN;
+    headline->text = doc_text(
+        doc, "%zu kernel%s%s%s", count, occplan_plural(count),
+        report.folded ? doc_text(doc, " in %zu launches", s->listed->len - first) : "",
+        report.refused ? doc_text(doc, ", of which %zu cannot launch", report.refused) : "");
+    add_footnotes(&report);
+    report_profiled(doc, s, names);
+}
+
+static bool has_only_messages(const survey *s)
+{
+    for (size_t i = 0; i < s->inputs->len; i++)
+        if (!((const survey_input *)s->inputs->pdata[i])->kernels->only_messages)
+            return false;
+    return true;
+}
+
+void report_inspection(document *doc, const survey *s)
+{
+    size_t recorded = s->recording ? s->recording->usages->len : 0;
+    if (s->recording)
+        report_recording(doc, s->recording);
+    if (!s->listed->len && has_only_messages(s))
+        doc_add(doc, PART_HEADLINE, NULL, "The message gives no figures, but it has a likely cause")
+            ->tone = TONE_BAD;
+    else if (!s->recording || recorded < s->listed->len)
+        report_builds(doc, s, recorded);
+    for (size_t i = 0; i < s->inputs->len; i++) {
+        const survey_input *input = s->inputs->pdata[i];
+        if (!input->is_recording)
+            doc_findings(doc, input->path, input->kernels->findings);
+    }
+    if (s->gated)
+        report_gates(doc, s);
+}
+
+void report_origin(document *doc, const char *name, const occplan_kernel *kernel)
+{
+    const char *stack =
+        kernel->stack_bytes < 0
+            ? "an unknown stack"
+            : doc_text(doc, "%" PRId64 " B of stack for each thread", kernel->stack_bytes);
+    const char *spills = kernel->spill_bytes < 0 ? "whether it spills is unknown"
+                         : kernel->spill_bytes
+                             ? doc_text(doc, "spills %" PRId64 " B", kernel->spill_bytes)
+                             : "does not spill";
+    bool local_memory = kernel->spill_bytes > 0 || kernel->stack_bytes > 0;
+    if (g_str_equal(kernel->symbol, UNNAMED_KERNEL) && !local_memory)
+        return;
+    const char *shown = g_utf8_strlen(doc_text(doc, "%s", name), -1) <= LONGEST_WHOLE_NAME
+                            ? name
+                            : phrase_kernel(doc, name);
+    doc_paragraph(doc, "The kernel is %s%s", shown,
+                  local_memory ? doc_text(doc, ". It has %s, and %s.", stack, spills) : "");
+    g_ptr_array_insert(doc->parts, 1, g_ptr_array_steal_index(doc->parts, doc->parts->len - 1));
+}

@@ -1,0 +1,136 @@
+#include "show/reports/reports.h"
+
+void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
+{
+    const occplan_residency *r = plan->residency;
+    const char *in_all = r->concurrent_blocks
+                             ? doc_text(doc, ", %s%" PRIu64 " at once",
+                                        r->upper_bound ? "at most " : "", r->concurrent_blocks)
+                             : "";
+    if (r->launchable)
+        doc_headline(doc, TONE_GOOD, "%u block%s per SM%s, limited by %s", r->blocks_per_sm,
+                     occplan_plural(r->blocks_per_sm), in_all, phrase_limiters(doc, r->limiters));
+    else
+        doc_headline(doc, TONE_BAD, "Cannot launch. %s",
+                     occplan_findings_at(plan->findings, 0)->message);
+    doc_paragraph(doc, "On %s with %s", phrase_gpu(doc, gpu), phrase_launch(doc, plan->launch));
+    if (!r->launchable)
+        return;
+    if (plan->threads_chosen)
+        doc_paragraph(doc,
+                      "No block size was given; a block of %u threads gives the highest occupancy.",
+                      plan->launch->threads.x);
+    doc_paragraph(doc, "Occupancy is %.0f%%: %" PRIu64 " of %u warps.%s", 100 * r->occupancy,
+                  r->blocks_per_sm * r->warps_per_block,
+                  occplan_gpu_describe(gpu)->arch->max_threads_per_sm / 32,
+                  r->waves > 0 ? doc_text(doc, " The grid takes %.2f waves.", r->waves) : "");
+}
+
+void report_changes(document *doc, const occplan_plan *plan)
+{
+    if (plan->gain_count)
+        doc_heading(doc, plan->residency->blocks_per_sm ? "To hold more warps" : "To make it fit");
+    for (size_t i = 0; i < plan->gain_count; i++) {
+        const occplan_gain *gain = plan->gains[i];
+        doc_item(doc, NULL, "%c%s: %u per SM, %.0f%% occupancy.", g_ascii_toupper(gain->message[0]),
+                 gain->message + 1, gain->blocks_per_sm, 100 * gain->occupancy);
+        if (gain->line)
+            doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", gain->line));
+        doc_add(doc, PART_DETAIL, "Risk", doc_text(doc, "%s", gain->risk));
+    }
+    if (!plan->residency->launchable)
+        return;
+    doc_heading(doc, "Headroom");
+    doc_item(doc, NULL,
+             "Just as many blocks fit with up to %" PRId64
+             " registers per thread, or with up to %" PRId64 " B of dynamic shared memory.",
+             plan->headroom_regs, plan->headroom_smem);
+}
+
+void report_target(document *doc, const occplan_launch *launch, const block_target *target)
+{
+    doc_heading(doc, "Limits for %u block%s per SM (each assumes that nothing else changes)",
+                target->blocks, occplan_plural(target->blocks));
+    if (target->smem >= 0)
+        doc_item(doc, NULL, "At most %" PRId64 " B of dynamic shared memory.", target->smem);
+    if (target->regs >= 0)
+        doc_item(doc, NULL, "At most %" PRId64 " registers per thread.", target->regs);
+    if (target->regs >= 0 && target->regs < launch->regs) {
+        doc_add(doc, PART_DETAIL, "Write",
+                doc_text(doc, "`__launch_bounds__(%" PRIu64 ", %u)`",
+                         occplan_dim3_count(launch->threads), target->blocks));
+        doc_add(doc, PART_DETAIL, "Risk",
+                launch->spill_bytes
+                    ? "The kernel already keeps values in local memory, and would spill more."
+                    : SPILL_RISK);
+    }
+    if (target->threads >= 0)
+        doc_item(doc, NULL, "At most %" PRId64 " threads per block.", target->threads);
+    if (target->carveout >= 0)
+        doc_item(doc, NULL, "A carve-out hint of at least %" PRId64 "%%, or none.",
+                 target->carveout);
+    if (target->carveout < 0 && target->smem < 0 && target->regs < 0 && target->threads < 0)
+        doc_item(doc, NULL, "No single change to shared memory, registers or threads gets there.");
+}
+
+void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
+{
+    const occplan_gpu_info *info = occplan_gpu_describe(gpu);
+    figure_occupancy(doc, gpu, plan);
+    if (!doc_shows_figures(doc) || !plan->residency->launchable || !info->sms)
+        return;
+    /* Which SMs a cluster launch leaves out is up to the hardware. */
+    if (!plan->launch->cluster.x) {
+        g_autofree uint32_t *blocks = g_new(uint32_t, info->sms);
+        for (size_t sm = 0; sm < info->sms; sm++)
+            blocks[sm] = plan->residency->blocks_per_sm;
+        figure_sm_map(doc, info, blocks, info->sms, "Room on each SM");
+    }
+    doc_heading(doc, "Time against blocks");
+    figure_staircase(doc, plan->residency, NULL, "time, in waves");
+}
+
+void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan,
+                 const block_target *target)
+{
+    report_answer(doc, gpu, plan);
+    if (!plan->residency->launchable)
+        doc_findings(doc, "Why", plan->findings);
+    report_resources(doc, gpu, plan);
+    if (target)
+        report_target(doc, plan->launch, target);
+    report_changes(doc, plan);
+    if (plan->residency->launchable)
+        doc_findings(doc, "Notes", plan->findings);
+    report_plan_figures(doc, gpu, plan);
+}
+
+doc_table *report_comparison(document *doc, const char *subject)
+{
+    doc_headline(doc, TONE_PLAIN, "%s on common GPUs", subject);
+    doc_paragraph(doc, "This machine has no GPU to ask. For the full report on one GPU, add --gpu "
+                       "NAME; `occplan gpus` lists the names.");
+    return doc_new_table(doc, "llrrrrrl",
+                         "--gpu|CC|Threads|Per SM|At once|Occupancy|Up to regs|Limited by");
+}
+
+void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu,
+                          const occplan_plan *plan, const occplan_findings *refusal)
+{
+    const occplan_gpu_info *info = occplan_gpu_describe(gpu);
+    const occplan_residency *r =
+        refusal ? &(occplan_residency)OCCPLAN_RESIDENCY_INIT : plan->residency;
+    table_cell(table, "%s", info->id);
+    table_cell(table, "%s", info->arch->name);
+    table_cell(table, "%" PRIu64, occplan_dim3_count(plan->launch->threads));
+    table_cell(table, "%u", r->blocks_per_sm);
+    table_cell(table, "%s%" PRIu64, r->upper_bound ? "<=" : "", r->concurrent_blocks);
+    table_cell(table, "%.0f%%", 100 * r->occupancy);
+    table_cell(table, "%s", phrase_count(doc, plan->headroom_regs));
+    if (r->launchable)
+        table_cell(table, "%s", phrase_limiters(doc, r->limiters));
+    else
+        table_cell(table, "cannot launch: %s",
+                   occplan_findings_at(refusal ? refusal : plan->findings, 0)->code);
+    table_tone(table, r->launchable ? TONE_PLAIN : TONE_BAD);
+}

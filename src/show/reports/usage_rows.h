@@ -1,0 +1,24 @@
+/* The rows of the table of a recording. A kernel that is launched with many grids takes one row for
+ * each kind of advice. */
+#ifndef OCCPLAN_CLI_REPORT_USAGE_ROWS_H
+#define OCCPLAN_CLI_REPORT_USAGE_ROWS_H
+
+#include "show/reports/kernels.h"
+
+typedef struct {
+    const usage *costliest;
+    int64_t launches;
+    double share; /* negative: unknown */
+    uint64_t least_blocks, most_blocks;
+} usage_row;
+
+/* The most time first. */
+GArray *list_usage_rows(const recording *r);
+
+/* The first `count` rows, with their heading. `names` is from shorten_names. */
+void report_usage_rows(document *doc, const GArray *rows, size_t count, GHashTable *names);
+
+/* "12.5%", or "-" for a negative share. */
+const char *phrase_share(document *doc, double share);
+
+#endif
