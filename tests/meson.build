@@ -52,7 +52,7 @@ endif
 foreach name : ['advice', 'api', 'fit', 'header']
   program = executable(
     'test_' + name,
-    'c/test_@0@.c'.format(name),
+    'core/test_@0@.c'.format(name),
     include_directories: headers,
     link_with: core_archive,
     dependencies: [base, cmocka, dependency('threads'), nvidia_header],
@@ -63,7 +63,7 @@ endforeach
 if get_option('newest_headers') != ''
   program = executable(
     'test_newest_header',
-    'c/test_header.c',
+    'core/test_header.c',
     include_directories: headers,
     c_args: ['-isystem', get_option('newest_headers'), '-DHAVE_NVIDIA_HEADER', '-DNEWEST_HEADER'],
     link_with: core_archive,

@@ -1,5 +1,5 @@
 /* The C calls beside NVIDIA's cuda_occupancy.h, on the same random launches: library [GPU...] */
-#include "../c/nvidia_header.h"
+#include "../core/nvidia_header.h"
 
 #include "autoptr.h"
 

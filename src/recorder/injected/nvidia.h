@@ -1,5 +1,6 @@
 /* The few numbers and layouts of NVIDIA's tool interfaces that the recorder relies on. Toolkits
- * often come without those headers. tests/test_nvidia_layouts.py holds this file equal to them. */
+ * often come without those headers. tests/gather/test_nvidia_layouts.py holds this file equal to
+ * them. */
 #ifndef OCCPLAN_RECORDER_INJECTED_NVIDIA_H
 #define OCCPLAN_RECORDER_INJECTED_NVIDIA_H
 

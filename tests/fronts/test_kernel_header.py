@@ -8,7 +8,7 @@ import pytest
 
 from support import BUILD, DATA, ROOT, cuda_tool, output_of, rows
 
-# In the order that tests/c/kernel_header.cpp reads them.
+# In the order that tests/fronts/kernel_header.cpp reads them.
 USUAL = {
     "regs": 32,
     "static_smem": 0,
@@ -34,7 +34,7 @@ def ask(tmp_path_factory):
         *["c++", "-std=c++11", "-Wall", "-Wextra", "-pedantic", "-Werror"],
         *["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
         *[f"-I{ROOT / 'include'}", "-isystem", toolkit.splitlines()[0]],
-        *[ROOT / "tests/c/kernel_header.cpp", "-o", program],
+        *[ROOT / "tests/fronts/kernel_header.cpp", "-o", program],
         *[f"-L{BUILD / 'src'}", f"-Wl,-rpath,{BUILD / 'src'}", "-loccplan"],
     )
 

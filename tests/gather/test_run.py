@@ -23,7 +23,7 @@ def launch(count=1, name=b"_Z4workv", device=0, blocks=54, threads=256):
 @pytest.fixture(scope="module")
 def mock(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mock")
-    source = [f"-I{ROOT / 'src'}", ROOT / "tests/c/mock_cuda.c", "-Wl,-soname,libcuda.so.1"]
+    source = [f"-I{ROOT / 'src'}", ROOT / "tests/mocks/mock_cuda.c", "-Wl,-soname,libcuda.so.1"]
     output_of("cc", "-shared", "-fPIC", *source, "-o", folder / "libcuda.so.1")
     (folder / "libcupti.so.13").symlink_to("libcuda.so.1")
     return folder

@@ -109,7 +109,8 @@ def hold_equal(folder, package, header, layouts, equals):
     include = PACKAGES / package / "include"
     if not (include / header).exists():
         pytest.skip(f"needs {header} from pip")
-    toolkit = output_of("python3", ROOT / "tools/build/find_toolkit.py", cuda_tool("nvcc")).split()[0]
+    finder = ROOT / "tools/build/find_toolkit.py"
+    toolkit = output_of("python3", finder, cuda_tool("nvcc")).split()[0]
     for ours, theirs, members in layouts:
         equals += [
             (f"offsetof({ours}, {a})", f"offsetof({theirs}, {b})") for a, b in pairs(members)

@@ -1,6 +1,6 @@
-# Sourced by the scripts beside it, which then run from the top of the checkout.
+# Sourced by the scripts in tools, which then run from the top of the checkout.
 set -euo pipefail
-cd "$(dirname "${BASH_SOURCE[0]}")/.."
+cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 # Installs those of the Debian packages that are missing.
 need() {

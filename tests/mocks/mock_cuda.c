@@ -1,5 +1,5 @@
 /* A made-up driver and CUPTI, with three GPUs of two kinds, for the recorder to be tested against
- * where there is no GPU. tests/test_run.py builds it under both names. */
+ * where there is no GPU. tests/gather/test_run.py builds it under both names. */
 #include "recorder/injected/nvidia.h"
 
 #include <dlfcn.h>

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).resolve().parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 DATA = ROOT / "tests" / "data"
 BUILD = Path(os.environ.get("OCCPLAN_BUILD", ROOT / "build")).resolve()
 BINARY = BUILD / "tools" / "occplan"

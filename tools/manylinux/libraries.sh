@@ -146,7 +146,7 @@ build_libraries() {
 # All is kept in .tools/wheel until this file changes or the checkout moves.
 need_wheel_libraries() {
     local recipe
-    recipe=$(echo "$home" | cat - tools/wheel_libraries.sh | sha256sum)
+    recipe=$(echo "$home" | cat - tools/manylinux/libraries.sh | sha256sum)
     if [[ $(cat "$home/recipe" 2>/dev/null) != "$recipe" ]]; then
         rm -rf "$home"
         need_conda wheel/conda "${conda_packages[@]}"
