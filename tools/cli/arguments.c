@@ -1,88 +1,43 @@
-/* From the command line to a command, its flags and its operands. */
+/* From the command line to a command, its flags and its operands. Flags may come before the
+ * command's name, so GLib is told of every command's; a name is a switch in all or in none. */
 #include "cli.h"
 
-static GPtrArray *options_of(const command *const *list, size_t count)
+typedef struct {
+    cli *c;
+    char **argv;
+    GOptionContext *context;
+    GHashTable *known;
+    GPtrArray *operands; /* the first is the command's name */
+} parser;
+
+/* From "--name" to its option. */
+static GHashTable *options_of(const command *const *list, size_t count)
 {
-    GPtrArray *all = g_ptr_array_new();
+    GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t i = 0; i < count && list[i]; i++)
         for (const option *const *table = list[i]->options; *table; table++)
             for (const option *o = *table; o->name; o++)
-                g_ptr_array_add(all, (void *)o);
+                g_hash_table_insert(all, g_strconcat("--", o->name, NULL), (void *)o);
     return all;
 }
 
-static const option *find_option(const GPtrArray *options, const char *word)
+static occplan_status refuse_flag(const parser *p, const char *word)
 {
-    size_t length = strcspn(word + 2, "=");
-    for (size_t i = 0; word[1] == '-' && i < options->len; i++) {
-        const option *o = options->pdata[i];
-        if (strncmp(o->name, word + 2, length) == 0 && !o->name[length])
-            return o;
-    }
-    return NULL;
-}
-
-static occplan_status refuse_unknown(const GPtrArray *options, const char *given,
-                                     occplan_error *error)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (size_t i = 0; i < options->len; i++) {
-        g_autofree char *name = g_strconcat("--", ((const option *)options->pdata[i])->name, NULL);
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-            g_ptr_array_add(names, g_steal_pointer(&name));
-    }
-    g_ptr_array_add(names, NULL);
-    g_autofree char *name = g_strndup(given, MIN(strcspn(given, "="), 60));
-    g_autofree char *suggestion = occplan_suggestion(name, (const char *const *)names->pdata);
-    return BAD_INPUT(error, "unknown flag %s%s", name,
+    g_autofree char *name = g_strndup(word, MIN(strcspn(word, "="), 60));
+    const option *o = g_hash_table_lookup(p->known, name);
+    if (o)
+        return BAD_INPUT(p->c->error, "%s: needs a value (%s)", name, o->value);
+    g_autofree void **names = g_hash_table_get_keys_as_array(p->known, NULL);
+    g_autofree char *suggestion = occplan_suggestion(name, (const char *const *)names);
+    return BAD_INPUT(p->c->error, "unknown flag %s%s", name,
                      *suggestion ? suggestion : "; see occplan --help");
-}
-
-static bool runs_program(const char *name)
-{
-    for (size_t i = 0; name && commands[i]; i++)
-        if (g_str_equal(commands[i]->name, name))
-            return commands[i]->runs_program;
-    return false;
-}
-
-/* Flags may come before the command's name. GLib would also take the next flag for a missing
- * value, and ignore a value given to a switch. `*program` is set to a command line that is to be
- * run. */
-static occplan_status scan(char **argv, const char **name, GPtrArray *given, char ***program,
-                           occplan_error *error)
-{
-    g_autoptr(GPtrArray) all = options_of(commands, SIZE_MAX);
-    char **word = argv + 1;
-    for (; *word && !g_str_equal(*word, "--"); word++) {
-        if (**word != '-' && runs_program(*name))
-            break;
-        if (**word != '-' || !(*word)[1]) {
-            *name = *name ? *name : *word;
-            continue;
-        }
-        const char *spelled = g_str_equal(*word, "-h") ? "--help" : *word;
-        const option *o = find_option(all, spelled);
-        if (!o)
-            return refuse_unknown(all, spelled, error);
-        bool attached = strchr(spelled, '=');
-        if (!o->value && attached)
-            return BAD_INPUT(error, "--%s: takes no value", o->name);
-        if (o->value && !attached && (!*++word || g_str_has_prefix(*word, "--")))
-            return BAD_INPUT(error, "--%s: needs a value (%s)", o->name, o->value);
-        g_ptr_array_add(given, (void *)spelled);
-    }
-    word += *word && g_str_equal(*word, "--");
-    *name = *name || !*word ? *name : *word++;
-    *program = runs_program(*name) ? word : NULL;
-    return OCCPLAN_OK;
 }
 
 static occplan_status find_command(cli *c, const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; (c->command = commands[i]); i++) {
-        if (!name || g_str_equal(c->command->name, name))
+        if (g_str_equal(c->command->name, name))
             return OCCPLAN_OK;
         g_ptr_array_add(names, (void *)c->command->name);
     }
@@ -95,83 +50,101 @@ static occplan_status find_command(cli *c, const char *name)
                                    : "; see occplan --help");
 }
 
-static void switch_on(cli *c, const char *name)
+/* `word` is the flag, or empty for an operand. */
+static gboolean take(const char *word, const char *value, void *data, GError **unused)
 {
-    g_hash_table_insert(c->flags, (void *)name, g_strsplit("true", " ", -1));
-}
-
-static occplan_status parse_own(cli *c, char **argv, const GPtrArray *options)
-{
-    g_autofree GStrv *values = g_new0(GStrv, options->len);
-    g_autofree gboolean *switches = g_new0(gboolean, options->len);
-    g_autofree GOptionEntry *entries = g_new0(GOptionEntry, options->len + 2);
-    /* As file names, values are not converted to another character set. */
-    for (size_t i = 0; i < options->len; i++) {
-        const option *o = options->pdata[i];
-        entries[i] =
-            (GOptionEntry){.long_name = o->name,
-                           .arg = o->value ? G_OPTION_ARG_FILENAME_ARRAY : G_OPTION_ARG_NONE,
-                           .arg_data = o->value ? (void *)&values[i] : &switches[i]};
+    (void)unused;
+    parser *p = data;
+    const option *o = g_hash_table_lookup(p->known, word);
+    if (!o) {
+        /* From the name of the program that is to be run, flags are that program's. */
+        if (!p->operands->len && find_command(p->c, value) == OCCPLAN_OK)
+            g_option_context_set_strict_posix(p->context, p->c->command->runs_program);
+        g_ptr_array_add(p->operands, g_strdup(value));
+        return TRUE;
     }
-    entries[options->len] = (GOptionEntry){.long_name = G_OPTION_REMAINING,
-                                           .arg = G_OPTION_ARG_FILENAME_ARRAY,
-                                           .arg_data = &c->operands};
-    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
-    g_option_context_set_help_enabled(context, FALSE);
-    g_option_context_add_main_entries(context, entries, NULL);
-    g_auto(GStrv) words = g_strdupv(argv);
-    for (char **word = words + (c->program ? c->program - argv : g_strv_length(argv)); *word;
-         word++)
-        g_clear_pointer(word, g_free);
-    g_autoptr(GError) failure = NULL;
-    if (!g_option_context_parse_strv(context, &words, &failure))
-        return BAD_INPUT(c->error, "%s", failure->message);
-    for (size_t i = 0; i < options->len; i++)
-        if (switches[i])
-            switch_on(c, entries[i].long_name);
-        else if (values[i])
-            g_hash_table_insert(c->flags, (void *)entries[i].long_name, values[i]);
-    return OCCPLAN_OK;
+    /* GLib takes the next flag for a missing value. */
+    if (value && g_str_has_prefix(value, "--") && g_strv_contains((const char **)p->argv, value))
+        return refuse_flag(p, word) == OCCPLAN_OK;
+    g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+    for (GStrv old = g_hash_table_lookup(p->c->flags, o->name); value && old && *old; old++)
+        g_strv_builder_add(values, *old);
+    g_strv_builder_add(values, value ? value : "true");
+    g_hash_table_insert(p->c->flags, (void *)o->name, g_strv_builder_end(values));
+    return TRUE;
 }
 
-static occplan_status take_operands(cli *c)
+static void add_entry(void *word, void *described, void *group)
 {
+    const option *o = described;
+    /* As file names, values are not converted to another character set. */
+    int kind = !word || o->value ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG;
+    GOptionEntry entries[2] = {
+        {word ? o->name : G_OPTION_REMAINING, 0, kind, G_OPTION_ARG_CALLBACK, take, NULL, NULL}};
+    g_option_group_add_entries(group, entries);
+}
+
+static occplan_status parse(parser *p)
+{
+    GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, p, NULL);
+    g_hash_table_foreach(p->known, add_entry, group);
+    add_entry(NULL, NULL, group);
+    g_option_context_set_main_group(p->context, group);
+    g_option_context_set_help_enabled(p->context, FALSE);
+    g_option_context_set_ignore_unknown_options(p->context, TRUE);
+    g_auto(GStrv) left = g_strdupv(p->argv);
+    g_autoptr(GError) failure = NULL;
+    if (!g_option_context_parse_strv(p->context, &left, &failure))
+        return failure->code == G_OPTION_ERROR_BAD_VALUE
+                   ? refuse_flag(p, p->argv[g_strv_length(p->argv) - 1])
+                   : OCCPLAN_BAD_INPUT;
+    /* As a short flag, -h would be found inside a mistyped -threads. */
+    for (char **word = left + 1; *word; word++)
+        if (!g_str_equal(*word, "-h"))
+            return refuse_flag(p, *word);
+    if (left[1] || !p->argv[1])
+        take("--help", NULL, p, NULL);
+    return p->c->command ? OCCPLAN_OK : OCCPLAN_BAD_INPUT;
+}
+
+static occplan_status check_usage(const parser *p)
+{
+    cli *c = p->c;
     const command *chosen = c->command;
-    g_auto(GStrv) with_name = g_steal_pointer(&c->operands);
-    c->operands = with_name && *with_name ? g_strdupv(with_name + 1) : g_new0(char *, 1);
-    if (c->program)
-        return *c->program && !*c->operands
-                   ? OCCPLAN_OK
-                   : BAD_INPUT(c->error, "%s needs -- %s", chosen->name, chosen->operands);
+    g_autoptr(GHashTable) own = options_of(&chosen, 1);
+    for (char **word = p->argv + 1; *word && word != c->program; word++) {
+        g_autofree char *name = g_strndup(*word, strcspn(*word, "="));
+        const option *o = g_hash_table_lookup(p->known, name);
+        if (o && flag(c, o->name) && !g_hash_table_contains(own, name))
+            return BAD_INPUT(c->error, "%s: does not apply to %s; see occplan %s --help", name,
+                             chosen->name, chosen->name);
+        if (o && !o->value && strchr(*word, '=')) /* GLib ignores it */
+            return BAD_INPUT(c->error, "%s: takes no value", name);
+    }
     if (*c->operands && !chosen->operands)
         return BAD_INPUT(c->error, "%s takes only flags, not '%.60s'", chosen->name, *c->operands);
-    if (!*c->operands && chosen->operands && *chosen->operands != '[')
-        return BAD_INPUT(c->error, "%s needs %s ('-' is standard input)", chosen->name,
-                         chosen->operands);
-    return OCCPLAN_OK;
+    if (*c->operands || !chosen->operands || *chosen->operands == '[')
+        return OCCPLAN_OK;
+    return BAD_INPUT(c->error,
+                     c->program ? "%s needs -- %s" : "%s needs %s ('-' is standard input)",
+                     chosen->name, chosen->operands);
 }
 
 occplan_status parse_arguments(cli *c, char **argv)
 {
-    const char *name = NULL;
-    g_autoptr(GPtrArray) given = g_ptr_array_new();
-    TRY(scan(argv, &name, given, &c->program, c->error));
-    TRY(find_command(c, name));
-    if (g_ptr_array_find_with_equal_func(given, "--version", g_str_equal, NULL))
-        switch_on(c, "version");
-    else if (g_ptr_array_find_with_equal_func(given, "--licenses", g_str_equal, NULL))
-        switch_on(c, "licenses");
-    else if (!argv[1] || g_ptr_array_find_with_equal_func(given, "--help", g_str_equal, NULL))
-        switch_on(c, "help");
-    if (g_hash_table_size(c->flags))
+    g_autoptr(GOptionContext) context = g_option_context_new(NULL);
+    g_autoptr(GHashTable) known = options_of(commands, SIZE_MAX);
+    g_autoptr(GPtrArray) operands = g_ptr_array_new_with_free_func(g_free);
+    parser p = {c, argv, context, known, operands};
+    c->command = commands[0];
+    TRY(parse(&p));
+    if (flag(c, "version") || flag(c, "licenses") || flag(c, "help"))
         return OCCPLAN_OK;
-    g_autoptr(GPtrArray) own = options_of(&c->command, 1);
-    for (size_t i = 0; i < given->len; i++) {
-        const char *word = given->pdata[i];
-        if (!find_option(own, word))
-            return BAD_INPUT(c->error, "%.*s: does not apply to %s; see occplan %s --help",
-                             (int)strcspn(word, "="), word, c->command->name, c->command->name);
-    }
-    TRY(parse_own(c, argv, own));
-    return take_operands(c);
+    if (operands->len)
+        g_ptr_array_remove_index(operands, 0);
+    if (c->command->runs_program)
+        c->program = argv + g_strv_length(argv) - operands->len;
+    g_ptr_array_add(operands, NULL);
+    c->operands = (GStrv)g_ptr_array_steal(operands, NULL);
+    return check_usage(&p);
 }
