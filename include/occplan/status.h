@@ -35,7 +35,7 @@ typedef struct occplan_error {
     char message[1020]; /* UTF-8, always terminated */
 } occplan_error;
 
-/* The version of the library, such as "0.1.0". */
+/* The version of the library, as "MAJOR.MINOR.PATCH". */
 OCCPLAN_API const char *occplan_version(void);
 
 #endif

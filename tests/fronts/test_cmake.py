@@ -8,6 +8,18 @@ import pytest
 from support import BUILD, ROOT, cuda_tool, output_of
 
 
+@pytest.mark.parametrize(("asked", "found"), [("0.1", True), ("0.2", True), ("99", False)])
+def test_a_project_may_ask_for_any_release_up_to_this_one(tmp_path, asked, found):
+    (tmp_path / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.16)\n"
+        "project(user NONE)\n"
+        f"find_package(occplan {asked} QUIET)\n"
+        'message(STATUS "found: ${occplan_FOUND}")\n'
+    )
+    log = output_of("cmake", "-S", tmp_path, "-B", tmp_path / "b", f"-Doccplan_DIR={BUILD}/cmake")
+    assert f"found: {found:d}" in log
+
+
 @pytest.mark.slow
 def test_the_gate_passes_and_then_fails_for_each_fault(tmp_path):
     nvcc = cuda_tool("nvcc")
