@@ -41,7 +41,7 @@ typedef struct occplan_kernels occplan_kernels;
 /* Recognises a file, a Triton cache folder or "-" for standard input. `arch` ("9.0", or NULL) is
  * assumed where the input names none. A binary with nothing but PTX, or an error message without
  * figures, gives no kernels and a finding; other input without kernels is an error. For an .ncu-rep
- * file, it runs the ncu on the PATH. docs/inspect.md gives the limits on size. */
+ * file, it runs the ncu on the PATH. occplan(1) gives the limits on size. */
 OCCPLAN_API occplan_status occplan_kernels_load(const char *path, const char *arch,
                                                 occplan_kernels **kernels, occplan_error *error);
 

@@ -5,7 +5,7 @@ import shutil
 
 from support import BINARY, DATA, ROOT, output_of
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = (ROOT / "docs/occplan.1").read_text().replace("\\-", "-")
 COMMANDS = re.findall(r"^  (\w+)  +\w", output_of(BINARY, "--help"), re.M)
 
@@ -24,9 +24,7 @@ def lay_out_files(folder):
     for name, source in [
         ("run.json", "recordings/train.json"),
         ("refused.json", "recordings/refused.json"),
-        ("blocks.json", "stored/v1/run_trace.json"),
         ("profile.txt", "profiles/synthetic_small_grid.txt"),
-        ("cudajl_threads.txt", "errors/cudajl_threads.txt"),
         ("uneven.json", "traces/growing_blocks.json"),
         ("torch_trace.json.gz", "recordings/torch_trace.json.gz"),
     ]:

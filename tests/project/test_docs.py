@@ -13,12 +13,11 @@ from released import hold
 
 from support import BINARY, BUILD, DATA, PACKAGE, ROOT, cuda_tool, output_of
 
-SHORTENED_LINES = 12
-# A run needs a GPU, so the docs show the replay of a real one, and so many lines of it.
+MOST_WORDS = 22_000
+# A run needs a GPU, so the docs show the replay of a real one.
 REPLAYS = {
-    "run -- python train.py": ("inspect run.json", 13),
-    "run -- ./app": ("inspect refused.json --kernel tiled<1024>", 9),
-    "run --trace-kernel tiled -- ./app": ("explain --trace blocks.json", 16),
+    "run -- python train.py": "inspect run.json",
+    "run -- ./app": "inspect refused.json --kernel tiled<1024>",
 }
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -32,29 +31,16 @@ def python_example(name, folder):
 
 
 def session(occplan, shown):
-    """The same block, with today's output. One that ends in ... shows only the start."""
-    text = ""
-    for command in re.findall(r"^\$ (.*)", shown, re.M):
-        program, words = command.split(" ", 1)
-        if words in REPLAYS:
-            replay, count = REPLAYS[words]
-            lines = occplan.text(replay, status=(0, 1)).splitlines(keepends=True)
-            text += f"$ {command}\n{''.join(lines[:count])}...\n"
-            continue
-        if program == "occplan":
-            output = occplan.text(words, status=(0, 1))
-        elif program == "python":
-            output = python_example(words, occplan.folder)
-        else:
-            output = (occplan.folder / words).read_text()
-        if shown.endswith("...\n"):
-            lines = output.splitlines(keepends=True)
-            output = (
-                "".join(lines[: [*lines, "\n"].index("\n", min(len(lines), 5))][:SHORTENED_LINES])
-                + "...\n"
-            )
-        text += f"$ {command}\n{output}"
-    return text
+    """The same block, with today's output. One that ends in ... keeps its number of lines."""
+    command, *lines = shown.splitlines(keepends=True)
+    program, words = command.removeprefix("$ ").rstrip().split(" ", 1)
+    if program == "python":
+        output = python_example(words, occplan.folder)
+    else:
+        output = occplan.text(REPLAYS.get(words, words), status=(0, 1))
+    if lines[-1:] == ["...\n"]:
+        output = "".join(output.splitlines(keepends=True)[: len(lines) - 1]) + "...\n"
+    return command + output
 
 
 @each_page
@@ -88,6 +74,22 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_manual_is_short():
+    words = {page.name: len(page.read_text().split()) for page in PAGES}
+    assert sum(words.values()) < MOST_WORDS, words
+
+
+def test_the_changelog_starts_with_this_version():
+    newest = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.M)[0]
+    assert output_of(BINARY, "--version") == f"occplan {newest}\n"
+
+
+def test_the_files_that_the_user_pages_name_exist():
+    text = "".join(page.read_text() for page in PAGES if page.name != "architecture.md")
+    names = re.findall(r"`((?:data|docs|include|kernels|src|tests|tools)/[\w./-]+)[` ]", text)
+    assert [name for name in names if not (ROOT / name).exists()] == []
 
 
 def test_command_lines(occplan):
