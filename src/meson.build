@@ -193,6 +193,7 @@ readers_archive = static_library(
     'answers/gates/comparison.c',
     'answers/launch/explaining.c',
     'answers/gates/gates.c',
+    'answers/gpu_files.c',
     'answers/gpus.c',
     'answers/kernels/inputs.c',
     'answers/inspect/inspect.c',

@@ -89,7 +89,7 @@ occplan = executable(
     'cli/written_files.c',
   ),
   licence_texts,
-  include_directories: [headers, include_directories('cli', '../web')],
+  include_directories: [headers, include_directories('cli')],
   link_with: [recorder_archive, all_archives],
   dependencies: [
     outside_libraries,

@@ -1,2 +1,2 @@
-/* In place of the page, in a build without clang and lld. */
+/* In place of the page, in a build without clang, lld and wasi-libc. */
 const unsigned char calculator_page[] = "";

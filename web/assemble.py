@@ -4,6 +4,7 @@ python assemble.py OUTPUT.html INPUT...
 """
 
 import base64
+import gzip
 import hashlib
 import re
 import sys
@@ -23,7 +24,7 @@ def main() -> None:
         b"/* @STYLE@ */": joined(".css"),
         b"/* @SCRIPT@ */": script,
         b"@SCRIPT_HASH@": base64.b64encode(hashlib.sha256(script).digest()),
-        b"@WASM@": base64.b64encode(joined(".wasm")),
+        b"@WASM@": base64.b64encode(gzip.compress(joined(".wasm"), mtime=0)),
     }.items():
         page = page.replace(mark, content)
     output.write_bytes(page)

@@ -1,27 +1,26 @@
 # The page of `occplan calculator`: the command's own sources as WebAssembly, inside one HTML file.
 wanted = get_option('calculator')
 clang_names = ['clang']
-linker_names = ['wasm-ld']
 foreach age : range(17)
   clang_names += 'clang-@0@'.format(30 - age)
-  linker_names += 'wasm-ld-@0@'.format(30 - age)
 endforeach
 clang = find_program(clang_names, required: wanted, native: true)
-wasm_linker = find_program(linker_names, required: wanted, native: true)
+link_flags = ['--target=wasm32-wasi', '-nostdlib', '-lc', '-Wl,--no-entry,--strip-all,--stack-first']
+trial = ['-xc', '/dev/null', '-o', meson.current_build_dir() / 'trial.wasm']
 have_calculator = wanted.require(
-  clang.found() and wasm_linker.found() and run_command(clang, '--print-targets', check: false).stdout().contains('wasm32'),
-  error_message: 'this clang has no wasm32 target',
+  clang.found() and run_command(clang, link_flags, trial, check: false).returncode() == 0,
+  error_message: 'this clang cannot link for wasm32-wasi; it needs lld and wasi-libc',
 ).allowed()
 summary('calculator', have_calculator, bool_yn: true)
 
 if not have_calculator
-  calculator_sources = files('absent.c', 'cargo.c')
+  calculator_sources = files('absent.c', '../src/catalog/cargo.c')
   subdir_done()
 endif
 
 # Not Meson's compiler, so that the host's flags and sanitizers stay out.
 root = meson.project_source_root()
-wasm_flags = ['--target=wasm32', '-std=gnu11', '-Os', '-ffreestanding', '-nostdlibinc', '-mbulk-memory']
+wasm_flags = ['--target=wasm32-wasi', '-std=gnu11', '-D_GNU_SOURCE', '-Os']
 wasm_flags += ['-Wall', get_option('werror') ? '-Werror' : '-Werror=implicit-function-declaration']
 wasm_flags += '-DOCCPLAN_VERSION="@0@"'.format(meson.project_version())
 foreach folder : ['web/runtime', 'web', 'include', 'src']
@@ -30,7 +29,7 @@ endforeach
 to_wasm = generator(
   clang,
   arguments: wasm_flags + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
-  output: '@BASENAME@.wasm-object',
+  output: '@BASENAME@.wasm.o',
   depfile: '@BASENAME@.d',
 )
 wasm_objects = to_wasm.process(
@@ -42,13 +41,16 @@ wasm_objects = to_wasm.process(
     '../src/advice/questions.c',
     '../src/advice/refusals.c',
     '../src/advice/remarks.c',
+    '../src/catalog/cargo.c',
     '../src/catalog/catalog.c',
     '../src/catalog/gpu.c',
     '../src/catalog/gpu_names.c',
     '../src/launch/flags.c',
     '../src/launch/launch.c',
+    '../src/model/fit.c',
     '../src/model/gains.c',
     '../src/model/grid.c',
+    '../src/model/lane_tables.c',
     '../src/model/residency.c',
     '../src/model/search.c',
     '../src/support/error.c',
@@ -63,18 +65,15 @@ wasm_objects = to_wasm.process(
     '../src/show/reports/plan_resources.c',
     '../src/show/document/render_html.c',
     'answer.c',
-    'cargo.c',
-    'left_out.c',
     'question.c',
-    'runtime/memory.c',
-    'runtime/text.c',
+    'runtime/glib.c',
   ),
   preserve_path_from: root,
 )
 wasm = custom_target(
-  input: wasm_objects,
+  input: [wasm_objects, tables],
   output: 'calculator.wasm',
-  command: [wasm_linker, '--no-entry', '--strip-all', '--stack-first', '@INPUT@', '-o', '@OUTPUT@'],
+  command: [clang, wasm_flags, '@INPUT@', link_flags, '-o', '@OUTPUT@'],
 )
 
 page = custom_target(
@@ -96,7 +95,7 @@ page = custom_target(
   command: [python, files('assemble.py'), '@OUTPUT@', '@INPUT@'],
 )
 calculator_sources = [
-  files('cargo.c'),
+  files('../src/catalog/cargo.c'),
   custom_target(
     input: page,
     output: 'calculator_page.c',

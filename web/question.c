@@ -84,11 +84,23 @@ TO_HOST(set) void set_value(const char *key, const char *value)
         put("problem", error.message);
 }
 
+static occplan_status by_name(const occplan_catalog *catalog, const char *name, occplan_gpu **gpu,
+                              occplan_error *error)
+{
+    if (occplan_is_gpu_text(name) || occplan_is_gpu_path(name))
+        return BAD_INPUT(error,
+                         "'%.60s' is not the name of a GPU, and this page reads no files or "
+                         "listings; `occplan calculator --catalog FILE` writes one with your GPUs",
+                         name);
+    return occplan_gpu_find(catalog, name, gpu, error);
+}
+
 TO_HOST(answer) void answer_question(void)
 {
     occplan_error error;
     gpu_source source = {.catalog = load.catalog};
-    if (occplan_choose_gpu(&source, asked.choice, NULL, false, &asked.gpu, &error) == OCCPLAN_OK)
+    if (occplan_choose_gpu_by(by_name, &source, asked.choice, NULL, false, &asked.gpu, &error) ==
+        OCCPLAN_OK)
         put_answer(&load, &asked);
     else
         put("problem", error.message);

@@ -3,7 +3,7 @@
 #define OCCPLAN_WEB_QUESTION_H
 
 #include "answers/gpus.h"
-#include "cargo.h"
+#include "catalog/cargo.h"
 
 #include <host.h>
 

@@ -1,7 +1,6 @@
 #include "answers/gpus.h"
 
 #include "catalog/common_gpus.h"
-#include "readers/gpu_text.h"
 #include "support/number.h"
 
 bool occplan_is_gpu_text(const char *name)
@@ -13,19 +12,6 @@ bool occplan_is_gpu_path(const char *name)
 {
     return strchr(name, '/') || g_str_equal(name, "-") || g_str_has_suffix(name, ".json") ||
            g_str_has_suffix(name, ".txt") || g_str_has_suffix(name, ".log");
-}
-
-static occplan_status by_name_or_file(const gpu_source *source, const char *name, occplan_gpu **gpu,
-                                      occplan_error *error)
-{
-    if (occplan_is_gpu_text(name))
-        return occplan_gpu_read_text(source->catalog, name, strlen(name), "the text", gpu, error);
-    bool is_path = occplan_is_gpu_path(name);
-    occplan_status status =
-        is_path ? OCCPLAN_BAD_INPUT : occplan_gpu_find(source->catalog, name, gpu, error);
-    if (status != OCCPLAN_OK && (is_path || g_file_test(name, G_FILE_TEST_IS_REGULAR)))
-        return occplan_gpu_read(source->catalog, name, gpu, error);
-    return status;
 }
 
 occplan_status occplan_device_index(gpu_choice choice, uint32_t *index, occplan_error *error)
@@ -69,9 +55,9 @@ static occplan_status narrow(gpu_choice choice, occplan_gpu *gpu, occplan_error 
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
-                                  const occplan_gpu *fallback, bool probe_groups, occplan_gpu **gpu,
-                                  occplan_error *error)
+occplan_status occplan_choose_gpu_by(gpu_finder find, gpu_source *source, gpu_choice choice,
+                                     const occplan_gpu *fallback, bool probe_groups,
+                                     occplan_gpu **gpu, occplan_error *error)
 {
     const char *dashes = choice.prefix;
     if (!!choice.gpu + !!choice.arch + !!choice.device > 1)
@@ -79,7 +65,7 @@ occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
                          dashes);
     g_autoptr(occplan_gpu) chosen = NULL;
     if (choice.gpu)
-        TRY_AT(by_name_or_file(source, choice.gpu, &chosen, error), error, "%sgpu", dashes);
+        TRY_AT(find(source->catalog, choice.gpu, &chosen, error), error, "%sgpu", dashes);
     else if (choice.arch)
         TRY_AT(occplan_gpu_for_arch(source->catalog, choice.arch, &chosen, error), error, "%sarch",
                dashes);
@@ -89,17 +75,6 @@ occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
         TRY(by_device(source, choice, probe_groups, &chosen, error));
     TRY(narrow(choice, chosen, error));
     *gpu = g_steal_pointer(&chosen);
-    return OCCPLAN_OK;
-}
-
-occplan_status occplan_need_gpu(gpu_source *source, gpu_choice choice, const occplan_gpu *fallback,
-                                bool probe_groups, occplan_gpu **gpu, occplan_error *error)
-{
-    TRY(occplan_choose_gpu(source, choice, fallback, probe_groups, gpu, error));
-    if (!*gpu)
-        return FAIL(
-            error, OCCPLAN_NO_GPU,
-            "this machine has no GPU to ask; name one with --gpu (occplan gpus lists them)");
     return OCCPLAN_OK;
 }
 

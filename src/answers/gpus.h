@@ -36,6 +36,14 @@ occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
 occplan_status occplan_need_gpu(gpu_source *source, gpu_choice choice, const occplan_gpu *fallback,
                                 bool probe_groups, occplan_gpu **gpu, occplan_error *error);
 
+typedef occplan_status (*gpu_finder)(const occplan_catalog *catalog, const char *name,
+                                     occplan_gpu **gpu, occplan_error *error);
+
+/* As occplan_choose_gpu, with `find` to say what `choice.gpu` stands for. */
+occplan_status occplan_choose_gpu_by(gpu_finder find, gpu_source *source, gpu_choice choice,
+                                     const occplan_gpu *fallback, bool probe_groups,
+                                     occplan_gpu **gpu, occplan_error *error);
+
 occplan_status occplan_device_index(gpu_choice choice, uint32_t *index, occplan_error *error);
 
 /* Whether it is a tool's output, given in place of a name. */

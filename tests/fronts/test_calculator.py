@@ -17,11 +17,12 @@ from calculator_page import Calculator, assert_same_plan, fragment_of, words_of
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-from support import BINARY, BUILD, ROOT
+from support import BINARY, BUILD
 
 MARKUP = "<img src=x onerror=alert(1)></script><b id=injected>'\"&amp;"
 pytestmark = pytest.mark.skipif(
-    not (BUILD / "web/calculator.wasm").exists(), reason="needs a build with clang and lld"
+    not (BUILD / "web/calculator.wasm").exists(),
+    reason="needs a build with clang, lld and wasi-libc",
 )
 
 
@@ -394,14 +395,3 @@ def test_a_refusal_leaves_the_old_page(occplan, words, named):
     old = occplan.write("page.html", "old")
     assert named in occplan.error(f"calculator --output page.html {words}")
     assert old.read_text() == "old"
-
-
-def test_the_page_can_print_every_format_in_its_sources():
-    """Its printf is web/runtime/host.js, and a rare message must not be the first to show a gap."""
-    names = re.findall(r"'([\w./]+\.c)'", (ROOT / "web/meson.build").read_text())
-    source = "".join(path.read_text() for name in names if (path := ROOT / "web" / name).exists())
-    texts = re.findall(r'"(?:[^"\\\n]|\\.)*"', re.sub(r'" PRI(\w)64(\s*")?', r"ll\1", source))
-    formats = {found for text in texts for found in re.findall(r"%[^a-zA-Z%]*[lz]*.", text[1:-1])}
-    assert {"%llu", "%.0f", "%s"} <= formats
-    known = r"%(%|c|g|(\.\d+)?[sf]|(ll|z)?[dux])"
-    assert [each for each in formats if not re.fullmatch(known, each)] == []

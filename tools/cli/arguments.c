@@ -37,7 +37,7 @@ static occplan_status find_command(cli *c, const char *name)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (size_t i = 0; (c->command = commands[i]); i++) {
-        if (g_str_equal(c->command->name, name))
+        if (g_strcmp0(c->command->name, name) == 0)
             return OCCPLAN_OK;
         g_ptr_array_add(names, (void *)c->command->name);
     }

@@ -26,7 +26,7 @@ need_build_packages() {
 
 # For `occplan calculator`. The rest builds without them.
 need_calculator_packages() {
-    need clang lld
+    need clang lld wasi-libc
 }
 
 # Installs conda-forge packages into .tools/NAME. False where there is no micromamba.

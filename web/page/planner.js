@@ -24,18 +24,22 @@ export class Reply {
  */
 
 /**
- * @param {Uint8Array<ArrayBuffer>} wasm
+ * @param {Uint8Array<ArrayBuffer>} gzipped the WebAssembly
  * @param {Uint8Array} cargo
  * @returns {Promise<Planner>}
  */
-export async function startPlanner(wasm, cargo) {
+export async function startPlanner(gzipped, cargo) {
+  const stream = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream("gzip"));
+  const wasm = await new Response(stream).arrayBuffer();
   let reply = new Reply();
   const put = (/** @type {number} */ name, /** @type {number} */ text) => {
     const key = heap.text(name);
     reply.texts.set(key, [...reply.all(key), heap.text(text)]);
   };
   const host = { ...runtimeImports(() => heap), put };
-  const { exports } = (await WebAssembly.instantiate(wasm, { host })).instance;
+  // libc's printf refers to standard error, to which the page never writes.
+  const imports = { host, wasi_snapshot_preview1: new Proxy({}, { get: () => () => -1 }) };
+  const { exports } = (await WebAssembly.instantiate(wasm, imports)).instance;
   const functions = /** @type {Record<string, (...values: number[]) => number>} */ (exports);
   /** @type {Heap} */
   const heap = new Heap(/** @type {WebAssembly.Memory} */ (exports.memory), functions.allocate);

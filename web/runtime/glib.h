@@ -4,9 +4,12 @@
 
 #include "model/arithmetic.h"
 
+#include <ctype.h>
 #include <host.h>
 #include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef void *gpointer, *GOnce;
@@ -23,7 +26,6 @@ typedef void (*GDestroyNotify)(gpointer);
 #define G_GNUC_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define G_ONCE_INIT NULL
 #define g_once(once, make, data) (*(once) ? *(once) : (*(once) = make(data)))
-#define g_file_test(path, test) false
 
 /* Memory comes as zeros, and is never freed by itself. */
 void *g_malloc0(size_t size);
@@ -46,7 +48,8 @@ typedef struct {
     guint len, room;
 } GPtrArray;
 void g_ptr_array_add(GPtrArray *array, void *item);
-void g_ptr_array_sort(GPtrArray *array, int (*compare)(const void *, const void *));
+#define g_ptr_array_sort(array, compare)                                                           \
+    qsort((array)->pdata, (array)->len, sizeof(void *), compare)
 #define g_ptr_array_new() g_new0(GPtrArray, 1)
 #define g_ptr_array_new_with_free_func(release) ((void)(release), g_ptr_array_new())
 #define g_ptr_array_unref g_free
@@ -79,40 +82,40 @@ GString *g_string_append(GString *string, const char *text);
 #define G_CSET_DIGITS "0123456789"
 #define G_CSET_a_2_z "abcdefghijklmnopqrstuvwxyz"
 #define G_CSET_A_2_Z "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define g_ascii_isdigit(c) ((guchar)((c) - '0') < 10)
-#define g_ascii_isalpha(c) ((guchar)(((c) | ' ') - 'a') < 26)
-#define g_ascii_isalnum(c) (g_ascii_isdigit(c) || g_ascii_isalpha(c))
-#define g_ascii_iscntrl(c) ((guchar)(c) < ' ' || (c) == 0x7f)
-#define g_ascii_tolower(c) ((char)(g_ascii_isalpha(c) ? (c) | ' ' : (c)))
-#define g_ascii_toupper(c) ((char)(g_ascii_isalpha(c) ? (c) & ~' ' : (c)))
+#define g_ascii_isdigit(c) isdigit((guchar)(c))
+#define g_ascii_isalpha(c) isalpha((guchar)(c))
+#define g_ascii_isalnum(c) isalnum((guchar)(c))
+#define g_ascii_iscntrl(c) iscntrl((guchar)(c))
+#define g_ascii_tolower(c) ((char)tolower((guchar)(c)))
+#define g_ascii_toupper(c) ((char)toupper((guchar)(c)))
+#define g_ascii_strcasecmp strcasecmp
+#define g_ascii_strncasecmp strncasecmp
+#define g_ascii_strtod strtod
+#define g_ascii_strtoull strtoull
+#define g_snprintf snprintf
+#define g_strlcpy strlcpy
+#define g_strndup strndup
+#define g_str_equal(a, b) (strcmp(a, b) == 0)
+#define g_str_has_prefix(text, prefix) (strncmp(text, prefix, strlen(prefix)) == 0)
 
 char *g_strdup(const char *text);
-char *g_strndup(const char *text, size_t length);
 char *g_strdup_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+char *g_strdup_vprintf(const char *format, va_list arguments);
 char *g_strconcat(const char *first, ...);
 char *g_strdelimit(char *text, const char *delimiters, char replacement);
 char *g_ascii_strdown(const char *text, gssize length);
 char *g_strjoinv(const char *separator, char **texts);
 char **g_strsplit(const char *text, const char *separator, int most);
-void g_strlcpy(char *to, const char *text, size_t size);
 guint g_strv_length(char **texts);
 bool g_strv_contains(const char *const *texts, const char *text);
 bool g_str_has_suffix(const char *text, const char *suffix);
-uint64_t g_ascii_strtoull(const char *text, char **end, guint base);
-#define g_snprintf(to, size, ...) g_strlcpy(to, g_strdup_printf(__VA_ARGS__), size)
-#define g_str_equal(a, b) (strcmp(a, b) == 0)
-#define g_str_has_prefix(text, prefix) (strstr(text, prefix) == (text))
-#define g_ascii_strncasecmp(a, b, most) strcmp(g_ascii_strdown(a, most), g_ascii_strdown(b, most))
-#define g_ascii_strcasecmp(a, b) g_ascii_strncasecmp(a, b, -1)
 
 /* The host replaces what is not UTF-8 when it reads a text. */
 #define g_utf8_validate(text, length, end) ((void)(end), true)
 #define g_utf8_make_valid(text, length) g_strdup(text)
 
-FROM_HOST(format) char *g_strdup_vprintf(const char *format, va_list arguments);
 FROM_HOST(trim) char *g_strstrip(char *text);
 FROM_HOST(escape) char *g_markup_escape_text(const char *text, gssize length);
-FROM_HOST(real) double g_ascii_strtod(const char *text, char **end);
 
 /* A group of the first match; NULL when there is no match. */
 FROM_HOST(match) char *host_match(const char *pattern, bool caseless, const char *text, int group);

@@ -1,5 +1,5 @@
-/* This folder stands in for libc and GLib, which have no build for a bare browser. It has only what
- * the sources in web/meson.build call, and leaves to host.js whatever JavaScript can do already. */
+/* This folder stands in for GLib, which has no build for a browser. It has only what the sources in
+ * web/meson.build call, and leaves to wasi-libc and to host.js whatever those can do already. */
 #ifndef OCCPLAN_RUNTIME_HOST_H
 #define OCCPLAN_RUNTIME_HOST_H
 

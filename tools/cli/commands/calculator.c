@@ -1,7 +1,7 @@
 /* Writes the page that was built from web/, with this run's GPUs and its first launch. */
 #include "cli.h"
 
-#include "cargo.h"
+#include "catalog/cargo.h"
 
 #include <unistd.h>
 
@@ -56,8 +56,8 @@ static occplan_status run(cli *c, result *r)
 {
     if (!*calculator_page)
         return BAD_INPUT(c->error,
-                         "this occplan was built without the calculator; install clang and lld, "
-                         "and build it again with -Dcalculator=enabled");
+                         "this occplan was built without the calculator; install clang, lld and "
+                         "wasi-libc, and build it again with -Dcalculator=enabled");
     if (!flag(c, "output") && isatty(STDOUT_FILENO))
         return BAD_INPUT(c->error, "calculator writes a web page; add --output FILE.html");
     TRY(check_start(c));

@@ -1,7 +1,7 @@
-/* What the command hands to the page that it writes. One function packs it and unpacks it, so that
+/* What the command hands to the calculator's page. One function packs it and unpacks it, so that
  * the two cannot disagree. The bytes are little-endian, and never outlive the build. */
-#ifndef OCCPLAN_WEB_CARGO_H
-#define OCCPLAN_WEB_CARGO_H
+#ifndef OCCPLAN_CATALOG_CARGO_H
+#define OCCPLAN_CATALOG_CARGO_H
 
 #include "catalog/catalog.h"
 

@@ -1,4 +1,4 @@
-#include "cargo.h"
+#include "catalog/cargo.h"
 
 #include <string.h>
 
@@ -9,7 +9,8 @@ _Static_assert(ENDS_WITH(occplan_gpu_info, caveat), "carry_gpu must carry the ne
 
 enum {
     NO_MORE,
-    MORE
+    CARRIED,
+    BUILT_IN /* plus its index: the page has the tables too */
 };
 
 typedef struct {
@@ -125,14 +126,18 @@ GString *cargo_pack(cargo load)
     carry_text(c, load.catalog_path);
     const occplan_arch *arch = NULL;
     for (size_t i = 0; (arch = occplan_catalog_arch_at(load.catalog, i)); i++) {
-        carry_count(c, MORE);
+        carry_count(c, CARRIED);
         carry_arch(c, (occplan_arch[]){*arch});
     }
     carry_count(c, NO_MORE);
     const occplan_gpu_info *gpu = NULL;
     for (size_t i = 0; (gpu = occplan_catalog_gpu_at(load.catalog, i)); i++) {
-        carry_count(c, MORE);
-        carry_gpu(c, load.catalog, (occplan_gpu_info[]){*gpu});
+        size_t index = 0;
+        while (occplan_catalog_gpu_at(NULL, index) && occplan_catalog_gpu_at(NULL, index) != gpu)
+            index++;
+        if (carry_count(c, occplan_catalog_gpu_at(NULL, index) ? BUILT_IN + index : CARRIED) ==
+            CARRIED)
+            carry_gpu(c, load.catalog, (occplan_gpu_info[]){*gpu});
     }
     carry_count(c, NO_MORE);
     return c->packed;
@@ -152,9 +157,12 @@ cargo cargo_unpack(const char *bytes)
     cargo load = {.catalog = catalog};
     load.start = carry_text(c, NULL);
     load.catalog_path = carry_text(c, NULL);
-    while (carry_count(c, 0) == MORE)
+    while (carry_count(c, 0) == CARRIED)
         carry_arch(c, add_entry(catalog->archs, sizeof(occplan_arch)));
-    while (carry_count(c, 0) == MORE)
-        carry_gpu(c, catalog, add_entry(catalog->gpus, sizeof(occplan_gpu_info)));
+    for (uint32_t mark = 0; (mark = carry_count(c, 0)) != NO_MORE;)
+        if (mark == CARRIED)
+            carry_gpu(c, catalog, add_entry(catalog->gpus, sizeof(occplan_gpu_info)));
+        else
+            g_ptr_array_add(catalog->gpus, (void *)occplan_catalog_gpu_at(NULL, mark - BUILT_IN));
     return load;
 }

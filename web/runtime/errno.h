@@ -1,2 +1,0 @@
-#define ERANGE 34
-extern int errno;
