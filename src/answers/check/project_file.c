@@ -78,8 +78,8 @@ static occplan_status set_key(project_reader *r, const char *written, char *valu
     return occplan_project_set(r->project, r->folder, key, value, error);
 }
 
-/* GKeyFile keeps no line numbers and lets a repeated key win in silence, so it gets one line at a
- * time. */
+/* inih cuts a section's name at 49 bytes, and GKeyFile knows no line numbers and merges what is
+ * repeated, so neither can read this format. */
 static occplan_status read_line(project_reader *r, char *line, occplan_error *error)
 {
     for (char *c = line; *c; c++)
@@ -87,18 +87,16 @@ static occplan_status read_line(project_reader *r, char *line, occplan_error *er
             *c = '\0';
     if (!*g_strstrip(line) || *line == ';')
         return OCCPLAN_OK;
-    g_autoptr(GKeyFile) parsed = g_key_file_new();
-    g_autofree char *text = g_strconcat(*line == '[' ? "" : "[line]\n", line, NULL);
-    bool read =
-        g_key_file_load_from_data(parsed, text, strlen(text), G_KEY_FILE_KEEP_TRANSLATIONS, NULL);
-    g_autofree char *group = read ? g_key_file_get_start_group(parsed) : NULL;
-    if (group && *line == '[')
-        return open_section(r, group, error);
-    g_auto(GStrv) keys = group ? g_key_file_get_keys(parsed, group, NULL, NULL) : NULL;
-    if (!keys || !*keys)
+    char *last = line + strlen(line) - 1;
+    if (*line == '[' && *last == ']') {
+        *last = '\0';
+        return open_section(r, line + 1, error);
+    }
+    char *equals = strchr(line, '=');
+    if (!equals || equals == line || *line == '[')
         return BAD_INPUT(error, "expected [SECTION] or KEY = VALUE, not '%.60s'", line);
-    g_autofree char *value = g_key_file_get_value(parsed, group, *keys, NULL);
-    return set_key(r, *keys, value, error);
+    *equals = '\0';
+    return set_key(r, g_strchomp(line), equals + 1, error);
 }
 
 occplan_status occplan_project_load(project *p, const char *path, occplan_error *error)
