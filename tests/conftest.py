@@ -5,7 +5,7 @@ import pytest
 from support import PACKAGE, Command
 
 sys.path.insert(0, str(PACKAGE))
-pytest.register_assert_rewrite("calculator_page")
+pytest.register_assert_rewrite("calculator_page", "released", "staged")
 
 
 @pytest.fixture

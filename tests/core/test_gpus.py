@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 
+import occplan as package
 import pytest
 
 from support import DATA, ROOT, codes, compiled, gencode
@@ -33,7 +34,6 @@ def test_no_two_entries_answer_to_one_short_name():
 
 
 def test_every_name_in_the_table_resolves():
-    package = pytest.importorskip("occplan")
     for gpu in TABLE:
         for name in (gpu["id"], *gpu.get("aliases", [])):
             plan = package.plan(gpu=name, threads=32)
@@ -170,7 +170,7 @@ def test_pastes_in_a_file_and_in_python(occplan, text, arch, sms, said):
     plan = plan_on(occplan, occplan.write("paste", text))
     assert (plan["arch"], plan["sms"]) == (arch, sms)
     assert said in doubt(plan) and bool(said) == bool(doubt(plan))
-    in_python = pytest.importorskip("occplan").plan(gpu=text, threads=256)
+    in_python = package.plan(gpu=text, threads=256)
     assert (in_python.arch, in_python.sms) == (arch, sms)
 
 
@@ -201,7 +201,6 @@ def test_python_takes_the_properties_themselves():
         def __repr__(self):
             return TORCH.strip()
 
-    package = pytest.importorskip("occplan")
     assert package.plan(gpu=Properties(), threads=256).gpu_id == "rtx-a4500"
     for gpus in (Properties(), TORCH):
         cells = package.check(DATA / "logs/ptxas.log", gpus=gpus).cells

@@ -115,22 +115,71 @@ def grouped(name, *columns):
     return [pytest.param(list(group), id="-".join(key)) for key, group in groups]
 
 
+# The docs' table: the configs of each kind, and how many get the figure of Triton's compiler.
+EQUAL_TO_TRITON = {
+    "fp16 and bf16": (8094, 8094),
+    "tf32": (600, 595),
+    "other layouts and types": (1200, 1183),
+    "int8": (600, 585),
+    "fp8": (480, 466),
+    "fp32": (600, 575),
+    "unaligned": (300, 283),
+    "sm_75": (300, 269),
+    "tensor descriptors": (500, 266),
+}
+
+
+def kind_of(row):
+    if "loads" in row:
+        return "tensor descriptors" if row["loads"] == "tma" else "other layouts and types"
+    if row["aligned"] == "0":
+        return "unaligned"
+    if row["sm"] == "75":
+        return "sm_75"
+    return "fp16 and bf16" if row["dtype"] in ("fp16", "bf16") else row["dtype"]
+
+
+def problem_of(row):
+    problem = {key: row[key] for key in ("dtype", "b_dtype", "layout", "loads") if key in row}
+    problem |= {"persistent": row.get("persistent") == "1", "unaligned": row.get("aligned") == "0"}
+    return problem | {"arch": f"sm_{row['sm']}", "sms": 1, "shape": (8, 8, 8)}
+
+
+@pytest.fixture(scope="module")
+def allocated():
+    return rows(DATA / "triton/smem.csv.gz") + rows(DATA / "triton/smem_variants.csv.gz")
+
+
+@pytest.mark.parametrize("kind", EQUAL_TO_TRITON)
+def test_shared_memory_against_triton(allocated, kind):
+    recorded = [row for row in allocated if kind_of(row) == kind]
+    wrong, called_exact = [], []
+    for row in recorded:
+        problem, shared = problem_of(row), int(row["shared"])
+        config = dict(zip(FIELDS, config_of(row), strict=True))
+        plan = package.matmul(**problem, **config)
+        if not plan.smem_estimated:
+            called_exact.append(row)
+        if plan.smem != shared:
+            wrong.append(row)
+        if "loads" in row and package.rank(**problem, configs=[config]).configs[0].impossible:
+            assert not package.matmul(**problem, **config, smem=shared).launchable, row
+    assert (len(recorded), len(recorded) - len(wrong)) == EQUAL_TO_TRITON[kind]
+    assert [row for row in wrong if row in called_exact] == []
+    assert wrong or called_exact == recorded
+
+
 @pytest.mark.parametrize("recorded", grouped("smem.csv.gz", "sm", "dtype", "aligned"))
-def test_shared_memory_against_triton(occplan, recorded):
+def test_no_config_that_triton_fits_is_called_impossible(occplan, recorded):
     sm, dtype, aligned = (recorded[0][key] for key in ("sm", "dtype", "aligned"))
     flags = (
         f"--arch sm_{sm} --sms 1 --dtype {dtype} --shape 8x8x8 {'--unaligned' * (aligned == '0')}"
     )
     results = ranked(occplan, flags, map(config_of, recorded))
-    pairs = [(result, recorded[result["index"]]) for result in results]
-    equal = sum(result["smem"] == int(row["shared"]) for result, row in pairs)
-    print(f"sm_{sm} {dtype} aligned={aligned}: {equal} of {len(pairs)} equal")
-    promised = dtype in ("fp16", "bf16") and sm != "75" and aligned == "1"
-    assert equal >= len(pairs) * (1 if promised else 0.75)
+    impossible = [recorded[result["index"]] for result in results if result["impossible"]]
     limit = occplan.json(f"--arch sm_{sm} --threads 32 --target-blocks 1")["target"]["smem"]
-    assert [
-        row for result, row in pairs if result["impossible"] and int(row["shared"]) <= limit
-    ] == []
+    assert len(results) == len(recorded)
+    assert [row for row in impossible if int(row["shared"]) <= limit] == []
 
 
 def test_launches_and_spills_against_an_h100(occplan):
@@ -154,22 +203,6 @@ def test_the_five_kinds_against_an_h100(occplan, recorded):
         if result["launchable"]:
             assert not result["impossible"]
             assert (result["spill_risk"] == "likely") == (int(row["spills"]) > 64), row
-
-
-VARIANT = ("dtype", "b_dtype", "layout", "loads")
-
-
-@pytest.mark.parametrize("recorded", grouped("smem_variants.csv.gz", *VARIANT, "persistent"))
-def test_shared_memory_is_exact_or_called_an_estimate(recorded):
-    for row in recorded:
-        problem = {key: row[key] for key in VARIANT} | {"persistent": row["persistent"] == "1"}
-        problem |= {"arch": f"sm_{row['sm']}", "sms": 1, "shape": (8, 8, 8)}
-        config = dict(zip(FIELDS, config_of(row), strict=True))
-        plan = package.matmul(**problem, **config)
-        assert plan.smem == int(row["shared"]) or plan.smem_estimated, row
-        if package.rank(**problem, configs=[config]).configs[0].impossible:
-            real = package.matmul(**problem, **config, smem=int(row["shared"]))
-            assert not real.launchable, row
 
 
 @pytest.mark.parametrize(

@@ -149,5 +149,7 @@ def test_text_stays_text(occplan):
 
 
 def test_gate_and_standard_input(occplan):
-    occplan.run("batch - --gpu t4 --min-blocks 2", stdin="threads\n512\n")
-    occplan.run("batch - --gpu t4 --min-blocks 2", stdin="threads\n512\n1024\n", status=1)
+    gated = "batch - --gpu t4 --min-blocks 2"
+    for table, status, blocks in [("512\n", 0, [2]), ("512\n1024\n", 1, [2, 1])]:
+        plans = occplan.json(gated, stdin=f"threads\n{table}", status=status)["plans"]
+        assert [plan["blocks_per_sm"] for plan in plans] == blocks

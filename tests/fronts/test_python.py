@@ -6,11 +6,10 @@ import pickle
 from pathlib import Path
 
 import numpy as np
+import occplan as package
 import pytest
 
 from support import DATA, rows
-
-package = pytest.importorskip("occplan")
 
 
 def test_keywords_and_attributes_are_the_commands(occplan):

@@ -4,6 +4,7 @@ import ctypes
 import json
 import re
 
+import occplan as package
 import pytest
 from doc_examples import command_lines, lay_out_files
 from released import hold, json_keys
@@ -189,7 +190,7 @@ def test_examples_of_the_docs(occplan, tmp_path):
 
 
 def test_a_probe_leaves_the_callers_context_alone():
-    package, torch = pytest.importorskip("occplan"), pytest.importorskip("torch")
+    torch = pytest.importorskip("torch")
     driver = ctypes.CDLL("libcuda.so.1")
 
     def current_context():
