@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from support import PACKAGE, Command
+from support import BINARY, PACKAGE, Command
 
 sys.path.insert(0, str(PACKAGE))
 pytest.register_assert_rewrite("calculator_page", "released", "staged")
@@ -26,3 +26,9 @@ def browser():
 def triton_cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path / "triton"))
     return tmp_path / "triton"
+
+
+@pytest.fixture(scope="session")
+def with_cuda():
+    if b"cuGetProcAddress" not in BINARY.read_bytes():
+        pytest.skip("needs a build with CUDA")

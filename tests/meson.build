@@ -17,6 +17,18 @@ if get_option('fuzzers')
   )
 endif
 
+# The command, with a synthetic GPU in the place of the CUDA runtime.
+if have_cuda
+  executable(
+    'occplan_on_mock',
+    'mocks/runtime.c',
+    objects: occplan.extract_all_objects(recursive: false),
+    include_directories: headers,
+    link_with: [recorder_archive, all_archives],
+    dependencies: [base, reader_libraries, demangler, cuda_headers],
+  )
+endif
+
 shown = {'timeout': 300}
 if meson.version().version_compare('>=0.62')
   shown += {'verbose': true}

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -21,14 +22,15 @@ PACKAGE = Path(os.environ.get("OCCPLAN_PYTHON_BUILD", BUILD)).resolve() / "pytho
 
 
 class Command:
-    def __init__(self, folder, gpu):
+    def __init__(self, folder, gpu, program=BINARY):
+        self.program = program
         self.folder = folder
         self.environment = {**os.environ, **({} if gpu else {"CUDA_VISIBLE_DEVICES": ""})}
 
     def run(self, words, *more, status=0, stdin=None):
         """`words` is split at spaces; each of `more` is one argument."""
         done = subprocess.run(
-            [BINARY, *words.split(), *map(str, more)],
+            [self.program, *words.split(), *map(str, more)],
             cwd=self.folder,
             env=self.environment,
             input=stdin,
@@ -39,8 +41,7 @@ class Command:
         )
         allowed = status if isinstance(status, tuple) else (status,)
         assert done.returncode in allowed, done.stdout[-2000:] + done.stderr[-4000:]
-        assert "Sanitizer" not in done.stderr and "runtime error" not in done.stderr, done.stderr
-        assert "GLib" not in done.stderr, done.stderr
+        assert not re.search(r"[a-z]Sanitizer|runtime error|GLib", done.stderr), done.stderr
         return done
 
     def text(self, words, *more, **keywords):

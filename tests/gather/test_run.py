@@ -1,4 +1,4 @@
-"""`occplan run` as a host, and its recorder against a mock driver. tests/gpu has the real one."""
+"""`occplan run` as a host, and its recorder on a synthetic driver. tests/gpu has a real one."""
 
 import json
 import os
@@ -9,44 +9,9 @@ import sys
 
 import pytest
 
-from support import BINARY, ROOT, causes_of, codes, heed_signals, output_of
+from support import BINARY, causes_of, codes, heed_signals, output_of
 
-PRELUDE = """
-import ctypes, os, sys, threading
-cuda = ctypes.CDLL(sys.argv[1])
-def launch(count=1, name=b"_Z4workv", device=0, blocks=54, threads=256):
-    for _ in range(count):
-        cuda.mock_launch(name, device, blocks, threads)
-"""
-
-
-@pytest.fixture(scope="module")
-def mock(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("mock")
-    source = [f"-I{ROOT / 'src'}", ROOT / "tests/mocks/mock_cuda.c", "-Wl,-soname,libcuda.so.1"]
-    output_of("cc", "-shared", "-fPIC", *source, "-o", folder / "libcuda.so.1")
-    (folder / "libcupti.so.13").symlink_to("libcuda.so.1")
-    return folder
-
-
-@pytest.fixture
-def record(occplan, mock):
-    def run(script, flags="", status=0, start=True):
-        code = PRELUDE + ("cuda.mock_start()\n" if start else "") + script
-        program = [sys.executable, "-c", code, mock / "libcuda.so.1"]
-        return json.loads(occplan.run(f"run --json {flags} --", *program, status=status).stderr)
-
-    occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(mock)
-    return run
-
-
-@pytest.fixture(autouse=True)
-def leaves_nothing_behind(occplan):
-    scratch = occplan.folder / "scratch"
-    scratch.mkdir()
-    occplan.environment["TMPDIR"] = str(scratch)
-    yield
-    assert list(scratch.iterdir()) == []
+pytestmark = pytest.mark.usefixtures("leaves_nothing_behind")
 
 
 def counts(result):
@@ -173,6 +138,7 @@ def test_alike_gpus_are_one_and_others_are_apart(record):
 def test_threads_and_processes_add_up(record):
     result = record(
         """
+import threading
 for _ in range(3):
     if os.fork() == 0: break
 cuda.mock_start()
@@ -248,6 +214,8 @@ def test_the_recorder_steps_aside_for_the_programs_profiler(occplan, record, moc
     library = occplan.folder / "libprofiler.so"
     linking = [mock / "libcuda.so.1", f"-Wl,-z,relro,-z,{binding}", "-o", library]
     output_of("cc", "-std=c11", "-shared", "-fPIC", occplan.write("profiler.c", source), *linking)
-    script = f"own = ctypes.CDLL('{library}'); cuda.mock_start(); launch(3); exit(own.profile())"
+    script = (
+        f"own = ctypes.CDLL('{library}'); cuda.mock_start(); launch(3); sys.exit(own.profile())"
+    )
     result = record(script, start=False)
     assert (result["microseconds"], codes(result)) == (30, ["other_profiler"])

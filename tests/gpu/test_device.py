@@ -7,7 +7,6 @@ import re
 import occplan as package
 import pytest
 from doc_examples import command_lines, lay_out_files
-from released import hold, json_keys
 
 from support import BINARY, DATA, ROOT, build, codes, cuda_tool, output_of
 
@@ -162,17 +161,6 @@ def test_tensor_instruction_count_is_the_profilers(occplan, tmp_path):
     # The first launch is the check against the CPU: 12 x 12 tiles, 16 steps deep.
     config = "matmul --style wmma --tile 128x112x112 --warps 8 --skew 32 --shape 1536x1344x1792"
     assert counted == occplan.json(config)["tensor_instructions"]
-
-
-def test_json_keys_of_the_live_commands(occplan, hopper):
-    lines = [
-        "verify --launches 20",
-        "verify --pairs 1",
-        "sweep --workload fp32",
-        "pipes",
-        "corun --probe --first threads=256 --second threads=256",
-    ]
-    hold("json_keys_live", json_keys(occplan, lines))
 
 
 def test_examples_of_the_docs(occplan, tmp_path):

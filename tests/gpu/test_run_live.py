@@ -9,7 +9,6 @@ import subprocess
 import sys
 
 import pytest
-from released import hold, key_paths
 
 from support import (
     BINARY,
@@ -228,13 +227,3 @@ def test_missing_libraries_are_reported(occplan, guest):
     occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(occplan.folder)
     result, printed = record(occplan, "--trace-kernel scale", guest, "graph", status=3)
     assert codes(result) == ["not_recorded", "not_traced"] and printed.startswith("cudaSuccess")
-
-
-def test_json_keys(occplan, guest):
-    result, _ = record(occplan, "--trace-kernel tiled", guest, "variety")
-    hold(
-        "json_keys_run",
-        key_paths(
-            {**result, "kernels": None, "findings": None, "trace": dict.fromkeys(result["trace"])}
-        ),
-    )

@@ -1,0 +1,42 @@
+import json
+import sys
+
+import pytest
+
+from support import ROOT, output_of
+
+MOCKS = ROOT / "tests/mocks"
+
+
+@pytest.fixture(scope="session")
+def mock(tmp_path_factory):
+    """The folder of the synthetic driver, CUPTI and Compute Sanitizer."""
+    folder = tmp_path_factory.mktemp("mock")
+    sources = [MOCKS / f"{name}.c" for name in ("driver", "cupti", "sanitizer")]
+    flags = ["-shared", "-fPIC", f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}"]
+    output_of("cc", *flags, *sources, "-Wl,-soname,libcuda.so.1", "-o", folder / "libcuda.so.1")
+    for name in ("libcupti.so.13", "libsanitizer-public.so"):
+        (folder / name).symlink_to("libcuda.so.1")
+    return folder
+
+
+@pytest.fixture
+def record(occplan, mock):
+    """The result of `occplan run` on a script that follows tests/mocks/guest.py."""
+
+    def run(script, flags="", status=0, start=True):
+        code = (MOCKS / "guest.py").read_text() + ("cuda.mock_start()\n" if start else "") + script
+        program = [sys.executable, "-S", "-c", code, mock / "libcuda.so.1"]
+        return json.loads(occplan.run(f"run --json {flags} --", *program, status=status).stderr)
+
+    occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(mock)
+    return run
+
+
+@pytest.fixture
+def leaves_nothing_behind(occplan):
+    scratch = occplan.folder / "scratch"
+    scratch.mkdir()
+    occplan.environment["TMPDIR"] = str(scratch)
+    yield
+    assert list(scratch.iterdir()) == []
