@@ -74,6 +74,18 @@ METHOD(residency)
                          PyBytes_FromStringAndSize((const char *)&given, sizeof given));
 }
 
+METHOD(barriers)
+{
+    occplan_gpu *gpu = NULL;
+    occplan_launch launch;
+    unsigned api_blocks = 0;
+    int64_t barriers = 0;
+    if (!PyArg_ParseTuple(args, "O&O&I", to_gpu, &gpu, to_launch, &launch, &api_blocks))
+        return NULL;
+    CHECK(occplan_infer_barriers(gpu, &launch, api_blocks, &barriers, &error));
+    return PyLong_FromLongLong(barriers);
+}
+
 /* From those bytes, or from keywords. */
 static int to_kept_launch(PyObject *object, void *launch)
 {

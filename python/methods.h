@@ -14,6 +14,7 @@ METHOD(gpu_from_state);
 
 /* answers.c */
 METHOD(residency);
+METHOD(barriers);
 METHOD(keywords);
 METHOD(plan);
 METHOD(matmul);

@@ -66,8 +66,7 @@ inline occplan_residency residency_at(const occplan_gpu *gpu, occplan_launch lau
     return residency;
 }
 
-// No attribute gives the barriers, but they show in CUDA's count for the smallest block. A hint
-// would hide them there. The result is the least number of barriers that gives that count.
+// Barriers show in CUDA's count for the smallest block. A hint would hide them there.
 inline cudaError_t count_barriers(const occplan_gpu *gpu, const void *kernel,
                                   occplan_launch *launch)
 {
@@ -83,11 +82,11 @@ inline cudaError_t count_barriers(const occplan_gpu *gpu, const void *kernel,
     occplan_launch smallest = OCCPLAN_LAUNCH_INIT;
     smallest.regs = launch->regs;
     smallest.static_smem = launch->static_smem;
-    for (; smallest.barriers <= 16; smallest.barriers++)
-        if (residency_at(gpu, smallest, 1).api_blocks_per_sm == uint32_t(blocks)) {
-            launch->barriers = smallest.barriers;
-            break;
-        }
+    smallest.threads = {1, 1, 1};
+    int64_t barriers = -1;
+    occplan_infer_barriers(gpu, &smallest, uint32_t(blocks), &barriers, nullptr);
+    if (barriers > 0)
+        launch->barriers = uint32_t(barriers);
     return cudaSuccess;
 }
 

@@ -75,6 +75,14 @@ OCCPLAN_API occplan_status occplan_max_threads(const occplan_gpu *gpu, const occ
                                                uint32_t blocks, int64_t *threads,
                                                occplan_error *error);
 
+/* No attribute of a kernel gives its barriers, but they show in `api_blocks`, the blocks per SM
+ * that CUDA's occupancy call counts for the launch. Blocks of one warp, with no carve-out hint,
+ * hide them least. The answer is 1 when they limit nothing, and else the most that give that count,
+ * since a barrier id that is computed at run time takes all 16. */
+OCCPLAN_API occplan_status occplan_infer_barriers(const occplan_gpu *gpu,
+                                                  const occplan_launch *launch, uint32_t api_blocks,
+                                                  int64_t *barriers, occplan_error *error);
+
 typedef struct occplan_change {
     const char *key; /* as for occplan_launch_set */
     int64_t from, to;

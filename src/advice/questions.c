@@ -65,6 +65,23 @@ occplan_status occplan_max_threads(const occplan_gpu *gpu, const occplan_launch 
     return largest(gpu, launch, KNOB_THREADS, blocks, threads, error);
 }
 
+occplan_status occplan_infer_barriers(const occplan_gpu *gpu, const occplan_launch *launch,
+                                      uint32_t api_blocks, int64_t *barriers, occplan_error *error)
+{
+    if (!gpu || !barriers)
+        return BAD_INPUT(error, "the GPU or the output is NULL");
+    occplan_launch checked;
+    TRY(occplan_read_sized_launch(launch, &checked, error));
+    checked.barriers = 1;
+    uint32_t anyway = occplan_residency_of(&gpu->info, &checked).api_blocks_per_sm;
+    uint32_t per_sm = gpu->arch.barriers_per_sm;
+    uint32_t most = api_blocks ? MIN(per_sm / api_blocks, MOST_BARRIERS) : 0;
+    *barriers = api_blocks == anyway ? 1 : -1;
+    if (api_blocks < anyway && most && per_sm / most == api_blocks)
+        *barriers = most;
+    return OCCPLAN_OK;
+}
+
 occplan_status occplan_fit_batch(const occplan_gpu *gpu, const occplan_batch *batch,
                                  occplan_error *error)
 {

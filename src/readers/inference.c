@@ -12,19 +12,20 @@ int64_t occplan_roundest(int64_t nearest, int64_t slack)
     return nearest;
 }
 
-/* Only a limit below what fits anyway, even in blocks of one warp, tells anything. */
+/* A recording has the driver's count for blocks of one warp, and a profile the barriers' limit. */
 static void infer_barriers(const occplan_gpu *gpu, occplan_kernel *kernel, int64_t limit)
 {
-    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
-    if (kernel->barriers >= 0 || limit <= 0 || arch->barriers_per_sm / limit > MOST_BARRIERS)
-        return;
-    int64_t anyway = arch->max_blocks_per_sm;
-    if (build_of(kernel)->recorded)
-        anyway = occplan_fit_one(gpu, WARP_SIZE, (uint32_t)CLAMP(kernel->regs, 0, INT32_MAX),
-                                 (uint64_t)MAX(kernel->static_smem, 0), 1, OCCPLAN_NO_CARVEOUT)
-                     .blocks_per_sm;
-    if (arch->barriers_per_sm && limit < anyway)
-        kernel->barriers = arch->barriers_per_sm / limit;
+    occplan_launch one_warp = OCCPLAN_LAUNCH_INIT;
+    one_warp.threads.x = WARP_SIZE;
+    if (build_of(kernel)->recorded) {
+        one_warp.regs = (uint32_t)CLAMP(kernel->regs, 0, INT32_MAX);
+        one_warp.static_smem = (uint64_t)MAX(kernel->static_smem, 0);
+    }
+    int64_t barriers = -1;
+    if (kernel->barriers < 0 && limit > 0 && limit <= UINT32_MAX)
+        occplan_infer_barriers(gpu, &one_warp, (uint32_t)limit, &barriers, NULL);
+    if (barriers > 1)
+        kernel->barriers = barriers;
 }
 
 static void infer_hint(occplan_kernels *kernels, const occplan_gpu *gpu, occplan_kernel *kernel,

@@ -12,9 +12,9 @@ enum {
 
 static size_t compared;
 
-static void compare(const occplan_gpu *gpu, const occplan_launch *launch)
+/* -1 for a chip that the header does not know. */
+static int nvidia_blocks(const occplan_arch *arch, const occplan_launch *launch)
 {
-    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
     cudaOccDeviceProp device = nvidia_device(arch);
     cudaOccFuncAttributes kernel = nvidia_kernel(launch->regs, launch->static_smem, launch->smem,
                                                  launch->barriers, !launch->no_opt_in);
@@ -23,8 +23,16 @@ static void compare(const occplan_gpu *gpu, const occplan_launch *launch)
     cudaOccError status = cudaOccMaxActiveBlocksPerMultiprocessor(
         &result, &device, &kernel, &hint, (int)launch->threads.x, launch->smem);
     if (status == CUDA_OCC_ERROR_UNKNOWN_DEVICE)
+        return -1;
+    return status == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : 0;
+}
+
+static void compare(const occplan_gpu *gpu, const occplan_launch *launch)
+{
+    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+    int expected = nvidia_blocks(arch, launch);
+    if (expected < 0)
         return;
-    int expected = status == CUDA_OCC_SUCCESS ? result.activeBlocksPerMultiprocessor : 0;
     uint32_t ours = residency_of(gpu, launch).api_blocks_per_sm;
     if ((int)ours != expected)
         fail_msg("%s, %u threads, %u regs, %d + %d B, %u barriers, hint %d, no opt-in %u: %u, but "
@@ -103,6 +111,36 @@ TEST(every_architecture_agrees_with_the_header)
     print_message("%zu cases, against CUDA %d\n", compared, CUDA_VERSION);
     assert_true(compared >= 10000000);
 }
+
+/* By trying every number of barriers on the header. */
+static void check_inferred_barriers(const occplan_gpu *gpu, occplan_launch launch)
+{
+    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+    for (uint32_t blocks = 1; blocks <= 65; blocks++) {
+        int64_t expected = -1;
+        for (launch.barriers = 1; launch.barriers <= 16 && expected != 1; launch.barriers++)
+            if (nvidia_blocks(arch, &launch) == (int)blocks)
+                expected = launch.barriers;
+        int64_t inferred = 0;
+        assert_int_equal(occplan_infer_barriers(gpu, &launch, blocks, &inferred, NULL), OCCPLAN_OK);
+        assert_int_equal(inferred, expected);
+    }
+}
+
+TEST(barriers_are_inferred_from_the_count_of_the_header)
+{
+    occplan_gpu *gpu = NULL;
+    for (size_t i = 0; (gpu = architecture_at(i)); i++) {
+        const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
+        occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+        launch.threads.x = 32;
+        bool known = !header_is_outdated(arch) && nvidia_blocks(arch, &launch) > 0;
+        for (launch.regs = 15; known && launch.regs <= 255; launch.regs += 40)
+            for (launch.static_smem = 0; launch.static_smem <= 49152; launch.static_smem += 8192)
+                check_inferred_barriers(gpu, launch);
+        occplan_gpu_free(gpu);
+    }
+}
 #else
 TEST(every_architecture_agrees_with_the_header)
 {
@@ -113,6 +151,11 @@ TEST(every_architecture_agrees_with_the_header)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_architecture_agrees_with_the_header)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_architecture_agrees_with_the_header),
+#ifdef HAVE_NVIDIA_HEADER
+        cmocka_unit_test(barriers_are_inferred_from_the_count_of_the_header),
+#endif
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -7,6 +7,8 @@ import pytest
 import triton
 import triton.language as tl
 from occplan import Gpu, plan
+from occplan._compiled import resolving
+from occplan._compiled.facts import Facts, Loaded, Origin
 from occplan.triton._stand_in import assuming, target_of
 from triton_kernel import Config, compile_for
 
@@ -54,6 +56,16 @@ def test_a_jit_function_must_be_compiled_in_one_way():
         clear.warmup(triton.MockTensor(tl.float32), BLOCK=128, grid=(1,))
     with pytest.raises(ValueError, match="2 ways"):
         plan("a100", kernel=tuned)
+
+
+@pytest.mark.parametrize(
+    ("blocks", "barriers"), [(32, None), (8, 8), (4, 16), (11, None), (None, None)]
+)
+def test_barriers_follow_from_the_drivers_count(monkeypatch, blocks, barriers):
+    loaded = Loaded(0, 1024, 49152, False, blocks)
+    facts = Facts(Origin("k", 0, None), ["9.0"], {"regs": 16}, loaded)
+    monkeypatch.setattr(resolving, "facts_of", lambda kernel: facts)
+    assert plan("h100", kernel=object(), threads=32).launch.barriers == barriers
 
 
 @pytest.mark.parametrize("wrong", ["name", b"\x7fELF", 0, print, triton.Config({})])

@@ -13,7 +13,6 @@ from .._launch import Launch
 from .facts import Facts, Loaded, Origin
 from .libraries import facts_of
 
-MOST_BARRIERS = 16
 PORTABLE_CLUSTER = 8
 CALLER = 4  # the stack level of whoever called plan or explain
 
@@ -39,19 +38,15 @@ def _own_gpu(facts: Facts, sms: int | None, mig: str | None, catalog: Path | Non
 
 def _inferred(gpu: object, known: dict[str, Any], loaded: Loaded) -> dict[str, int]:
     """The driver has no attribute for launch bounds or barriers, but it shows their effects."""
-
-    def one_warp(barriers: int) -> Any:
-        launch = {key: known.get(key) for key in ("regs", "static_smem", "carveout")}
-        return json.loads(_core.plan(gpu, launch | {"threads": 32, "barriers": barriers}, 0)[0])
-
-    inferred, plain = {}, one_warp(1)
+    one_warp = {key: known.get(key) for key in ("regs", "static_smem", "carveout")} | {
+        "threads": 32
+    }
+    inferred = {}
     # Registers lower the driver's figure too, and that is no bound.
-    if loaded.max_threads < plain["max_threads_per_block"]:
+    if loaded.max_threads < json.loads(_core.plan(gpu, one_warp, 0)[0])["max_threads_per_block"]:
         inferred["launch_bounds"] = loaded.max_threads
-    if loaded.one_warp_blocks and loaded.one_warp_blocks < plain["api_blocks_per_sm"]:
-        for barriers in range(2, MOST_BARRIERS + 1):
-            if one_warp(barriers)["api_blocks_per_sm"] == loaded.one_warp_blocks:
-                inferred["barriers"] = barriers
+    if (barriers := _core.barriers(gpu, one_warp, loaded.one_warp_blocks or 0)) > 1:
+        inferred["barriers"] = barriers
     return inferred
 
 
