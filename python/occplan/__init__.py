@@ -16,7 +16,8 @@ from ._core import version as __version__
 from ._explain import explain
 from ._gpu import Gpu, gpus
 from ._launch import Launch
-from ._matmul import MatmulConfig, matmul, rank
+from ._matmul import matmul, rank
+from ._matmul_names import MatmulConfig
 from ._observe import inspect, probe
 from ._plan import RESOURCES, Plan, corun, plan
 from ._record import Record

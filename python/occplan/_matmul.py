@@ -1,44 +1,13 @@
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, TypedDict, runtime_checkable
+from collections.abc import Iterable
+from typing import Any, Protocol, runtime_checkable
 
 from . import _core
 from ._gpu import Gpu, GpuName, Path, choose
+from ._matmul_names import BLOCK_K, BLOCK_M, BLOCK_N, MatmulConfig, Names, NotAMatmul, Problem
 from ._record import keywords_of, parse
 from ._typing import Unpack
 from .results import MatmulPlan, Ranking
-
-
-class Problem(TypedDict, total=False):
-    style: str
-    dtype: str
-    accumulate: str | None
-    out_dtype: str | None
-    shape: str | Sequence[int] | None
-    schedule: str | None
-    no_c: bool
-    unaligned: bool
-    layout: str | None
-    b_dtype: str | None
-    loads: str | None
-    persistent: bool
-    cache: str | None
-
-
-class MatmulConfig(TypedDict, total=False):
-    tile: str | Sequence[int]
-    block_m: int
-    block_n: int
-    block_k: int
-    warps: int | None
-    num_warps: int | None
-    stages: int | None
-    num_stages: int | None
-    skew: int | None
-    split_k: int | None
-    cluster: int | str | Sequence[int] | None
-    regs: int | None
-    smem: int | str | None
 
 
 @runtime_checkable
@@ -70,8 +39,6 @@ def matmul(
 def _keywords(config: MatmulConfig | TritonConfig, index: int) -> dict[str, object]:
     if not isinstance(config, TritonConfig):
         return keywords_of(f"configs[{index}]", config)
-    from .triton._matmul import BLOCK_K, BLOCK_M, BLOCK_N, Names, NotAMatmul
-
     names = Names("rank", 0, 0, 0, BLOCK_M, BLOCK_N, BLOCK_K, "SPLIT_K", None)
     try:
         return dict(names.describe(config, {}))

@@ -42,6 +42,7 @@ modules = [
   '_gpu.py',
   '_launch.py',
   '_matmul.py',
+  '_matmul_names.py',
   '_notebook.py',
   '_observe.py',
   '_plan.py',

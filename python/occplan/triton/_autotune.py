@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._gpu import Gpu, GpuName, list_gpus
+from .._matmul_names import BLOCK_K, BLOCK_M, BLOCK_N, Names, NotAMatmul, Size, Values
 from ._call import Call, UnknownKernel, require_triton
 from ._live import launch_gpu
-from ._matmul import BLOCK_K, BLOCK_M, BLOCK_N, Names, NotAMatmul, Size, Values, read_matmul
+from ._matmul import read_matmul
 from ._matmul_kernel import with_kernel
 from ._ranking import Ranking
 from ._stand_in import Target, target_of

@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from .._matmul_names import is_tensor
 from ._stand_in import Target, assuming
 
 OLDEST_TRITON = (3, 4)
@@ -19,10 +20,6 @@ def triton_version() -> tuple[int, ...]:
 def require_triton() -> None:
     if triton_version() < OLDEST_TRITON:
         raise RuntimeError("occplan needs Triton {}.{} or later".format(*OLDEST_TRITON))
-
-
-def is_tensor(value: object) -> bool:
-    return hasattr(value, "data_ptr")
 
 
 def is_descriptor(value: object) -> bool:

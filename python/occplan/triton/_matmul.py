@@ -1,17 +1,11 @@
 """Reads a matmul's problem and configs from the arguments of its kernel."""
 
 import math
-import operator
 import re
-from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from .._matmul import MatmulConfig, Problem
-from ._call import is_descriptor, is_tensor
-
-Values = Mapping[str, Any]
-#: A size: an argument's name, names to try, the number, or a function of the arguments.
-Size = str | Sequence[str] | int | Callable[[Values], int]
+from .._matmul_names import Names, NotAMatmul, Problem, Values, is_tensor
+from ._call import is_descriptor
 
 _DTYPES = {
     r"(float|fp|f)8.*": "fp8",
@@ -23,69 +17,9 @@ _DTYPES = {
 _OUT_DTYPES = {"tf32": "fp32"}
 
 
-class NotAMatmul(ValueError):
-    """The arguments do not say what the time model needs."""
-
-
 def dtype_named(name: str) -> str | None:
     """Our name for a type of PyTorch, Triton or its compiler."""
     return next((ours for theirs, ours in _DTYPES.items() if re.fullmatch(theirs, name)), None)
-
-
-def _spellings(side: str) -> tuple[str, ...]:
-    """The usual names of a tile's side."""
-    names = [f"{start}{side}" for start in ("BLOCK_", "BLOCK_SIZE_", "B", "BLK_", "TILE_")]
-    return (*names, *map(str.lower, names))
-
-
-BLOCK_M, BLOCK_N, BLOCK_K = map(_spellings, "MNK")
-
-
-class Names(NamedTuple):
-    owner: str  # the function that takes these as keywords
-    m: Size
-    n: Size
-    k: Size
-    block_m: Size
-    block_n: Size
-    block_k: Size
-    split_k: str
-    dtype: str | None
-
-    def size(self, keyword: str, values: Values) -> int:
-        given = getattr(self, keyword)
-        if isinstance(given, Sequence):
-            choices = [given] if isinstance(given, str) else given
-            name = next((name for name in choices if name in values), None)
-            if name is None:
-                raise NotAMatmul(
-                    f"occplan found no {' or '.join(choices[:2])} among {', '.join(values)}; "
-                    f"pass its name as {self.owner}({keyword}=...)"
-                )
-            given = getattr(values[name], "value", values[name])
-        else:
-            name, given = keyword, given(values) if callable(given) else given
-        if is_tensor(given) or not hasattr(given, "__index__"):
-            raise NotAMatmul(
-                f"{name} is a {type(given).__name__}, not a size; pass the size, its name or a "
-                f"function of the arguments as {self.owner}({keyword}=...)"
-            )
-        return max(operator.index(given), 1)
-
-    def shape(self, values: Values) -> tuple[int, int, int]:
-        return self.size("m", values), self.size("n", values), self.size("k", values)
-
-    def describe(self, config: Any, arguments: Values) -> MatmulConfig:
-        values = {**arguments, **config.kwargs}
-        return {
-            "block_m": self.size("block_m", values),
-            "block_n": self.size("block_n", values),
-            "block_k": self.size("block_k", values),
-            "num_warps": config.num_warps,
-            "num_stages": max(config.num_stages, 1),
-            "split_k": values.get(self.split_k),
-            "cluster": config.num_ctas,
-        }
 
 
 class Operand(NamedTuple):

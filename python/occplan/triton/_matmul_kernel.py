@@ -5,7 +5,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from .._matmul import MatmulConfig
+from .._matmul_names import MatmulConfig
 from ._call import Call
 from ._matmul import Matmul, dtype_named
 from ._trials import Trials

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._gpu import Gpu
-from .._matmul import MatmulConfig, rank
+from .._matmul import rank
+from .._matmul_names import MatmulConfig
 from ..results import RankedConfig
 from ._matmul import Matmul
 from ._trials import Trials

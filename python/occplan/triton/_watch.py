@@ -8,7 +8,8 @@ from typing import Any
 from unittest.mock import patch
 
 from .._gpu import Gpus
-from ._call import Call, Job, UnknownKernel, is_descriptor, is_tensor, require_triton
+from .._matmul_names import is_tensor
+from ._call import Call, Job, UnknownKernel, is_descriptor, require_triton
 from ._cells import Question
 from ._check import Task, own_configs, sections_of, targets_of
 from ._compiler import key_of
