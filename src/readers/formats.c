@@ -13,7 +13,7 @@ static const kernel_format *const formats[] = {
     &occplan_torch_format,          &occplan_profile_csv_format, &occplan_log_format,
 };
 
-occplan_status occplan_refuse_input(const char *problem, occplan_error *error)
+static occplan_status refuse_input(const char *problem, occplan_error *error)
 {
     g_autoptr(GString) names = g_string_new(NULL);
     for (size_t i = G_N_ELEMENTS(formats); i-- > 0;)
@@ -28,8 +28,7 @@ occplan_status occplan_refuse_emptiness(const occplan_kernels *kernels, const ch
     const occplan_finding *reason = occplan_findings_at(kernels->findings, 0);
     if (reason)
         return BAD_INPUT(error, "%s", reason->message);
-    return occplan_refuse_input(text[strspn(text, " \t\r\n")] ? "no kernel was found" : "is empty",
-                                error);
+    return refuse_input(text[strspn(text, " \t\r\n")] ? "no kernel was found" : "is empty", error);
 }
 
 const kernel_format *occplan_json_recording_format(bytes head)
@@ -47,7 +46,7 @@ occplan_status occplan_read_by_format(occplan_kernels *kernels, bytes input, occ
     if (input.length > READER_TEXT_LIMIT)
         return BAD_INPUT(error, "is past the limit of %d MiB for text, and is no CUDA binary",
                          READER_TEXT_LIMIT >> 20);
-    return occplan_refuse_input("unknown format", error);
+    return refuse_input("unknown format", error);
 }
 
 static void explain_emptiness(occplan_kernels *kernels)

@@ -27,9 +27,6 @@ const kernel_format *occplan_json_recording_format(bytes head);
 /* Reads an input with the first format that recognises it. */
 occplan_status occplan_read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error);
 
-/* Refuses an input, with what it is and what was expected. */
-occplan_status occplan_refuse_input(const char *problem, occplan_error *error);
-
 /* Refuses a text in which no kernel was found, with the first finding if there is one. */
 occplan_status occplan_refuse_emptiness(const occplan_kernels *kernels, const char *text,
                                         occplan_error *error);

@@ -25,8 +25,10 @@ static int in_order(const void *left, const void *right)
     return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->change - b->change;
 }
 
-uint64_t occplan_count_peaks(const occplan_block_record *blocks, size_t count, uint32_t *peak_by_sm,
-                             size_t sm_id_count)
+/* Adds up the most blocks at once: on each SM into `peak_by_sm`, and on all of them as the result.
+ * A block that starts on the tick that another ends on does not overlap it. */
+static uint64_t count_peaks(const occplan_block_record *blocks, size_t count, uint32_t *peak_by_sm,
+                            size_t sm_id_count)
 {
     if (count == 0)
         return 0;
@@ -114,7 +116,7 @@ occplan_trace_summary occplan_summary_of(const occplan_trace *trace)
     uint32_t *peaks = g_new0(uint32_t, summary.sm_id_count);
     summary.peak_by_sm = peaks;
     summary.measured_concurrent_blocks =
-        occplan_count_peaks(trace->blocks, trace->block_count, peaks, summary.sm_id_count);
+        count_peaks(trace->blocks, trace->block_count, peaks, summary.sm_id_count);
     for (size_t sm = 0; sm < summary.sm_id_count; sm++) {
         summary.sms_used += peaks[sm] > 0;
         summary.measured_blocks_per_sm = MAX(summary.measured_blocks_per_sm, peaks[sm]);
@@ -140,7 +142,7 @@ uint32_t occplan_measured_corun(const occplan_trace *first, const occplan_trace 
             second->blocks[i].sm < host->sm_id_count)
             beside[count++] = second->blocks[i];
     g_autofree uint32_t *peaks = g_new0(uint32_t, host->sm_id_count);
-    occplan_count_peaks(beside, count, peaks, host->sm_id_count);
+    count_peaks(beside, count, peaks, host->sm_id_count);
 
     uint32_t least_load = UINT32_MAX;
     for (size_t sm = 0; sm < host->sm_id_count; sm++)

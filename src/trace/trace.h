@@ -10,11 +10,6 @@ enum {
     OCCPLAN_TRACE_FILE_LIMIT = 64 << 20
 };
 
-/* Adds up the most blocks at once: on each SM into `peak_by_sm`, and on all of them as the result.
- * A block that starts on the tick that another ends on does not overlap it. */
-uint64_t occplan_count_peaks(const occplan_block_record *blocks, size_t count, uint32_t *peak_by_sm,
-                             size_t sm_id_count);
-
 /* Free its peak_by_sm with g_free. */
 occplan_trace_summary occplan_summary_of(const occplan_trace *trace);
 
