@@ -71,6 +71,13 @@ int to_path(PyObject *object, void *path)
     return object == Py_None || PyBytes_AsStringAndSize(object, path, NULL) == 0;
 }
 
+int to_origin(PyObject *tuple, void *origin)
+{
+    kernel_origin *o = origin;
+    return tuple == Py_None ||
+           PyArg_ParseTuple(tuple, "sLL", &o->name, &o->stack_bytes, &o->spill_bytes);
+}
+
 int to_choice(PyObject *tuple, void *choice)
 {
     typed_gpu *typed = choice;

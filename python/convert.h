@@ -4,7 +4,7 @@
 
 #include <Python.h>
 
-#include "answers/gpus.h"
+#include "answers/question.h"
 #include "support/json.h"
 
 /* How _readers reaches the live GPU without a CUDA runtime of its own. */
@@ -27,6 +27,9 @@ int to_catalog(PyObject *object, void *catalog);
 int to_path(PyObject *object, void *path);
 int to_launch(PyObject *keywords, void *launch);
 
+/* From None, or a tuple of a name and the bytes of stack and of spills. */
+int to_origin(PyObject *tuple, void *origin);
+
 typedef struct {
     gpu_choice names;
     const occplan_catalog *catalog;
@@ -48,22 +51,26 @@ typedef struct {
 
 int to_matmul(PyObject *keywords, void *settings);
 
+/* Each of these returns from the method when the call fails. This one declares its `error`. */
 #define CHECK(call)                                                                                \
     do {                                                                                           \
         occplan_error error;                                                                       \
-        if (!succeeded(call, &error))                                                              \
+        CHECK_IN(&error, call);                                                                    \
+    } while (0)
+
+#define CHECK_IN(error, call)                                                                      \
+    do {                                                                                           \
+        if (!succeeded(call, error))                                                               \
             return NULL;                                                                           \
     } while (0)
 
 /* For calls that may take long. */
-#define CHECK_UNLOCKED(call)                                                                       \
+#define CHECK_UNLOCKED(error, call)                                                                \
     do {                                                                                           \
-        occplan_error error;                                                                       \
         PyThreadState *state = PyEval_SaveThread();                                                \
         occplan_status status = (call);                                                            \
         PyEval_RestoreThread(state);                                                               \
-        if (!succeeded(status, &error))                                                            \
-            return NULL;                                                                           \
+        CHECK_IN(error, status);                                                                   \
     } while (0)
 
 #define METHOD(name) PyObject *method_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)

@@ -63,11 +63,11 @@ PyMODINIT_FUNC PyInit__core(void)
     no_gpu_error = PyErr_NewExceptionWithDoc(
         "occplan.NoGpuError", "A GPU is needed, and there is none.", PyExc_RuntimeError, NULL);
     PyObject *module = no_gpu_error ? PyModule_Create(&definition) : NULL;
-    PyObject *asker = PyCapsule_New((void *)occplan_ask_device, ASKER_CAPSULE, NULL);
-    if (module && (PyModule_AddObjectRef(module, "ask_device", asker) != 0 ||
+    PyObject *capsule = PyCapsule_New((void *)occplan_ask_device, ASKER_CAPSULE, NULL);
+    if (module && (PyModule_AddObjectRef(module, "ask_device", capsule) != 0 ||
                    PyModule_AddObjectRef(module, "NoGpuError", no_gpu_error) != 0 ||
                    PyModule_AddStringConstant(module, "version", occplan_version()) != 0))
         Py_CLEAR(module);
-    Py_XDECREF(asker);
+    Py_XDECREF(capsule);
     return module;
 }

@@ -2,7 +2,8 @@
 #include "methods.h"
 
 #include "catalog/catalog.h"
-#include "show/json/json.h"
+#include "device/experiments.h"
+#include "show/values/values.h"
 
 METHOD(catalog)
 {
@@ -25,8 +26,15 @@ METHOD(gpu)
         return NULL;
     typed.names.device = names_gpu(typed.names) ? typed.names.device : "0";
     gpu_source source = {.catalog = typed.catalog, .ask_device = occplan_ask_device};
-    CHECK_UNLOCKED(occplan_choose_gpu(&source, typed.names, NULL, false, &gpu, &error));
+    occplan_error error;
+    CHECK_UNLOCKED(&error, occplan_choose_gpu(&source, typed.names, NULL, false, &gpu, &error));
     return wrap_gpu(g_steal_pointer(&gpu));
+}
+
+static PyObject *wrap_written(json_writer *w)
+{
+    g_autofree char *text = json_end(w);
+    return PyUnicode_FromString(text);
 }
 
 METHOD(gpus)
@@ -34,19 +42,26 @@ METHOD(gpus)
     const occplan_catalog *catalog = NULL;
     if (!PyArg_ParseTuple(args, "O&", to_catalog, &catalog))
         return NULL;
-    json_t *list = json_array();
-    for (size_t i = 0; occplan_catalog_gpu_id(catalog, i); i++) {
+    int64_t count = 0;
+    while (occplan_catalog_gpu_id(catalog, (size_t)count))
+        count++;
+    json_writer w = json_begin(NULL, false);
+    for (json_list list = json_open_list(&w, count); json_next(&w, &list);) {
         g_autoptr(occplan_gpu) gpu = NULL;
-        if (occplan_gpu_find(catalog, occplan_catalog_gpu_id(catalog, i), &gpu, NULL) == OCCPLAN_OK)
-            json_array_append_new(list, json_of_gpu(gpu));
+        occplan_gpu_find(catalog, occplan_catalog_gpu_id(catalog, list.index), &gpu, NULL);
+        put_GpuInfo(&w, occplan_gpu_describe(gpu));
     }
-    return wrap_json(list);
+    return wrap_written(&w);
 }
 
 METHOD(describe)
 {
     occplan_gpu *gpu = NULL;
-    return PyArg_ParseTuple(args, "O&", to_gpu, &gpu) ? wrap_json(json_of_gpu(gpu)) : NULL;
+    if (!PyArg_ParseTuple(args, "O&", to_gpu, &gpu))
+        return NULL;
+    json_writer w = json_begin(NULL, false);
+    put_GpuInfo(&w, occplan_gpu_describe(gpu));
+    return wrap_written(&w);
 }
 
 /* A GPU file, and beside it what such a file leaves out. */
@@ -56,7 +71,10 @@ METHOD(gpu_state)
     if (!PyArg_ParseTuple(args, "O&", to_gpu, &gpu))
         return NULL;
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    g_autoptr(json_t) listed = json_of_gpu(gpu);
+    json_writer w = json_begin(NULL, false);
+    put_GpuInfo(&w, info);
+    g_autofree char *text = json_end(&w);
+    g_autoptr(json_t) listed = json_loads(text, 0, NULL);
     return wrap_json(json_pack("{so sO sO si so so so}", "file", occplan_gpu_as_json(gpu),
                                "aliases", json_object_get(listed, "aliases"), "profiles",
                                json_object_get(listed, "mig"), "total_sms", info->total_sms, "mig",

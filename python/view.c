@@ -1,7 +1,6 @@
 #include "view.h"
 
 #include "show/document/fragment.h"
-#include "show/reports/reports.h"
 
 static const char VIEW_CAPSULE[] = "occplan.view";
 
@@ -12,46 +11,49 @@ PyObject *wrap_document(document *doc)
     return PyUnicode_DecodeUTF8(html->str, (Py_ssize_t)html->len, "replace");
 }
 
-void name_kernel(document *doc, const char *name)
+typedef struct {
+    question *q;
+    const view *view;
+    const void *result;
+    PyObject *arguments;
+} kept_answer;
+
+question *python_question(void)
 {
-    if (!name)
-        return;
-    doc_paragraph(doc, "The kernel is %s", phrase_kernel(doc, name));
-    g_ptr_array_insert(doc->parts, 1, g_ptr_array_steal_index(doc->parts, doc->parts->len - 1));
+    question *q = question_new("");
+    q->in_full = true;
+    return q;
 }
 
 static PyObject *show(PyObject *capsule, G_GNUC_UNUSED PyObject *args)
 {
-    const view *v = PyCapsule_GetPointer(capsule, VIEW_CAPSULE);
+    const kept_answer *a = PyCapsule_GetPointer(capsule, VIEW_CAPSULE);
     g_autoptr(document) doc = doc_new(FORMAT_HTML);
-    v->report(doc, v->answer);
+    question_add_figures(a->q);
+    a->view->report(doc, a->result);
     return wrap_document(doc);
-}
-
-static void free_view(view *v)
-{
-    v->release(v->answer);
-    Py_DECREF(v->arguments);
-    g_free(v);
 }
 
 static void free_capsule(PyObject *capsule)
 {
-    free_view(PyCapsule_GetPointer(capsule, VIEW_CAPSULE));
+    g_autofree kept_answer *a = PyCapsule_GetPointer(capsule, VIEW_CAPSULE);
+    question_free(a->q);
+    Py_DECREF(a->arguments);
 }
 
-PyObject *wrap_answer(PyObject *json, view shown)
+PyObject *wrap_answer(question **q, const view *v, const void *result, PyObject *arguments)
 {
     static PyMethodDef definition = {"view", show, METH_NOARGS, NULL};
-    view *kept = g_memdup2(&shown, sizeof shown);
-    Py_INCREF(kept->arguments);
-    PyObject *capsule = json ? PyCapsule_New(kept, VIEW_CAPSULE, free_capsule) : NULL;
+    for (size_t i = 0; i < (*q)->warnings->len; i++)
+        if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", (char *)(*q)->warnings->pdata[i]) != 0)
+            return NULL;
+    g_autofree kept_answer *kept = g_new(kept_answer, 1);
+    PyObject *capsule = PyCapsule_New(kept, VIEW_CAPSULE, free_capsule);
     if (!capsule)
-        free_view(kept);
-    PyObject *function = capsule ? PyCFunction_NewEx(&definition, capsule, NULL) : NULL;
-    PyObject *pair = function ? PyTuple_Pack(2, json, function) : NULL;
-    Py_XDECREF(function);
-    Py_XDECREF(capsule);
-    Py_XDECREF(json);
-    return pair;
+        return NULL;
+    *g_steal_pointer(&kept) = (kept_answer){g_steal_pointer(q), v, result, Py_NewRef(arguments)};
+    PyObject *function = PyCFunction_NewEx(&definition, capsule, NULL);
+    Py_DECREF(capsule);
+    g_autofree char *json = view_json(v, result);
+    return Py_BuildValue("sN", json, function);
 }

@@ -1,25 +1,17 @@
-/* A view is a Python function that gives an answer's report as HTML. It keeps the answer, so the
- * report costs nothing until it is shown, and needs no file again. */
+/* An answer for Python: the command's JSON, and a function that gives its report as HTML. That
+ * keeps the question, so the report costs nothing until it is shown, and needs no file again. */
 #ifndef OCCPLAN_PYTHON_VIEW_H
 #define OCCPLAN_PYTHON_VIEW_H
 
 #include "convert.h"
 
-#include "show/document/document.h"
+#include "show/views.h"
 
-typedef struct {
-    void *answer;
-    void (*report)(document *doc, const void *answer);
-    GDestroyNotify release;
-    PyObject *arguments; /* what the answer points into */
-} view;
+question *python_question(void);
 
-/* The pair of `json` and the view. It takes over `json`, which may be NULL, and the answer. */
-PyObject *wrap_answer(PyObject *json, view shown);
+/* Takes the question over, and gives its warnings. It may point into `arguments`. */
+PyObject *wrap_answer(question **q, const view *v, const void *result, PyObject *arguments);
 
 PyObject *wrap_document(document *doc);
-
-/* Says below the headline which kernel the report is about. `name` may be NULL. */
-void name_kernel(document *doc, const char *name);
 
 #endif

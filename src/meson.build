@@ -129,11 +129,13 @@ endif
 device_archive = static_library(
   'occplan-device',
   device_sources,
-  files('device/ask.c', 'device/pipe_figures.c'),
+  files('device/ask.c'),
   dependencies: [base_headers, device_headers],
   install: not wheel,
   kwargs: archive,
 )
+
+subdir('answers')
 
 reader_packages = ['libelf', 'libzstd', 'liblz4', 'yajl', 'zlib', 'sqlite3']
 reader_libraries = []
@@ -162,6 +164,7 @@ readers_archive = static_library(
     'readers/images.c',
     'readers/inference.c',
     'readers/json_stream.c',
+    'readers/kernel_names.c',
     'readers/kernels.c',
     'readers/logs/clean.c',
     'readers/logs/compiler.c',
@@ -187,54 +190,16 @@ readers_archive = static_library(
     'readers/timelines/tables.c',
     'readers/timelines/tally.c',
     'readers/timelines/torch.c',
-    'answers/gates/baseline.c',
-    'answers/kernels/cells.c',
-    'answers/check/check.c',
-    'answers/gates/comparison.c',
-    'answers/launch/explaining.c',
-    'answers/gates/gates.c',
-    'answers/gpu_files.c',
-    'answers/gpus.c',
-    'answers/kernels/inputs.c',
-    'answers/inspect/inspect.c',
-    'readers/kernel_names.c',
-    'answers/check/launches.c',
-    'answers/time/libraries.c',
-    'answers/kernels/loading.c',
-    'answers/launch/one_launch.c',
-    'answers/check/overrides.c',
-    'answers/gates/pairing.c',
-    'answers/inspect/profiled.c',
-    'answers/check/project.c',
-    'answers/check/project_file.c',
-    'answers/time/recording.c',
-    'answers/settings.c',
-    'answers/kernels/survey.c',
-    'answers/time/usage.c',
   ),
+  library_answers,
   dependencies: [base_headers, reader_headers],
   install: not wheel,
   kwargs: archive,
 )
 
-json_archive = static_library(
-  'occplan-json',
-  files(
-    'show/json/experiments.c',
-    'show/json/gates.c',
-    'show/json/kernels.c',
-    'show/json/matmul.c',
-    'show/json/observed.c',
-    'show/json/plan.c',
-    'show/json/recording.c',
-  ),
-  dependencies: base_headers,
-  build_by_default: false,
-  kwargs: archive,
-)
-
 if not libraries_only
   subdir('recorder')
+  subdir('show')
 endif
 if wheel
   subdir_done()

@@ -104,7 +104,8 @@ static void put_plan(const question *asked)
     doc = put_section(runs ? "notes" : "why", doc);
     report_resources(doc, asked->gpu, plan);
     doc = put_section("resources", doc);
-    figure_occupancy(doc, asked->gpu, plan);
+    figure_occupancy(
+        doc, &(planned){asked->gpu, plan, .curves = occupancy_curves(asked->gpu, plan->launch)});
     doc = put_section("curves", doc);
     report_changes(doc, plan);
     doc = put_section("changes", doc);
@@ -118,16 +119,16 @@ static void put_plan(const question *asked)
 
 static void put_other_gpus(const occplan_catalog *catalog, const question *asked)
 {
-    document *whole = doc_new(FORMAT_HTML);
-    doc_table *table = report_comparison(whole, "");
     GPtrArray *gpus = occplan_common_gpus(catalog);
+    GPtrArray *plans = g_ptr_array_new();
     for (size_t i = 0; i < gpus->len; i++) {
-        report_compared_plan(whole, table, gpus->pdata[i], plan_on(gpus->pdata[i], asked), NULL);
-        put("other", picking_name(occplan_gpu_describe(gpus->pdata[i])));
+        planned one = {.gpu = gpus->pdata[i], .plan = plan_on(gpus->pdata[i], asked)};
+        g_ptr_array_add(plans, g_memdup2(&one, sizeof one));
+        put("other", picking_name(occplan_gpu_describe(one.gpu)));
     }
     document *doc = doc_new(FORMAT_HTML);
     doc_heading(doc, "The same launch on common GPUs");
-    g_ptr_array_add(doc->parts, whole->parts->pdata[whole->parts->len - 1]); /* the table */
+    report_comparison(doc, &(plan_list){(const planned *const *)plans->pdata, plans->len, ""});
     put_section("others", doc);
 }
 

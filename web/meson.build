@@ -57,6 +57,7 @@ wasm_objects = to_wasm.process(
     '../src/support/names.c',
     '../src/support/number.c',
     '../src/answers/gpus.c',
+    '../src/answers/launch/curves.c',
     '../src/show/document/chart.c',
     '../src/show/document/document.c',
     '../src/show/reports/figure_curves.c',

@@ -1,7 +1,7 @@
 import os
 from collections.abc import Iterable
 
-from ._gpu import Gpus, Path, list_gpus, read_catalog
+from ._gpu import Gpus, Path, list_gpus, read_catalog, words_of
 from ._launch import Launch
 from ._record import parse
 from ._typing import Unpack
@@ -32,12 +32,9 @@ def check(
     """
     from . import _readers  # needs libelf, which the rest does not
 
-    if config is None and os.path.exists("occplan.ini"):
-        config = "occplan.ini"
-    named = {"config": config, "launches": launches, "baseline": baseline, "kernel": kernel}
-    texts = [(key, os.fsencode(value)) for key, value in named.items() if value is not None]
+    words = words_of(config=config, launches=launches, baseline=baseline, kernel=kernel)
     for given in files:
         paths = [given] if isinstance(given, str | bytes | os.PathLike) else given
-        texts += [("input", os.fsencode(path)) for path in paths]
+        words += [("", os.fsencode(path)) for path in paths]
     handles = [gpu.handle for gpu in list_gpus(gpus, catalog)]
-    return parse(Check, _readers.check(texts, handles, read_catalog(catalog), settings))
+    return parse(Check, _readers.check(words, handles, read_catalog(catalog), settings))

@@ -5,6 +5,7 @@ class NoGpuError(RuntimeError): ...
 version: str
 
 _Keywords = Mapping[str, object]
+_Origin = tuple[str, int, int]  # a name, and bytes of stack and of spills or -1
 _Answer = tuple[str, Callable[[], str]]  # the command's JSON, and what gives its report as HTML
 
 def catalog(path: bytes, /) -> object: ...
@@ -22,8 +23,7 @@ def plan(
     gpu: object,
     launch: _Keywords | bytes,
     target_blocks: int,
-    kernel: str | None = None,
-    spill_bytes: int = 0,
+    origin: _Origin | None = None,
     smem_assumed: bool = False,
     /,
 ) -> _Answer: ...
@@ -33,7 +33,7 @@ def rank(
     gpu: object, problem: _Keywords, configs: list[dict[str, object]] | None, top: int, /
 ) -> _Answer: ...
 def probe(
-    device: int, catalog: object, launch: _Keywords, save_trace: bytes | None, /
+    device: str, catalog: object, launch: _Keywords, save_trace: bytes | None, /
 ) -> _Answer: ...
 def corun(gpu: object, first: _Keywords, second: _Keywords, /) -> _Answer: ...
 def html(heading: str, parts: list[tuple[str, list[str]]], /) -> str: ...

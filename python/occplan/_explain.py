@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ._compiled import resolve
-from ._gpu import Gpu, GpuName, Path, as_typed, choose_later
+from ._gpu import Gpu, GpuName, Path, choose_later, words_of
 from ._launch import Launch
 from ._record import parse
 from ._typing import Unpack
@@ -64,18 +64,21 @@ def explain(
 
     origin = None
     if kernel is None or isinstance(kernel, str):
-        named, choice = choose_later(gpu, arch, device, sms, mig, catalog)
+        words, gpus, known = choose_later(gpu, arch, device, sms, mig, catalog)
     elif from_ is not None or trace is not None:
         raise ValueError("kernel: from_ and trace have their own figures; leave out the kernel")
     else:
         named, launch, origin = resolve(kernel, launch, gpu, arch, device, sms, mig, catalog)
-        choice, kernel = as_typed(), None
+        words, gpus, known, kernel = [], [named], None, None
         local_bytes = origin.stack if local_bytes is None else local_bytes
     points = None
     if timings is not None and not isinstance(timings, str | bytes | os.PathLike):
         points, timings = _points(timings), None
-    paths = {"timings": timings, "trace": trace, "solo_trace": solo_trace, "from_": from_}
-    figures = {
+    flags = {
+        "timings": timings,
+        "trace": trace,
+        "solo_trace": solo_trace,
+        "from_": from_,
         "observed_blocks": observed_blocks,
         "observed_blocks_per_sm": observed_blocks_per_sm,
         "achieved_occupancy": achieved_occupancy,
@@ -84,17 +87,9 @@ def explain(
         "streams": streams,
         "kernel": kernel,
     }
-    texts = paths | {key: None if value is None else str(value) for key, value in figures.items()}
-    flags = [
-        (key.rstrip("_").replace("_", "-"), os.fsencode(text))
-        for key, text in texts.items()
-        if text is not None
-    ]
-    of_kernel = (origin.kernel, origin.local_bytes) if origin else (None, 0)
+    words += words_of(**flags)
     try:
-        answer = _readers.explain(flags, points, named, choice, launch, *of_kernel)
+        answer = _readers.explain(words, gpus, known, launch, points, origin and origin.figures())
     except ValueError as error:
-        raise ValueError(_with_keywords(str(error), [*texts, "threads", "regs", "arch"])) from None
-    result = parse(Explanation, answer)
-    result.update(origin.members() if origin else {})
-    return result
+        raise ValueError(_with_keywords(str(error), [*flags, "threads", "regs", "arch"])) from None
+    return parse(Explanation, answer)

@@ -130,6 +130,18 @@ def choose(
     return gpu.handle
 
 
+def words_of(**flags: object) -> list[tuple[str, bytes]]:
+    """Keywords as the command's flags, without those that are None."""
+    return [
+        (
+            key.rstrip("_").replace("_", "-"),
+            os.fsencode(v if isinstance(v, bytes | os.PathLike) else str(v)),
+        )
+        for key, v in flags.items()
+        if v is not None
+    ]
+
+
 def choose_later(
     gpu: Gpu | GpuName | None,
     arch: str | float | None,
@@ -137,11 +149,12 @@ def choose_later(
     sms: int | None,
     mig: str | None,
     catalog: Path | None,
-) -> tuple[object, tuple[object, ...]]:
-    """A Gpu's handle, or else the choice for the library to make, since a file may name the GPU."""
+) -> tuple[list[tuple[str, bytes]], list[object], object]:
+    """Flags, a Gpu's handle and a catalog, for the library to choose: a file may name the GPU."""
     if isinstance(gpu, Gpu):
-        return choose(gpu, arch, device, sms, mig, catalog), as_typed()
-    return None, as_typed(gpu, arch, device, sms, mig, read_catalog(catalog))
+        return [], [choose(gpu, arch, device, sms, mig, catalog)], None
+    words = words_of(gpu=as_typed(gpu)[0], arch=arch, device=device, sms=sms, mig=mig)
+    return words, [], read_catalog(catalog)
 
 
 Gpus = Gpu | GpuName | Iterable[Gpu | GpuName]

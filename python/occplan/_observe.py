@@ -17,7 +17,7 @@ def probe(
 ) -> Probe:
     """Launches it on a live GPU, in a context of its own, and counts the blocks."""
     path = None if save_trace is None else os.fsencode(save_trace)
-    return parse(Probe, _core.probe(device, read_catalog(catalog), launch, path))
+    return parse(Probe, _core.probe(str(device), read_catalog(catalog), launch, path))
 
 
 def inspect(
@@ -38,5 +38,6 @@ def inspect(
     """
     from . import _readers  # needs libelf and SQLite, which the rest does not
 
-    named, choice = choose_later(gpu, arch, device, sms, mig, catalog)
-    return parse(Inspection, _readers.inspect(os.fsencode(path), named, choice, launch))
+    words, gpus, known = choose_later(gpu, arch, device, sms, mig, catalog)
+    words.append(("", os.fsencode(path)))
+    return parse(Inspection, _readers.inspect(words, gpus, known, launch))

@@ -10,7 +10,7 @@ from ._launch import Launch
 from ._record import brief, keywords_of, parse
 from ._typing import Unpack
 from .results import Corun, PlanRecord
-from .results.plans import PLAN_MAIN, Planned
+from .results.plans import Planned
 
 #: Bit i of a batch's `limiters` stands for RESOURCES[i].
 RESOURCES = (
@@ -67,10 +67,7 @@ class Plan(Planned, Mapping[str, Any]):
         question = self._gpu, self._launch, self._target_blocks
         if (origin := self._origin) is None:
             return parse(PlanRecord, _core.plan(*question))
-        answer = _core.plan(*question, origin.kernel, origin.local_bytes, origin.smem_assumed)
-        record = parse(PlanRecord, answer)
-        record.update(origin.members())
-        return record
+        return parse(PlanRecord, _core.plan(*question, origin.figures(), origin.smem_assumed))
 
     def as_dict(self) -> PlanRecord:
         """What `occplan --json` prints."""
@@ -114,7 +111,7 @@ class Plan(Planned, Mapping[str, Any]):
             setattr(self, name, answer[name])
 
     def __repr__(self) -> str:
-        return brief("Plan", self, ("kernel", *PLAN_MAIN) if self._origin else PLAN_MAIN)
+        return brief("Plan", self, ("kernel",) * bool(self._origin) + PlanRecord._main)
 
     def _repr_html_(self) -> str:
         return self._answer()._repr_html_()

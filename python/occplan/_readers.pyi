@@ -1,19 +1,20 @@
-from ._core import _Answer, _Keywords
+from ._core import _Answer, _Keywords, _Origin
+
+_Words = list[tuple[str, bytes]]  # flags and their values; one without a name is an operand
 
 def inspect(
-    path: bytes, gpu: object, choice: tuple[object, ...], launch: _Keywords, /
+    words: _Words, gpus: list[object], catalog: object, launch: _Keywords, /
 ) -> _Answer: ...
 def check(
-    texts: list[tuple[str, bytes]], gpus: list[object], catalog: object, settings: _Keywords, /
+    words: _Words, gpus: list[object], catalog: object, settings: _Keywords, /
 ) -> _Answer: ...
 def explain(
-    flags: list[tuple[str, bytes]],
-    timings: list[tuple[int, float]] | None,
-    gpu: object,
-    choice: tuple[object, ...],
+    words: _Words,
+    gpus: list[object],
+    catalog: object,
     launch: _Keywords,
-    kernel: str | None,
-    spill_bytes: int,
+    timings: list[tuple[int, float]] | None,
+    origin: _Origin | None,
     /,
 ) -> _Answer: ...
-def cubin(code: bytes, /) -> str: ...
+def cubin(code: bytes, /) -> tuple[str, str, int, int]: ...  # arch, launch, stack and spills

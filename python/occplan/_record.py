@@ -76,12 +76,22 @@ class Record(dict[str, Any]):
         return type(self), (dict(self),)
 
     def _row(self) -> dict[str, object]:
-        return {name: self.get(name) for name in self._main or self}
+        row = {name: self.get(name) for name in self._main or self}
+        if not hasattr(type(self), "plan"):
+            return row
+        planned = self.get("plan") or self.get("best") or {}
+        return row | {name: planned.get(name) for name in ("blocks_per_sm", "limiters")}
 
     def _repr_html_(self) -> str:
         if self._view:
             return self._view()
         return _notebook.of_fields(type(self).__name__, dict.fromkeys(self._main) | self)
+
+
+class Keywords(Record):
+    """A result that can be passed on with **, and so prints as a dict."""
+
+    __repr__ = dict.__repr__
 
 
 R = TypeVar("R", bound=Record)

@@ -86,6 +86,12 @@ occplan_finding *occplan_findings_copy(occplan_findings *findings, const occplan
     return copy;
 }
 
+void occplan_findings_extend(occplan_findings *findings, const occplan_findings *more)
+{
+    for (size_t i = 0; i < more->items->len; i++)
+        occplan_findings_copy(findings, more->items->pdata[i]);
+}
+
 static int by_confidence(gconstpointer a, gconstpointer b)
 {
     return (int)(*(const occplan_finding *const *)a)->confidence -

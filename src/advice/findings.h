@@ -44,6 +44,7 @@ const char *occplan_findings_text(occplan_findings *findings, const char *format
 
 /* Appends a copy of a finding from another list. */
 occplan_finding *occplan_findings_copy(occplan_findings *findings, const occplan_finding *finding);
+void occplan_findings_extend(occplan_findings *findings, const occplan_findings *more);
 
 /* The most confident first; equals keep their order. */
 void occplan_findings_rank(occplan_findings *findings);

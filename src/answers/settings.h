@@ -1,6 +1,6 @@
 /* What the user says about a kernel: its launch, and its gates. */
-#ifndef OCCPLAN_SURVEY_SETTINGS_H
-#define OCCPLAN_SURVEY_SETTINGS_H
+#ifndef OCCPLAN_ANSWERS_SETTINGS_H
+#define OCCPLAN_ANSWERS_SETTINGS_H
 
 #include "support/error.h"
 

@@ -69,25 +69,6 @@ typedef struct {
 occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_results *results,
                                      occplan_error *error);
 
-typedef struct {
-    const char *workload;
-    double error;                                 /* against the CPU; negative when not checked */
-    occplan_timings *timings;                     /* in microseconds */
-    uint64_t alone_ns, same_tpc_ns, other_tpc_ns; /* 0: not measured */
-    occplan_trace *trace;                         /* the run that tells most */
-    occplan_explanation *explanation;             /* of that trace */
-} sweep_result;
-
-/* Random probes against the model. */
-typedef struct {
-    const occplan_gpu *gpu;
-    bool pairs;
-    uint64_t seed, count; /* without the disturbed ones */
-    uint64_t refused, disturbed, api_mismatches;
-    char **mismatches; /* commands that repeat them */
-    size_t mismatch_count;
-} verify_result;
-
 /* occplan_device_query; with `probe_groups`, the cluster groups too, unless the GPU is too busy. */
 occplan_status occplan_ask_device(const occplan_catalog *catalog, uint32_t index, bool probe_groups,
                                   occplan_gpu **gpu, occplan_error *error);

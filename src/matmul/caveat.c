@@ -40,3 +40,14 @@ const char *occplan_matmul_caveat(const occplan_gpu *gpu, const occplan_matmul *
                : "The time model was not fitted on this combination of style, types, layout, "
                  "alignment and loads: the times and their order are unmeasured here.";
 }
+
+const char *occplan_configs_caveat(const occplan_gpu *gpu, const occplan_matmul *matmul,
+                                   const occplan_matmul_config *configs, size_t count)
+{
+    const char *caveat = occplan_matmul_caveat(gpu, matmul);
+    for (size_t i = 0; !caveat && i < count; i++)
+        if (configs[i].split_k > 1 || configs[i].cluster_m > 1 || configs[i].cluster_n > 1)
+            caveat = "The time model was not fitted on split-K or clusters: the times of configs "
+                     "that use them are unmeasured.";
+    return caveat;
+}

@@ -217,4 +217,10 @@ const char *occplan_matmul_type_refusal(const matmul_problem *problem);
 /* Why a config cannot be built at all, whatever its plan says; else NULL. */
 const occplan_finding *occplan_matmul_refusal(const occplan_matmul_plan *plan);
 
+/* Why the times of these configs are in doubt, or NULL. */
+const char *occplan_configs_caveat(const occplan_gpu *gpu, const occplan_matmul *matmul,
+                                   const occplan_matmul_config *configs, size_t count);
+
+static const char *const spill_risk_names[] = {"unlikely", "possible", "likely"};
+
 #endif

@@ -1,6 +1,5 @@
 /* One config in full. */
 #include "matmul/nearest.h"
-#include "matmul/ranking.h"
 #include "matmul/timing.h"
 
 #include "advice/findings.h"
@@ -119,7 +118,7 @@ static void count_work(whole_plan *whole)
     matmul_clock clock = occplan_matmul_clock(problem, &occplan_matmul_constants);
     out->microseconds =
         clock.guessed ? 0 : occplan_matmul_microseconds(&clock, &whole->kernel, (double)capacity);
-    const char *caveat = configs_caveat(problem->gpu, &problem->matmul, config, 1);
+    const char *caveat = occplan_configs_caveat(problem->gpu, &problem->matmul, config, 1);
     if (caveat && !clock.guessed)
         occplan_findings_add(whole->findings, CODE_UNMEASURED, OCCPLAN_POSSIBLE, "%s", caveat);
 }

@@ -106,12 +106,3 @@ void occplan_trace_free(occplan_trace *trace)
     g_ptr_array_unref(((whole_trace *)trace)->arena);
     g_free(trace);
 }
-
-occplan_status occplan_plan_probed_launch(const occplan_trace *trace, bool grid_given,
-                                          occplan_plan **plan, occplan_error *error)
-{
-    occplan_launch launch = *trace->launch;
-    if (!grid_given && !trace->launch_error)
-        launch.grid.x = 0;
-    return occplan_plan_launch(trace->gpu, &launch, plan, error);
-}

@@ -18,8 +18,4 @@ static inline uint64_t block_ns(const occplan_block_record *block)
     return block->end_ns - block->start_ns;
 }
 
-/* Unless it was given one, a probe chooses a grid, whose waves are of no interest. */
-occplan_status occplan_plan_probed_launch(const occplan_trace *trace, bool grid_given,
-                                          occplan_plan **plan, occplan_error *error);
-
 #endif

@@ -18,7 +18,7 @@ from typing import get_args, get_origin, get_type_hints
 import pytest
 from doc_examples import lay_out_files
 
-from support import DATA, PACKAGE, ROOT, ptxas_log
+from support import DATA, PACKAGE, ptxas_log
 
 package = pytest.importorskip("occplan")
 
@@ -148,7 +148,7 @@ def test_mypy_knows_the_fields(tmp_path):
     done = subprocess.run(
         [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", "user.py"],
         cwd=tmp_path,
-        env={**os.environ, "MYPYPATH": str(ROOT / "python")},
+        env={**os.environ, "MYPYPATH": str(PACKAGE)},
         capture_output=True,
         text=True,
         check=False,

@@ -121,6 +121,13 @@ def test_the_references_are_complete():
     ] == []
 
 
+def test_the_keys_come_from_the_declarations(tmp_path):
+    page = ROOT / "docs/keys.md"
+    fresh = page if os.environ.get("OCCPLAN_UPDATE_DOCS") else tmp_path / "keys.md"
+    output_of(sys.executable, ROOT / "tools/build/results.py", fresh)
+    assert page.read_text() == fresh.read_text()
+
+
 def test_the_table_of_codes_comes_from_the_register():
     register = (ROOT / "src/advice/codes.def").read_text()
     rows = re.findall(r'^CODE\((\w+), "(\w+)", "(.*)"\)', register, re.M)

@@ -1,10 +1,11 @@
 """The shape of the source tree, as docs/architecture.md gives it."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from support import PACKAGE, ROOT, output_of
+from support import BUILD, PACKAGE, ROOT, output_of
 
 ARCHITECTURE = (ROOT / "docs/architecture.md").read_text()
 LAYERS = re.findall(r"^\| `src/(\w+)`", ARCHITECTURE, re.M)
@@ -26,13 +27,36 @@ def test_every_folder_has_its_place():
 
 @pytest.mark.parametrize("layer", LAYERS)
 def test_no_include_points_down(layer):
-    below = {*LAYERS[LAYERS.index(layer) + 1 :], "..", "report", "commands"}
+    below = {*LAYERS[LAYERS.index(layer) + 1 :], ".."}
     assert [
         (path.name, name)
         for path in sources(f"src/{layer}")
         for name in includes(path)
         if name.split("/")[0] in below
     ] == []
+
+
+@pytest.mark.parametrize("front", ["tools/cli", "python", "web"])
+def test_a_front_includes_only_itself_and_the_layers(front):
+    for path in sources(front):
+        for name in re.findall(r'^#include "(.*)"', path.read_text(), re.M):
+            places = [path.parent / name, ROOT / "src" / name]
+            assert ".." not in name and any(map(Path.exists, places)), (path, name)
+
+
+def test_showing_only_reads_results():
+    listing = output_of("nm", BUILD / "src/show/liboccplan-show.a")
+    used = set(re.findall(r" U (\w+)", listing)) - set(re.findall(r" [TDRB] (\w+)", listing))
+    answers = output_of("nm", BUILD / "src/answers/liboccplan-answers.a")
+    assert "occplan_gpu_describe" in used
+    assert not used & set(re.findall(r" T (\w+)", answers))
+    spelling = r"\w+_name|name_forms|launch_to_\w+|json_string|csv_append_field"
+    reading = (
+        r"findings_(at|find)|code_of|gpu_describe|trace_summarize|matmul_refusal|cell_figures"
+        r"|survey_difference|recording_(lead|refusal)|dim3_count|quantile"
+    )
+    ours = {name.removeprefix("occplan_") for name in used if name.startswith("occplan_")}
+    assert {name for name in ours if not re.fullmatch(f"{spelling}|{reading}", name)} == set()
 
 
 def test_support_knows_nothing_of_gpus():

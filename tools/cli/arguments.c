@@ -10,26 +10,33 @@ typedef struct {
     GPtrArray *operands; /* the first is the command's name */
 } parser;
 
-/* From "--name" to its option. */
+/* By name. */
 static GHashTable *options_of(const command *const *list, size_t count)
 {
-    GHashTable *all = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *all = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < count && list[i]; i++)
         for (const option *const *table = list[i]->options; *table; table++)
             for (const option *o = *table; o->name; o++)
-                g_hash_table_insert(all, g_strconcat("--", o->name, NULL), (void *)o);
+                g_hash_table_insert(all, (void *)o->name, (void *)o);
     return all;
+}
+
+static const option *find_option(GHashTable *options, const char *word)
+{
+    return g_str_has_prefix(word, "--") ? g_hash_table_lookup(options, word + 2) : NULL;
 }
 
 static occplan_status refuse_flag(const parser *p, const char *word)
 {
     g_autofree char *name = g_strndup(word, MIN(strcspn(word, "="), 60));
-    const option *o = g_hash_table_lookup(p->known, name);
+    const option *o = find_option(p->known, name);
     if (o)
-        return BAD_INPUT(p->c->error, "%s: needs a value (%s)", name, o->value);
-    g_autofree void **names = g_hash_table_get_keys_as_array(p->known, NULL);
+        return BAD_INPUT(p->c->q->error, "%s: needs a value (%s)", name, o->value);
+    g_auto(GStrv) names = (GStrv)g_hash_table_get_keys_as_array(p->known, NULL);
+    for (char **each = names; *each; each++)
+        *each = g_strconcat("--", *each, NULL);
     g_autofree char *suggestion = occplan_suggestion(name, (const char *const *)names);
-    return BAD_INPUT(p->c->error, "unknown flag %s%s", name,
+    return BAD_INPUT(p->c->q->error, "unknown flag %s%s", name,
                      *suggestion ? suggestion : "; see occplan --help");
 }
 
@@ -43,7 +50,7 @@ static occplan_status find_command(cli *c, const char *name)
     }
     g_ptr_array_add(names, NULL);
     g_autofree char *suggestion = occplan_suggestion(name, (const char *const *)names->pdata);
-    return BAD_INPUT(c->error, "unknown command '%.60s'%s", name,
+    return BAD_INPUT(c->q->error, "unknown command '%.60s'%s", name,
                      g_file_test(name, G_FILE_TEST_EXISTS)
                          ? "; to read that file, use occplan inspect"
                      : *suggestion ? suggestion
@@ -55,7 +62,7 @@ static gboolean take(const char *word, const char *value, void *data, GError **u
 {
     (void)unused;
     parser *p = data;
-    const option *o = g_hash_table_lookup(p->known, word);
+    const option *o = find_option(p->known, word);
     if (!o) {
         /* From the name of the program that is to be run, flags are that program's. */
         if (!p->operands->len && find_command(p->c, value) == OCCPLAN_OK)
@@ -66,11 +73,8 @@ static gboolean take(const char *word, const char *value, void *data, GError **u
     /* GLib takes the next flag for a missing value. */
     if (value && g_str_has_prefix(value, "--") && g_strv_contains((const char **)p->argv, value))
         return refuse_flag(p, word) == OCCPLAN_OK;
-    g_autoptr(GStrvBuilder) values = g_strv_builder_new();
-    for (GStrv old = g_hash_table_lookup(p->c->flags, o->name); value && old && *old; old++)
-        g_strv_builder_add(values, *old);
-    g_strv_builder_add(values, value ? value : "true");
-    g_hash_table_insert(p->c->flags, (void *)o->name, g_strv_builder_end(values));
+    if (value || !flag(p->c->q, o->name))
+        add_flag(p->c->q, o->name, value ? value : "true");
     return TRUE;
 }
 
@@ -112,21 +116,22 @@ static occplan_status check_usage(const parser *p)
     cli *c = p->c;
     const command *chosen = c->command;
     g_autoptr(GHashTable) own = options_of(&chosen, 1);
-    for (char **word = p->argv + 1; *word && word != c->program; word++) {
+    for (char **word = p->argv + 1; *word && word != c->q->program; word++) {
         g_autofree char *name = g_strndup(*word, strcspn(*word, "="));
-        const option *o = g_hash_table_lookup(p->known, name);
-        if (o && flag(c, o->name) && !g_hash_table_contains(own, name))
-            return BAD_INPUT(c->error, "%s: does not apply to %s; see occplan %s --help", name,
+        const option *o = find_option(p->known, name);
+        if (o && flag(c->q, o->name) && !find_option(own, name))
+            return BAD_INPUT(c->q->error, "%s: does not apply to %s; see occplan %s --help", name,
                              chosen->name, chosen->name);
         if (o && !o->value && strchr(*word, '=')) /* GLib ignores it */
-            return BAD_INPUT(c->error, "%s: takes no value", name);
+            return BAD_INPUT(c->q->error, "%s: takes no value", name);
     }
-    if (*c->operands && !chosen->operands)
-        return BAD_INPUT(c->error, "%s takes only flags, not '%.60s'", chosen->name, *c->operands);
-    if (*c->operands || !chosen->operands || *chosen->operands == '[')
+    if (*c->q->operands && !chosen->operands)
+        return BAD_INPUT(c->q->error, "%s takes only flags, not '%.60s'", chosen->name,
+                         *c->q->operands);
+    if (*c->q->operands || !chosen->operands || *chosen->operands == '[')
         return OCCPLAN_OK;
-    return BAD_INPUT(c->error,
-                     c->program ? "%s needs -- %s" : "%s needs %s ('-' is standard input)",
+    return BAD_INPUT(c->q->error,
+                     c->q->program ? "%s needs -- %s" : "%s needs %s ('-' is standard input)",
                      chosen->name, chosen->operands);
 }
 
@@ -138,13 +143,13 @@ occplan_status parse_arguments(cli *c, char **argv)
     parser p = {c, argv, context, known, operands};
     c->command = commands[0];
     TRY(parse(&p));
-    if (flag(c, "version") || flag(c, "licenses") || flag(c, "help"))
+    if (flag(c->q, "version") || flag(c->q, "licenses") || flag(c->q, "help"))
         return OCCPLAN_OK;
     if (operands->len)
         g_ptr_array_remove_index(operands, 0);
     if (c->command->runs_program)
-        c->program = argv + g_strv_length(argv) - operands->len;
+        c->q->program = argv + g_strv_length(argv) - operands->len;
     g_ptr_array_add(operands, NULL);
-    c->operands = (GStrv)g_ptr_array_steal(operands, NULL);
+    c->q->operands = (GStrv)g_ptr_array_steal(operands, NULL);
     return check_usage(&p);
 }

@@ -19,58 +19,74 @@ extern const char licence_texts[];
 static occplan_status choose_format(cli *c)
 {
     static const char *const names[] = {"text", "json", "markdown", "html", NULL};
-    const char *name = flag(c, "format");
-    if (flag(c, "json") && name && !g_str_equal(name, "json"))
-        return BAD_INPUT(c->error, "--format: contradicts --json");
-    name = flag(c, "json") ? "json" : name ? name : "text";
+    const char *name = flag(c->q, "format");
+    if (flag(c->q, "json") && name && !g_str_equal(name, "json"))
+        return BAD_INPUT(c->q->error, "--format: contradicts --json");
+    name = flag(c->q, "json") ? "json" : name ? name : "text";
     for (report_format format = 0; names[format]; format++)
         if (g_ascii_strcasecmp(name, names[format]) == 0) {
             c->format = format;
             return OCCPLAN_OK;
         }
-    return BAD_INPUT(c->error, "--format: '%.40s' is not text, json, markdown or html", name);
+    return BAD_INPUT(c->q->error, "--format: '%.40s' is not text, json, markdown or html", name);
 }
 
-static occplan_status answer(cli *c, result *r, char **argv)
+static void warn_of_repeated_flags(const cli *c)
+{
+    for (const option *const *table = c->command->options; *table; table++)
+        for (const option *o = *table; o->name; o++) {
+            GStrv values = g_hash_table_lookup(c->q->flags, o->name);
+            bool is_list = c->command->lists_gpus &&
+                           (g_str_equal(o->name, "gpu") || g_str_equal(o->name, "arch"));
+            if (!values || !values[1] || is_list)
+                continue;
+            guint count = g_strv_length(values);
+            g_autofree char *times = g_strdup_printf("%u times", count);
+            warn(c->q, "--%s is given %s; the last, %.200s, is used", o->name,
+                 count == 2 ? "twice" : times, values[count - 1]);
+        }
+}
+
+static occplan_status ask_and_show(const cli *c, answer *a, char **argv)
 {
     const command *chosen = c->command;
-    if (!chosen->report && c->format != FORMAT_TEXT && c->format != FORMAT_JSON)
-        return BAD_INPUT(c->error, "--format: %s", chosen->only_formats);
-    r->answer = g_malloc0(chosen->answer_size);
-    occplan_status status = chosen->run(c, r);
-    for (size_t i = 0; c->survey && i < c->survey->warnings->len; i++)
-        warn("%s", (char *)c->survey->warnings->pdata[i]);
-    if (status == OCCPLAN_OK)
-        status = show_result(c, r, argv);
-    if (chosen->clear)
-        chosen->clear(r->answer);
-    g_free(r->answer);
-    return status == OCCPLAN_OK && r->spoilt ? OCCPLAN_BAD_INPUT : status;
+    if (!chosen->view && c->format != FORMAT_TEXT && c->format != FORMAT_JSON)
+        return BAD_INPUT(c->q->error, "--format: %s", chosen->only_formats);
+    bool flagged = chosen->with_flag.name && flag(c->q, chosen->with_flag.name);
+    c->q->name = chosen->name;
+    c->q->in_full = c->format == FORMAT_JSON;
+    TRY(question_ask(c->q, flagged ? chosen->with_flag.ask : chosen->ask, a));
+    if (c->format == FORMAT_HTML)
+        question_add_figures(c->q);
+    TRY(show_answer(c, flagged ? chosen->with_flag.view : chosen->view, a, argv));
+    return a->spoilt ? OCCPLAN_BAD_INPUT : OCCPLAN_OK;
 }
 
-static occplan_status run(cli *c, result *r, char **argv)
+static occplan_status run(cli *c, answer *a, char **argv)
 {
     TRY(parse_arguments(c, argv));
-    if (flag(c, "version")) {
+    if (flag(c->q, "version")) {
         printf("occplan %s\n", occplan_version());
         return finish_standard_output(c);
     }
-    if (flag(c, "licenses")) {
+    if (flag(c->q, "licenses")) {
         fputs(licence_texts, stdout);
         return finish_standard_output(c);
     }
-    if (flag(c, "help")) {
+    if (flag(c->q, "help")) {
         print_help(c->command);
         return finish_standard_output(c);
     }
     warn_of_repeated_flags(c);
     TRY(choose_format(c));
-    TRY(guard_written_files(c));
-    g_autoptr(occplan_catalog) catalog = flag(c, "catalog") ? occplan_catalog_new() : NULL;
+    TRY(guard_written_files(c->q, c->command->reads_as_it_writes));
+    occplan_catalog *catalog =
+        flag(c->q, "catalog") ? KEEP(c->q, occplan_catalog_new(), occplan_catalog_free) : NULL;
     if (catalog)
-        TRY_AT(occplan_catalog_load(catalog, flag(c, "catalog"), c->error), c->error, "--catalog");
-    c->source.catalog = catalog;
-    return answer(c, r, argv);
+        TRY_AT(occplan_catalog_load(catalog, flag(c->q, "catalog"), c->q->error), c->q->error,
+               "--catalog");
+    c->q->source.catalog = catalog;
+    return ask_and_show(c, a, argv);
 }
 
 /* A shell tells a signal from a status, and stops a script on Ctrl-C only for the signal. */
@@ -90,19 +106,17 @@ static int end_like(int ending)
 int main(int argc, char **argv)
 {
     (void)argc;
-    occplan_error error = {0};
-    g_autoptr(GHashTable) flags =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_strfreev);
-    cli c = {.flags = flags, .source.ask_device = occplan_ask_device, .error = &error};
-    result r = {0};
-    occplan_status status = run(&c, &r, argv);
-    survey_free(c.survey);
-    g_strfreev(c.operands);
+    g_autoptr(question) q = question_new("--");
+    q->source.ask_device = occplan_ask_device;
+    q->warn = print_warning;
+    q->progress = show_progress;
+    answer a = {0};
+    occplan_status status = run(&(cli){.q = q}, &a, argv);
     if (status != OCCPLAN_OK)
-        warn("%s", error.message);
-    if (r.ending)
-        return end_like(r.ending);
+        print_warning(q->error->message);
+    if (a.ending)
+        return end_like(a.ending);
     if (status == OCCPLAN_OK)
-        return r.no ? EXIT_ANSWERED_NO : r.blank ? EXIT_NO_GPU : EXIT_ANSWERED;
+        return a.no ? EXIT_ANSWERED_NO : a.blank ? EXIT_NO_GPU : EXIT_ANSWERED;
     return status == OCCPLAN_NO_GPU || status == OCCPLAN_GPU_ERROR ? EXIT_NO_GPU : EXIT_BAD_INPUT;
 }

@@ -61,7 +61,11 @@ const option output_options[] = {
     {"Output", "json", NULL, "the same as --format json"},
     {NULL, "format", "FORMAT", "text, json, markdown or html"},
     {NULL, "output", "FILE", "write the output to FILE, which is never left half-written"},
-    {NULL, "help", NULL, "show this help"},
+    {0},
+};
+
+const option about_options[] = {
+    {"Output", "help", NULL, "show this help"},
     {NULL, "version", NULL, "show the version"},
     {NULL, "licenses", NULL, "show the licences of occplan and of the libraries in it"},
     {0},

@@ -12,6 +12,7 @@ typedef struct {
 } option;
 
 extern const option gpu_options[], launch_options[], from_option[], kernel_option[],
-    block_gate_options[], memory_gate_options[], baseline_option[], output_options[];
+    block_gate_options[], memory_gate_options[], baseline_option[], output_options[],
+    about_options[];
 
 #endif

@@ -11,14 +11,10 @@ class Origin(NamedTuple):
     spills: int | None
     smem_assumed: bool = False
 
-    @property
-    def local_bytes(self) -> int:
-        """What it spills; where only its local memory is known, that."""
-        return (self.stack if self.spills is None else self.spills) or 0
-
-    def members(self) -> dict[str, object]:
-        """The keys that the command adds for --from."""
-        return {"kernel": self.kernel, "stack": self.stack, "spills": self.spills}
+    def figures(self) -> tuple[str, int, int]:
+        """As the library takes it."""
+        stack, spills = (-1 if size is None else size for size in (self.stack, self.spills))
+        return self.kernel, stack, spills
 
 
 class Loaded(NamedTuple):

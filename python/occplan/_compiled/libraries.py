@@ -34,8 +34,9 @@ def _of_triton(kernel: Any) -> Facts:
     metadata = kernel.metadata
     if metadata.target.backend != "cuda":
         raise ValueError(f"kernel: it is compiled for {metadata.target.backend}, not for CUDA")
-    cubin = json.loads(_readers.cubin(kernel.asm["cubin"]))
-    launch = {"threads": metadata.num_warps * metadata.target.warp_size} | cubin["launch"]
+    arch, figures, *sizes = _readers.cubin(kernel.asm["cubin"])
+    stack, spills = (None if size < 0 else size for size in sizes)
+    launch = {"threads": metadata.num_warps * metadata.target.warp_size} | json.loads(figures)
     launch["smem"] = metadata.shared
     if columns := getattr(metadata, "tmem_size", None):
         launch["tmem_columns"] = columns
@@ -43,7 +44,7 @@ def _of_triton(kernel: Any) -> Facts:
         launch["cluster"] = metadata.num_ctas
     if getattr(metadata, "launch_cooperative_grid", False):
         launch["cooperative"] = True
-    return Facts(Origin(metadata.name, cubin["stack"], cubin["spills"]), [cubin["arch"]], launch)
+    return Facts(Origin(metadata.name, stack, spills), [arch], launch)
 
 
 def _cooperative(is_so: bool) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 /* The sizes that kernels were really launched with. */
-#ifndef OCCPLAN_SURVEY_LAUNCHES_H
-#define OCCPLAN_SURVEY_LAUNCHES_H
+#ifndef OCCPLAN_ANSWERS_CHECK_LAUNCHES_H
+#define OCCPLAN_ANSWERS_CHECK_LAUNCHES_H
 
 #include "answers/kernels/survey.h"
 

@@ -1,6 +1,6 @@
 /* An earlier build or answer, to compare with. */
-#ifndef OCCPLAN_SURVEY_BASELINE_H
-#define OCCPLAN_SURVEY_BASELINE_H
+#ifndef OCCPLAN_ANSWERS_GATES_BASELINE_H
+#define OCCPLAN_ANSWERS_GATES_BASELINE_H
 
 #include "answers/kernels/survey.h"
 

@@ -1,6 +1,6 @@
 /* One cell beside one earlier build. */
-#ifndef OCCPLAN_SURVEY_COMPARISON_H
-#define OCCPLAN_SURVEY_COMPARISON_H
+#ifndef OCCPLAN_ANSWERS_GATES_COMPARISON_H
+#define OCCPLAN_ANSWERS_GATES_COMPARISON_H
 
 #include "answers/gates/baseline.h"
 

@@ -8,9 +8,9 @@ typedef struct {
     const occplan_gpu *named;
     GHashTable *own_gpus; /* by what a kernel says of its own; NULL when there is none to be had */
     occplan_error *error;
-} inspection;
+} inspecting;
 
-static occplan_status gpu_for(inspection *in, const occplan_kernel *kernel, const occplan_gpu **gpu)
+static occplan_status gpu_for(inspecting *in, const occplan_kernel *kernel, const occplan_gpu **gpu)
 {
     if ((*gpu = in->named))
         return OCCPLAN_OK;
@@ -31,7 +31,7 @@ static occplan_status gpu_for(inspection *in, const occplan_kernel *kernel, cons
     return OCCPLAN_OK;
 }
 
-static occplan_status list_builds(inspection *in, const survey_input *input)
+static occplan_status list_builds(inspecting *in, const survey_input *input)
 {
     survey *s = in->s;
     g_autoptr(GPtrArray) selected = occplan_survey_select(s, input, in->named);
@@ -57,7 +57,7 @@ static occplan_status list_builds(inspection *in, const survey_input *input)
 }
 
 /* The gates also see what the list leaves out: kernels without machine code for the GPU. */
-static void add_kernels(inspection *in, const survey_input *input)
+static void add_kernels(inspecting *in, const survey_input *input)
 {
     survey *s = in->s;
     g_autoptr(GArray) families = occplan_survey_families(s, input);
@@ -89,7 +89,7 @@ occplan_status occplan_survey_inspect(survey *s, const char *const *paths, gpu_s
     g_autoptr(occplan_gpu) chosen = NULL;
     if (!named && names_gpu(choice))
         TRY(occplan_choose_gpu(source, choice, NULL, false, &chosen, error));
-    inspection in = {s,        source, choice, occplan_survey_keep_gpu(s, named ? named : chosen),
+    inspecting in = {s,        source, choice, occplan_survey_keep_gpu(s, named ? named : chosen),
                      own_gpus, error};
     for (; *paths; paths++) {
         const survey_input *input = NULL;

@@ -25,6 +25,12 @@ static gboolean outcome_equal(gconstpointer a, gconstpointer b)
     return memcmp(a, b, OUTCOME_KEY_BYTES) == 0;
 }
 
+static void outcome_free(gpointer o)
+{
+    occplan_plan_free(((outcome *)o)->plan);
+    g_free(o);
+}
+
 static void input_free(gpointer input)
 {
     occplan_kernels_free(((survey_input *)input)->kernels);
@@ -35,22 +41,23 @@ survey *occplan_survey_new(const kernel_settings *settings, const char *pattern,
                            const char *baseline)
 {
     survey *s = g_new(survey, 1);
-    *s = (survey){.cells = g_array_new(FALSE, FALSE, sizeof(cell)),
-                  .listed = g_array_new(FALSE, FALSE, sizeof(cell)),
-                  .inputs = g_ptr_array_new_with_free_func(input_free),
-                  .gpus = gpu_list_new(),
-                  .failures = g_ptr_array_new(),
-                  .differences = g_array_new(FALSE, FALSE, sizeof(occplan_difference)),
-                  .findings = occplan_findings_new(),
-                  .warnings = g_ptr_array_new(),
-                  .settings = *settings,
-                  .gated = baseline || gates_are_given(&settings->gates),
-                  .outcomes = g_hash_table_new_full(outcome_hash, outcome_equal, g_free, NULL),
-                  .names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                  .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                  .reason_list = occplan_findings_new(),
-                  .texts = g_string_chunk_new(1 << 12),
-                  .arena = arena_new()};
+    *s =
+        (survey){.cells = g_array_new(FALSE, FALSE, sizeof(cell)),
+                 .listed = g_array_new(FALSE, FALSE, sizeof(cell)),
+                 .inputs = g_ptr_array_new_with_free_func(input_free),
+                 .gpus = gpu_list_new(),
+                 .failures = g_ptr_array_new(),
+                 .differences = g_array_new(FALSE, FALSE, sizeof(occplan_difference)),
+                 .findings = occplan_findings_new(),
+                 .warnings = g_ptr_array_new(),
+                 .settings = *settings,
+                 .gated = baseline || gates_are_given(&settings->gates),
+                 .outcomes = g_hash_table_new_full(outcome_hash, outcome_equal, outcome_free, NULL),
+                 .names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                 .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                 .reason_list = occplan_findings_new(),
+                 .texts = g_string_chunk_new(1 << 12),
+                 .arena = arena_new()};
     s->pattern = arena_text(s->arena, pattern);
     s->baseline = arena_text(s->arena, baseline);
     return s;
@@ -148,6 +155,14 @@ const outcome *occplan_survey_outcome(survey *s, const occplan_gpu *gpu,
         o->refusal = keep_reason(s, occplan_code_of(first), first);
     }
     return o;
+}
+
+void occplan_survey_plan_outcomes(survey *s)
+{
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, s->outcomes);
+    for (outcome *o = NULL; g_hash_table_iter_next(&each, (void **)&o, NULL);)
+        occplan_plan_launch(o->gpu, &o->launch, &o->plan, NULL);
 }
 
 const char *occplan_state_name(occplan_state state)

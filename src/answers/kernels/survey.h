@@ -1,6 +1,6 @@
 /* Kernels by GPUs, with a cell for each. Gates and baselines are a policy over the cells. */
-#ifndef OCCPLAN_SURVEY_SURVEY_H
-#define OCCPLAN_SURVEY_SURVEY_H
+#ifndef OCCPLAN_ANSWERS_KERNELS_SURVEY_H
+#define OCCPLAN_ANSWERS_KERNELS_SURVEY_H
 
 #include "advice/findings.h"
 #include "answers/gpus.h"
@@ -14,6 +14,7 @@ typedef struct {
     uint32_t threads;
     occplan_residency residency;
     const occplan_finding *refusal;
+    occplan_plan *plan; /* once occplan_survey_plan_outcomes has run */
 } outcome;
 
 typedef struct {
@@ -95,6 +96,9 @@ const outcome *occplan_survey_outcome(survey *s, const occplan_gpu *gpu,
                                       const occplan_launch *launch);
 const occplan_finding *occplan_survey_reason(survey *s, finding_code code, const char *message,
                                              const char *fix);
+
+/* The residencies are enough for gates; this adds the gains and the findings. */
+void occplan_survey_plan_outcomes(survey *s);
 
 #define SURVEY_WARN(s, ...)                                                                        \
     g_ptr_array_add((s)->warnings, (void *)occplan_survey_text(s, __VA_ARGS__))
@@ -182,15 +186,6 @@ typedef struct {
 loading occplan_find_image(survey *s, const occplan_kernel *const *builds, size_t count,
                            const occplan_arch *arch);
 bool occplan_image_is(loading found, const occplan_kernel *build, const occplan_arch *arch);
-
-/* profiled.c */
-
-/* False when the kernel was not profiled, or not with this GPU and launch. */
-bool occplan_observe_profile(const occplan_kernel *kernel, const occplan_gpu *gpu,
-                             const occplan_launch *launch, occplan_observation *seen);
-
-/* NULL when its profile has nothing to explain. */
-occplan_explanation *occplan_explain_profiled_cell(const cell *c);
 
 /* gates.c */
 

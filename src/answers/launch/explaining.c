@@ -1,134 +1,107 @@
-#include "answers/launch/explaining.h"
+/* From what a user says that they saw, in figures and files, to its explanation. */
+#include "answers/answers.h"
 
+#include "answers/inspect/inspection.h"
+#include "answers/launch/one_launch.h"
 #include "support/number.h"
 
-void occplan_explained_clear(explained *result)
+static occplan_status read_size(question *q, const char *name, uint64_t *value)
 {
-    occplan_explanation_free(result->explanation);
-    occplan_trace_free(result->trace);
-    occplan_timings_free(result->timings);
-    occplan_gpu_free(result->gpu);
-}
-
-static const char *given(const explain_request *r, const char *name)
-{
-    return r->text_of(r->flags, name);
-}
-
-static occplan_status read_count(const explain_request *r, const char *name, uint64_t *value,
-                                 occplan_error *error)
-{
-    if (given(r, name))
-        TRY_AT(occplan_parse_count(given(r, name), 1, INT32_MAX, value, error), error, "--%s",
-               name);
-    return OCCPLAN_OK;
-}
-
-static occplan_status read_size(const explain_request *r, const char *name, uint64_t *value,
-                                occplan_error *error)
-{
-    if (given(r, name))
-        TRY_AT(occplan_parse_size(given(r, name), value, error), error, "--%s", name);
+    if (flag(q, name))
+        TRY_AT(occplan_parse_size(flag(q, name), value, q->error), q->error, "--%s", name);
     return OCCPLAN_OK;
 }
 
 /* With none, the profile in --from is what was seen. */
-static size_t count_observations(const explain_request *r, const explained *e)
+static size_t count_observations(const question *q)
 {
     static const char *const kinds[] = {"observed-blocks", "observed-blocks-per-sm",
                                         "achieved-occupancy", "timings", "trace"};
-    size_t count = e->timings != NULL;
+    size_t count = q->timings != NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        count += given(r, kinds[i]) != NULL;
+        count += flag(q, kinds[i]) != NULL;
     return count;
 }
 
-static occplan_status read_figures(const explain_request *r, occplan_observation *seen,
-                                   occplan_error *error)
+static occplan_status read_figures(question *q, occplan_observation *seen)
 {
     uint64_t per_sm = 0;
     uint64_t streams = 0;
-    TRY(read_count(r, "observed-blocks", &seen->blocks, error));
-    TRY(read_count(r, "observed-blocks-per-sm", &per_sm, error));
-    TRY(read_count(r, "streams", &streams, error));
-    TRY(read_size(r, "local-bytes", &seen->local_bytes, error));
-    TRY(read_size(r, "working-set", &seen->working_set, error));
+    TRY(flag_count(q, "observed-blocks", 1, INT32_MAX, &seen->blocks));
+    TRY(flag_count(q, "observed-blocks-per-sm", 1, INT32_MAX, &per_sm));
+    TRY(flag_count(q, "streams", 1, INT32_MAX, &streams));
+    TRY(read_size(q, "local-bytes", &seen->local_bytes));
+    TRY(read_size(q, "working-set", &seen->working_set));
     seen->blocks_per_sm = (uint32_t)per_sm;
-    seen->no_local_memory = given(r, "local-bytes") && !seen->local_bytes;
+    seen->no_local_memory = flag(q, "local-bytes") && !seen->local_bytes;
     seen->streams = (uint32_t)streams;
-    if (!given(r, "achieved-occupancy"))
+    if (!flag(q, "achieved-occupancy"))
         return OCCPLAN_OK;
-    TRY_AT(occplan_parse_share(given(r, "achieved-occupancy"), &seen->achieved_occupancy, error),
-           error, "--achieved-occupancy");
-    return seen->achieved_occupancy > 0 ? OCCPLAN_OK
-                                        : BAD_INPUT(error, "--achieved-occupancy: must be above 0");
+    TRY_AT(occplan_parse_share(flag(q, "achieved-occupancy"), &seen->achieved_occupancy, q->error),
+           q->error, "--achieved-occupancy");
+    return seen->achieved_occupancy > 0
+               ? OCCPLAN_OK
+               : BAD_INPUT(q->error, "--achieved-occupancy: must be above 0");
 }
 
-static occplan_status read_files(const explain_request *r, explained *e, occplan_error *error)
+static occplan_status read_files(question *q, occplan_observation *seen)
 {
-    if (given(r, "solo-trace")) {
+    if (flag(q, "solo-trace")) {
         g_autoptr(occplan_trace) solo = NULL;
-        if (!given(r, "trace"))
-            return BAD_INPUT(error, "--solo-trace: is compared with --trace, which is missing");
-        TRY(occplan_trace_load(given(r, "solo-trace"), &solo, error));
-        e->seen.solo_ns = occplan_trace_summarize(solo)->median_block_ns;
+        if (!flag(q, "trace"))
+            return BAD_INPUT(q->error, "--solo-trace: is compared with --trace, which is missing");
+        TRY(occplan_trace_load(flag(q, "solo-trace"), &solo, q->error));
+        seen->solo_ns = occplan_trace_summarize(solo)->median_block_ns;
     }
-    if (given(r, "trace"))
-        TRY(occplan_trace_load(given(r, "trace"), &e->trace, error));
-    if (given(r, "timings"))
-        TRY(occplan_timings_load(given(r, "timings"), &e->timings, error));
-    e->seen.trace = e->trace;
-    e->seen.timings = e->timings;
-    return OCCPLAN_OK;
+    occplan_timings *timings = NULL;
+    if (flag(q, "timings"))
+        TRY(occplan_timings_load(flag(q, "timings"), &timings, q->error));
+    seen->timings = timings ? KEEP(q, timings, occplan_timings_free) : q->timings;
+    return load_trace(q, &seen->trace);
 }
 
-static occplan_status add_kernel_facts(survey *s, const explain_request *r, explained *e,
-                                       const occplan_launch *launch, bool observed,
-                                       occplan_error *error)
+static occplan_status add_kernel_facts(question *q, const occplan_gpu *gpu,
+                                       const occplan_launch *launch, occplan_observation *seen)
 {
-    const occplan_kernel *kernel = e->origin.kernel;
-    if (!given(r, "local-bytes") && kernel->stack_bytes >= 0) {
-        e->seen.local_bytes = (uint64_t)kernel->stack_bytes;
-        e->seen.no_local_memory = !e->seen.local_bytes;
+    const occplan_kernel *kernel = q->kernel;
+    if (!flag(q, "local-bytes") && kernel->stack_bytes >= 0) {
+        seen->local_bytes = (uint64_t)kernel->stack_bytes;
+        seen->no_local_memory = !seen->local_bytes;
     }
-    e->seen.no_image = occplan_missing_image(s, e->origin.input, kernel, e->gpu);
-    if (observed || occplan_observe_profile(kernel, e->gpu, launch, &e->seen))
+    seen->no_image = occplan_missing_image(q->survey, q->from, kernel, gpu);
+    if (count_observations(q) || observe_profile(kernel, gpu, launch, seen))
         return OCCPLAN_OK;
-    return BAD_INPUT(error,
+    return BAD_INPUT(q->error,
                      "--from: %s: %s; say what you saw, as with --observed-blocks or --trace",
-                     r->launch.path,
+                     flag(q, "from"),
                      kernel->achieved_occupancy > 0
                          ? "its achieved occupancy is for another GPU or launch than the flags give"
                          : "it has no achieved occupancy");
 }
 
-occplan_status occplan_survey_explain(survey *s, const explain_request *request, explained *result,
-                                      occplan_error *error)
+occplan_status ask_explain(question *q, answer *a)
 {
-    const launch_request *asked = &request->launch;
-    size_t observations = count_observations(request, result);
-    if (observations > 1 || (!observations && !asked->path))
-        return BAD_INPUT(error, "explain needs exactly one of --observed-blocks, "
-                                "--observed-blocks-per-sm, --achieved-occupancy, --timings and "
-                                "--trace, or a profile as --from");
-    result->seen = (occplan_observation)OCCPLAN_OBSERVATION_INIT;
-    TRY(read_figures(request, &result->seen, error));
-    TRY(read_files(request, result, error));
+    TRY(start_survey(q));
+    if (count_observations(q) > 1 || (!count_observations(q) && !flag(q, "from")))
+        return BAD_INPUT(q->error, "explain needs exactly one of --observed-blocks, "
+                                   "--observed-blocks-per-sm, --achieved-occupancy, --timings and "
+                                   "--trace, or a profile as --from");
+    occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
+    TRY(read_figures(q, &seen));
+    TRY(read_files(q, &seen));
 
-    const occplan_trace *trace = result->trace;
-    occplan_launch launch = trace ? *trace->launch : (occplan_launch)OCCPLAN_LAUNCH_INIT;
-    launch.spill_bytes = MAX(launch.spill_bytes, s->settings.launch.spill_bytes);
-    g_autoptr(occplan_gpu) from_file = NULL;
-    s->wants_ptx = true;
-    TRY(occplan_survey_one_launch(s, asked, &launch, &result->origin, &from_file, error));
+    occplan_launch launch = seen.trace ? *seen.trace->launch : (occplan_launch)OCCPLAN_LAUNCH_INIT;
+    launch.spill_bytes = MAX(launch.spill_bytes, origin_spills(&q->origin));
+    const occplan_gpu *gpu = NULL;
+    q->survey->wants_ptx = true;
+    TRY(read_launch(q, false, &launch, &gpu));
     if (!launch.threads.x)
-        return BAD_INPUT(error, "--threads: explain needs the block size that was launched");
-    if (asked->named)
-        result->gpu = occplan_gpu_copy(asked->named);
-    else
-        TRY(occplan_need_gpu(asked->source, asked->choice, trace ? trace->gpu : from_file,
-                             launch.cluster.x != 0, &result->gpu, error));
-    if (result->origin.kernel)
-        TRY(add_kernel_facts(s, request, result, &launch, observations, error));
-    return occplan_explain(result->gpu, &launch, &result->seen, &result->explanation, error);
+        return BAD_INPUT(q->error, "--threads: explain needs the block size that was launched");
+    TRY(need_gpu(q, seen.trace ? seen.trace->gpu : gpu, launch.cluster.x != 0, &gpu));
+    if (q->kernel)
+        TRY(add_kernel_facts(q, gpu, &launch, &seen));
+    const planned *p = NULL;
+    TRY(explain_launch(q, gpu, &launch, &seen, &p));
+    *a = (answer){p, .no = !p->plan->residency->launchable || seen.no_image};
+    return OCCPLAN_OK;
 }

@@ -3,26 +3,40 @@
 #include "launch/launch.h"
 #include "support/names.h"
 
-static occplan_status read_from(survey *s, const launch_request *r, launch_origin *origin,
-                                occplan_gpu **gpu, occplan_error *error)
+occplan_status start_survey(question *q)
 {
+    kernel_settings settings = KERNEL_SETTINGS_INIT;
+    TRY(apply_flags(q, &settings));
+    q->survey = KEEP(q, occplan_survey_new(&settings, flag(q, "kernel"), flag(q, "baseline")),
+                     occplan_survey_free);
+    return OCCPLAN_OK;
+}
+
+static occplan_status read_from(question *q, bool live, const occplan_gpu **gpu)
+{
+    survey *s = q->survey;
+    const char *path = flag(q, "from");
     g_autoptr(occplan_gpu) chosen = NULL;
-    if (!r->named && (names_gpu(r->choice) || r->live))
-        TRY(occplan_choose_gpu(r->source, r->choice, NULL, false, &chosen, error));
-    const occplan_gpu *intended = r->named ? r->named : chosen;
-    TRY_AT(occplan_survey_read(s, r->path, intended, &origin->input, error), error, "--from");
-    TRY_AT(occplan_survey_only_kernel(s, origin->input, intended, &origin->kernel, error), error,
-           "--from: %s", r->path);
+    if (!gpu_at_hand(q) && (names_gpu(gpu_flags(q)) || live))
+        TRY(occplan_choose_gpu(&q->source, gpu_flags(q), NULL, false, &chosen, q->error));
+    const occplan_gpu *intended = chosen ? chosen : gpu_at_hand(q);
+    TRY_AT(occplan_survey_read(s, path, intended, &q->from, q->error), q->error, "--from");
+    TRY_AT(occplan_survey_only_kernel(s, q->from, intended, &q->kernel, q->error), q->error,
+           "--from: %s", path);
     if (s->gated) {
-        TRY_AT(occplan_check_whole(origin->input->kernels, error), error,
-               "--from: %s: the gate cannot judge it", r->path);
-        TRY_AT(occplan_check_figures(origin->kernel, &s->settings, error), error,
-               "--from: %s: the gate cannot judge it", r->path);
+        TRY_AT(occplan_check_whole(q->from->kernels, q->error), q->error,
+               "--from: %s: the gate cannot judge it", path);
+        TRY_AT(occplan_check_figures(q->kernel, &s->settings, q->error), q->error,
+               "--from: %s: the gate cannot judge it", path);
     }
-    if (origin->kernel->note)
-        SURVEY_WARN(s, "%s: %s", r->path, origin->kernel->note);
-    return intended ? OCCPLAN_OK
-                    : occplan_kernel_gpu(r->source->catalog, origin->kernel, gpu, error);
+    if (q->kernel->note)
+        SURVEY_WARN(s, "%s: %s", path, q->kernel->note);
+    q->origin = kernel_origin_of(occplan_survey_name(s, q->kernel->symbol), q->kernel);
+    occplan_gpu *own = NULL;
+    if (!intended)
+        TRY(occplan_kernel_gpu(q->source.catalog, q->kernel, &own, q->error));
+    *gpu = KEEP(q, own, occplan_gpu_free);
+    return OCCPLAN_OK;
 }
 
 /* `traced` is the launch before the file and the settings. */
@@ -48,28 +62,60 @@ static void warn_of_replaced_figures(survey *s, const char *path, const occplan_
     }
 }
 
-occplan_status occplan_survey_one_launch(survey *s, const launch_request *request,
-                                         occplan_launch *launch, launch_origin *origin,
-                                         occplan_gpu **gpu, occplan_error *error)
+occplan_status read_launch(question *q, bool live, occplan_launch *launch, const occplan_gpu **gpu)
 {
-    if (request->path)
-        TRY(read_from(s, request, origin, gpu, error));
+    if (!q->survey)
+        TRY(start_survey(q));
+    survey *s = q->survey;
+    if (flag(q, "from"))
+        TRY(read_from(q, live, gpu));
     else if (s->pattern)
-        return BAD_INPUT(error, "--kernel: chooses among the kernels of --from, which is missing");
+        return BAD_INPUT(q->error,
+                         "--kernel: chooses among the kernels of --from, which is missing");
+    else
+        TRY(refuse_flags(q, NAMES("max-spill", "max-stack"),
+                         "judges the kernel of --from, which is missing"));
     occplan_launch used = *launch;
-    occplan_kernel_apply(origin->kernel, &used);
+    occplan_kernel_apply(q->kernel, &used);
     bool policy_given = false;
     for (size_t i = 0; occplan_launch_key(i); i++) {
         char text[48];
         if (!(s->settings.given >> i & 1))
             continue;
         occplan_launch_get(&s->settings.launch, occplan_launch_key(i), text, sizeof text);
-        TRY(occplan_launch_set(&used, occplan_launch_key(i), text, error));
+        TRY(occplan_launch_set(&used, occplan_launch_key(i), text, q->error));
         policy_given |= g_str_equal(occplan_launch_key(i), "cluster_policy");
     }
-    warn_of_replaced_figures(s, request->path, origin->kernel, launch, &used);
+    warn_of_replaced_figures(s, flag(q, "from"), q->kernel, launch, &used);
     if (policy_given && !used.cluster.x)
         SURVEY_WARN(s, "--cluster-policy is ignored: the launch has no --cluster");
     *launch = used;
     return OCCPLAN_OK;
+}
+
+void gate_launch(question *q, const occplan_gpu *gpu, const occplan_launch *launch,
+                 const occplan_finding *refusal)
+{
+    if (q->survey->gated)
+        occplan_survey_add_launch(q->survey, q->from, q->kernel, gpu, launch, refusal);
+}
+
+occplan_status finish_gates(question *q, answer *a)
+{
+    if (!q->survey->gated)
+        return OCCPLAN_OK;
+    TRY(occplan_survey_judge(q->survey, SUBJECT_LAUNCH, q->error));
+    a->gates = q->survey;
+    a->no = a->no || !q->survey->public.passed;
+    return OCCPLAN_OK;
+}
+
+occplan_status list_plans(question *q, char *subject, answer *a)
+{
+    plan_list list = {(const planned *const *)q->plans->pdata, q->plans->len,
+                      KEEP(q, subject, g_free)};
+    *a = (answer){KEEP_COPY(q, list), .no = true};
+    for (size_t i = 0; i < list.count; i++)
+        a->no = a->no && !list.items[i]->plan->residency->launchable;
+    return finish_gates(q, a);
 }

@@ -1,27 +1,22 @@
-/* One launch, from a kernel in a file and from the settings, which win. */
-#ifndef OCCPLAN_SURVEY_ONE_LAUNCH_H
-#define OCCPLAN_SURVEY_ONE_LAUNCH_H
+/* One launch, from a kernel in a file and from the flags, which win; and its gates. */
+#ifndef OCCPLAN_ANSWERS_LAUNCH_ONE_LAUNCH_H
+#define OCCPLAN_ANSWERS_LAUNCH_ONE_LAUNCH_H
 
-#include "answers/kernels/survey.h"
+#include "answers/launch/planning.h"
 
-typedef struct {
-    gpu_source *source;
-    gpu_choice choice;
-    const occplan_gpu *named; /* unless NULL, it stands for the choice */
-    const char *path;         /* of --from; may be NULL */
-    bool live;                /* the kernel is one built for the machine's own GPU */
-} launch_request;
+/* Makes `q->survey` from the flags. */
+occplan_status start_survey(question *q);
 
-/* Both are NULL without a file, and otherwise live as long as the survey. */
-typedef struct {
-    const survey_input *input;
-    const occplan_kernel *kernel;
-} launch_origin;
+/* Lays the figures of --from and then the flags over `launch`. `*gpu` is the one that the file
+ * names, unless another was chosen. With `live`, the kernel is one built for this machine's GPU. */
+occplan_status read_launch(question *q, bool live, occplan_launch *launch, const occplan_gpu **gpu);
 
-/* Lays the file's figures and then the survey's settings over `launch`. `*gpu` is the one that the
- * file names, unless another was chosen. */
-occplan_status occplan_survey_one_launch(survey *s, const launch_request *request,
-                                         occplan_launch *launch, launch_origin *origin,
-                                         occplan_gpu **gpu, occplan_error *error);
+/* Puts the launch on one GPU before the gates; `refusal` may be NULL. */
+void gate_launch(question *q, const occplan_gpu *gpu, const occplan_launch *launch,
+                 const occplan_finding *refusal);
+occplan_status finish_gates(question *q, answer *a);
+
+/* Answers with the question's plans, after the gates. It takes `subject` over. */
+occplan_status list_plans(question *q, char *subject, answer *a);
 
 #endif

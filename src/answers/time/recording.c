@@ -186,6 +186,7 @@ void occplan_survey_account(survey *s, const occplan_catalog *catalog)
         usage u = occplan_usage_of(r, c);
         if (c->public.kernel->microseconds >= 0 && r->public.microseconds > 0)
             u.public.share = c->public.kernel->microseconds / r->public.microseconds;
+        u.index = r->usages->len;
         g_array_append_val(r->usages, u);
         note_rounding(s, c, texts);
     }

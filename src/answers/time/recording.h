@@ -1,6 +1,6 @@
 /* The part of a survey that accounts for recorded launches. */
-#ifndef OCCPLAN_SURVEY_RECORDING_H
-#define OCCPLAN_SURVEY_RECORDING_H
+#ifndef OCCPLAN_ANSWERS_TIME_RECORDING_H
+#define OCCPLAN_ANSWERS_TIME_RECORDING_H
 
 #include "answers/kernels/survey.h"
 
@@ -8,6 +8,7 @@
 
 typedef struct {
     occplan_usage public;
+    uint32_t index;    /* among the listed cells */
     uint64_t capacity; /* blocks at once; 0: unknown */
     double idle_share; /* the bound, as a share of its own time */
     const char *hint;  /* the advice in a few words; or NULL */

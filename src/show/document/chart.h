@@ -1,6 +1,6 @@
 /* Drawing in SVG. Labels are ours, never a user's, and are not escaped. */
-#ifndef OCCPLAN_CLI_REPORT_CHART_H
-#define OCCPLAN_CLI_REPORT_CHART_H
+#ifndef OCCPLAN_SHOW_DOCUMENT_CHART_H
+#define OCCPLAN_SHOW_DOCUMENT_CHART_H
 
 #include <glib.h>
 

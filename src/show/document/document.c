@@ -17,7 +17,7 @@ static void part_free(gpointer data)
 document *doc_new(report_format format)
 {
     document *doc = g_new(document, 1);
-    *doc = (document){format, g_ptr_array_new_with_free_func(part_free), arena_new()};
+    *doc = (document){format, g_ptr_array_new_with_free_func(part_free), arena_new(), 0};
     return doc;
 }
 
@@ -69,6 +69,15 @@ doc_part *doc_add(document *doc, part_kind kind, const char *label, const char *
     return part;
 }
 
+void doc_move_up(document *doc, size_t from, size_t to)
+{
+    for (void **parts = doc->parts->pdata; from < doc->parts->len; from++, to++) {
+        void *moved = parts[from];
+        memmove(parts + to + 1, parts + to, (from - to) * sizeof *parts);
+        parts[to] = moved;
+    }
+}
+
 void doc_verbatim(document *doc, GString *content)
 {
     doc_add(doc, PART_VERBATIM, NULL, arena_keep(doc->texts, g_string_free(content, FALSE)));
@@ -90,10 +99,13 @@ doc_table *doc_new_table(document *doc, const char *alignment, const char *heade
     doc_table *table = &doc_add(doc, PART_TABLE, NULL, NULL)->table;
     *table = (doc_table){g_array_new(FALSE, FALSE, sizeof(doc_cell)),
                          g_array_new(FALSE, TRUE, sizeof(doc_tone)), alignment, strlen(alignment),
-                         doc->texts};
+                         .texts = doc->texts};
     g_auto(GStrv) names = g_strsplit(header, "|", -1);
-    for (char **name = names; *name; name++)
-        table_cell(table, "%s", *name);
+    for (char **name = names; *name; name++) {
+        const char *brief = strchr(*name, '~');
+        table_cell(table, "%.*s", (int)strcspn(*name, "~"), *name);
+        table_briefly(table, brief ? doc_text(doc, "%s", brief + 1) : NULL);
+    }
     return table;
 }
 
@@ -105,10 +117,22 @@ void table_cell(doc_table *table, const char *format, ...)
     va_end(arguments);
 }
 
+void table_briefly(doc_table *table, const char *text)
+{
+    g_array_index(table->cells, doc_cell, table->cells->len - 1).brief = text;
+}
+
+void table_name(doc_table *table, const char *name)
+{
+    table->has_names = true;
+    table->names = table->cells->len % table->columns;
+    add_cell(table, (doc_cell){.text = name});
+}
+
 void table_bar(doc_table *table, double used, double lost)
 {
     used = CLAMP(used, 0, 1);
-    add_cell(table, (doc_cell){NULL, used, CLAMP(lost, 0, 1 - used)});
+    add_cell(table, (doc_cell){.used = used, .lost = CLAMP(lost, 0, 1 - used)});
 }
 
 void table_tone(doc_table *table, doc_tone tone)

@@ -1,6 +1,6 @@
 /* A report as one HTML element, for a notebook. */
-#ifndef OCCPLAN_CLI_REPORT_FRAGMENT_H
-#define OCCPLAN_CLI_REPORT_FRAGMENT_H
+#ifndef OCCPLAN_SHOW_DOCUMENT_FRAGMENT_H
+#define OCCPLAN_SHOW_DOCUMENT_FRAGMENT_H
 
 #include "show/document/document.h"
 

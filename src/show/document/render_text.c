@@ -1,10 +1,14 @@
 /* For a terminal. */
-#include "show/document/document.h"
+#include "show/document/layout.h"
+
+enum {
+    WIDEST_PROSE = 100
+};
 
 typedef struct {
     GString *out;
     bool colour;
-    size_t width;
+    size_t width, table_width;
 } page;
 
 static void style(const page *p, const char *code)
@@ -52,34 +56,71 @@ static void wrap(const page *p, const char *text, size_t column, size_t indent)
     g_string_append_c(p->out, '\n');
 }
 
-static size_t cell_width(const doc_cell *cell)
+static void end_row(const page *p, const char *code)
 {
-    return cell->text ? (size_t)g_utf8_strlen(cell->text, -1) : BAR_WIDTH + 2;
+    while (p->out->len && p->out->str[p->out->len - 1] == ' ')
+        g_string_truncate(p->out, p->out->len - 1);
+    style(p, code ? "0" : NULL);
+    g_string_append_c(p->out, '\n');
+}
+
+/* A text that is too long for its column runs on, and the row goes on below it. */
+static void write_cell(const page *p, const char *text, size_t at, const column_layout *column)
+{
+    size_t length = (size_t)g_utf8_strlen(text, -1);
+    if (length > column->width) {
+        wrap(&(page){p->out, p->colour, p->table_width, 0}, text, at, at);
+        if (column->is_last)
+            g_string_truncate(p->out, p->out->len - 1);
+        pad(p->out, at + column->width);
+        return;
+    }
+    pad(p->out, column->right ? column->width - length : 0);
+    g_string_append(p->out, text);
+    pad(p->out, column->right ? 0 : column->width - length);
+}
+
+/* Line 0 has the upper halves of stacked headers, line 1 the rest of them, and the rows follow. */
+static void write_line(const page *p, const table_layout *layout, size_t panel, size_t line)
+{
+    const doc_table *table = layout->table;
+    const char *code = line > 1 ? tone_code(g_array_index(table->tones, doc_tone, line - 1)) : "2";
+    style(p, code);
+    for (size_t c = 0, at = 0; c < table->columns; c++) {
+        const column_layout *column = &layout->columns[c];
+        if (!is_in_panel(column, panel))
+            continue;
+        char bar[BAR_WIDTH + 3];
+        const char *text = line < 2 ? column->header[line] : text_at(layout, line - 1, c);
+        if (!text)
+            bar_as_text(table_at(table, line - 1, c), bar);
+        pad(p->out, column->gap);
+        write_cell(p, text ? text : bar, at + column->gap, column);
+        at += column->gap + column->width;
+    }
+    end_row(p, code);
 }
 
 static void write_table(const page *p, const doc_table *table)
 {
-    g_autofree size_t *widths = g_new0(size_t, table->columns);
-    for (size_t row = 0; row < table->tones->len; row++)
-        for (size_t column = 0; column < table->columns; column++)
-            widths[column] = MAX(widths[column], cell_width(table_at(table, row, column)));
-    for (size_t row = 0; row < table->tones->len; row++) {
-        const char *code = row ? tone_code(g_array_index(table->tones, doc_tone, row)) : "2";
-        style(p, code);
-        for (size_t column = 0; column < table->columns; column++) {
-            const doc_cell *cell = table_at(table, row, column);
-            size_t slack = widths[column] - cell_width(cell);
-            bool right = table->alignment[column] == 'r';
-            char bar[BAR_WIDTH + 3];
-            bar_as_text(cell, bar);
-            pad(p->out, 2 + (right ? slack : 0));
-            g_string_append(p->out, cell->text ? cell->text : bar);
-            pad(p->out, right ? 0 : slack);
-        }
-        while (p->out->str[p->out->len - 1] == ' ')
-            g_string_truncate(p->out, p->out->len - 1);
-        style(p, code ? "0" : NULL);
-        g_string_append_c(p->out, '\n');
+    g_auto(table_layout) layout = lay_out(table, p->table_width);
+    g_autoptr(GString) left_out = g_string_new(NULL);
+    for (size_t panel = 1; panel <= layout.panels; panel++) {
+        bool stacked = false;
+        for (size_t c = 0; c < table->columns; c++)
+            stacked |= is_in_panel(&layout.columns[c], panel) && *layout.columns[c].header[0];
+        g_string_append(p->out, panel > 1 ? "\n" : "");
+        for (size_t line = !stacked; line <= table->tones->len; line++)
+            write_line(p, &layout, panel, line);
+    }
+    for (size_t c = 0; c < table->columns; c++)
+        if (layout.columns[c].left_out)
+            g_string_append_printf(left_out, "%s %s",
+                                   left_out->len ? "," : "A wider terminal would also show:",
+                                   table_at(table, 0, c)->text);
+    if (left_out->len) {
+        pad(p->out, 2);
+        wrap(p, g_string_append_c(left_out, '.')->str, 2, 2);
     }
 }
 
@@ -125,9 +166,9 @@ static bool is_set_apart(part_kind before, part_kind kind)
     return kind != PART_ITEM && kind != PART_DETAIL;
 }
 
-void render_text(const document *doc, bool colour, size_t width, GString *out)
+void render_text(const document *doc, bool colour, GString *out)
 {
-    page p = {out, colour, width};
+    page p = {out, colour, MIN(doc->width, WIDEST_PROSE), doc->width};
     part_kind before = PART_HEADING;
     for (size_t i = 0; i < doc->parts->len; i++) {
         const doc_part *part = doc->parts->pdata[i];

@@ -109,8 +109,10 @@ static void state_verdict(document *doc, const survey *s, const matrix *m)
                       s->public.cell_count, s->differences->len ? "" : ", and nothing has changed");
 }
 
-void report_check(document *doc, const survey *s, size_t most_rows)
+void report_check(document *doc, const checked *result)
 {
+    const survey *s = result->survey;
+    size_t most_rows = result->top ? result->top : usual_rows(doc);
     g_auto(matrix) m = matrix_of(s);
     state_verdict(doc, s, &m);
     g_autoptr(GPtrArray) problems = gather_problems(s);

@@ -1,70 +1,44 @@
 #include "show/document/chart.h"
 #include "show/reports/figures.h"
 
-typedef enum {
-    VARY_THREADS,
-    VARY_REGS,
-    VARY_SMEM
-} varied;
-
-static double occupancy_with(const occplan_gpu *gpu, occplan_launch launch, varied what,
-                             uint32_t value)
-{
-    launch.grid.x = 0;
-    if (what == VARY_THREADS)
-        launch.threads = (occplan_dim3){value, 1, 1};
-    else if (what == VARY_REGS)
-        launch.regs = value;
-    else
-        launch.smem = value;
-    occplan_residency residency = OCCPLAN_RESIDENCY_INIT;
-    occplan_compute_residency(gpu, &launch, &residency, NULL);
-    return 100 * residency.occupancy;
-}
-
-void figure_occupancy(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
+void figure_occupancy(document *doc, const planned *p)
 {
     if (!doc_shows_figures(doc))
         return;
-    const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
-    const occplan_launch *launch = plan->launch;
+    const occplan_launch *launch = p->plan->launch;
     const struct {
         const char *label;
-        uint32_t step, most;
         double scale, current;
     } axes[] = {
-        [VARY_THREADS] = {"threads per block", 32, arch->max_threads_per_block, 1,
-                          (double)occplan_dim3_count(launch->threads)},
-        [VARY_REGS] = {"registers per thread", 1, arch->max_regs_per_thread, 1, launch->regs},
-        [VARY_SMEM] = {"dynamic shared memory, KiB", 512, arch->smem_per_block_optin, 1024,
-                       (double)launch->smem}};
+        [VARY_THREADS] = {"threads per block", 1, (double)occplan_dim3_count(launch->threads)},
+        [VARY_REGS] = {"registers per thread", 1, launch->regs},
+        [VARY_SMEM] = {"dynamic shared memory, KiB", 1024, (double)launch->smem}};
     doc_heading(doc, "Occupancy when one thing changes");
-    for (varied what = VARY_THREADS; what <= VARY_SMEM; what++) {
-        size_t count = axes[what].most / axes[what].step;
-        g_autofree chart_point *curve = g_new(chart_point, count);
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t value = (i + 1) * axes[what].step;
-            curve[i] =
-                (chart_point){value / axes[what].scale, occupancy_with(gpu, *launch, what, value)};
-        }
+    for (varied what = 0; what < VARIED_COUNT; what++) {
+        const occupancy_curve *curve = &p->curves[what];
+        size_t count = curve->most / curve->step;
+        g_autofree chart_point *points = g_new(chart_point, count);
+        for (uint32_t i = 0; i < count; i++)
+            points[i] =
+                (chart_point){(i + 1) * curve->step / axes[what].scale, 100 * curve->occupancy[i]};
         chart_point here = {axes[what].current / axes[what].scale,
-                            100 * plan->residency->occupancy};
-        chart_series series[] = {{NULL, BLUE, DRAW_STEPS, curve, count},
+                            100 * p->plan->residency->occupancy};
+        chart_series series[] = {{NULL, BLUE, DRAW_STEPS, points, count},
                                  {"this launch", ORANGE, DRAW_MARK, &here, 1}};
         chart_frame frame = {
-            316, 220, axes[what].label, "occupancy, %", axes[what].most / axes[what].scale, 100, 0};
+            316, 220, axes[what].label, "occupancy, %", curve->most / axes[what].scale, 100, 0};
         doc_figure(doc, "", chart_draw(frame, series, what == VARY_REGS && !launch->regs ? 1 : 2));
     }
 }
 
-void figure_staircase(document *doc, const occplan_residency *planned,
+void figure_staircase(document *doc, const occplan_residency *residency,
                       const occplan_timings *timings, const char *time_label)
 {
     enum {
         MOST_WAVES = 200,
         MOST_DOTS = 2000
     };
-    uint64_t capacity = planned->concurrent_blocks;
+    uint64_t capacity = residency->concurrent_blocks;
     if (!doc_shows_figures(doc) || !capacity)
         return;
     size_t stride = timings ? timings->count / MOST_DOTS + 1 : 1;

@@ -82,7 +82,7 @@ static const char *phrase_blocks(document *doc, const occplan_cell *c)
                : phrase_state(doc, c->state);
 }
 
-static void add_row(document *doc, doc_table *table, const change_row *row, GHashTable *names)
+static void add_row(document *doc, doc_table *table, const change_row *row)
 {
     const occplan_difference *d = row->difference;
     const occplan_cell *after = latest_side(d);
@@ -90,7 +90,7 @@ static void add_row(document *doc, doc_table *table, const change_row *row, GHas
     const occplan_cell build = {.kernel = after->kernel};
     cell_figures then = occplan_cell_figures(is_change(d) ? d->before : &build);
     cell_figures now = occplan_cell_figures(is_change(d) ? after : &build);
-    table_cell(table, "%s", (char *)g_hash_table_lookup(names, after->name));
+    table_name(table, after->name);
     table_cell(table, "%s",
                is_change(d)            ? phrase_gpus(doc, row)
                : after->kernel->target ? after->kernel->target
@@ -125,13 +125,10 @@ void report_changes_since_baseline(document *doc, const survey *s, size_t most_r
     g_array_sort(rows, by_urgency);
     doc_heading(doc, "Changes since the baseline");
     doc_table *table = doc_new_table(doc, "llrrrrrl", "Kernel|On|Regs|Smem|Spills|Stack|Per SM|");
-    g_autoptr(GPtrArray) whole_names = g_ptr_array_new();
+    table->spare = "Stack|Smem|Spills";
     for (size_t i = 0; i < MIN(rows->len, most_rows); i++)
-        g_ptr_array_add(whole_names,
-                        (void *)latest_side(g_array_index(rows, change_row, i).difference)->name);
-    g_autoptr(GHashTable) names = name_rows(doc, whole_names);
-    for (size_t i = 0; i < whole_names->len; i++)
-        add_row(doc, table, &g_array_index(rows, change_row, i), names);
+        add_row(doc, table, &g_array_index(rows, change_row, i));
+    g_hash_table_unref(shorten_names(doc, table, NULL, true));
     if (rows->len > most_rows)
         doc_paragraph(doc, "%zu more are in the --json output.", rows->len - most_rows);
 }

@@ -2,14 +2,12 @@
 #include "show/reports/kernels.h"
 
 enum {
-    LONGEST_WHOLE_NAME = 200,
     NOTES_SHOWN = 20
 };
 
 typedef struct {
     document *doc;
     doc_table *table;
-    GHashTable *names; /* as shown, by the whole name */
     GHashTable *gains; /* as shown, by outcome */
     bool local_memory; /* whether any kernel has some */
     bool profiled;     /* whether any has an achieved occupancy */
@@ -41,8 +39,8 @@ const char *phrase_state(document *doc, occplan_state state)
 
 static const char *phrase_gain(kernel_report *report, const outcome *o)
 {
-    g_autoptr(occplan_plan) plan = NULL;
-    if (occplan_plan_launch(o->gpu, &o->launch, &plan, NULL) != OCCPLAN_OK || !plan->gain_count)
+    const occplan_plan *plan = o->plan;
+    if (!plan || !plan->gain_count)
         return "-";
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < plan->gains[0]->change_count; i++)
@@ -78,6 +76,8 @@ static void add_outcome(kernel_report *report, const kernel_row *row)
         table_cell(table, "%s", phrase_achieved(report->doc, row));
     table_cell(table, "%s",
                r->launchable ? phrase_limiters(report->doc, r->limiters) : "cannot launch");
+    if (r->launchable)
+        table_briefly(table, phrase_limiters_briefly(report->doc, r->limiters));
     table_cell(table, "%s", gain);
     report->unsized += !o->launch.threads.x;
     if (r->launchable)
@@ -125,7 +125,7 @@ static void add_kernel(kernel_report *report, const kernel_row *row)
     int64_t smem = launch ? (int64_t)MIN(launch->smem + launch->static_smem, INT64_MAX)
                           : CLAMP(kernel->static_smem, 0, INT64_MAX / 2) +
                                 CLAMP(kernel->smem, 0, INT64_MAX / 2);
-    table_cell(table, "%s", (char *)g_hash_table_lookup(report->names, c->public.name));
+    table_name(table, c->public.name);
     if (report->folded)
         table_cell(table, "%zu", row->launches);
     table_cell(table, "%s",
@@ -166,20 +166,19 @@ static void add_footnotes(const kernel_report *report)
             doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");
 }
 
-static void count_launch(kernel_row *row, const cell *c)
+static void count_launch(kernel_row *row, const cell *c, bool profiled)
 {
-    occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
     row->launches++;
-    if (!c->outcome ||
-        !occplan_observe_profile(c->public.kernel, c->outcome->gpu, &c->outcome->launch, &seen))
+    if (!profiled)
         return;
-    row->least_achieved = MIN(row->least_achieved, seen.achieved_occupancy);
-    row->most_achieved = MAX(row->most_achieved, seen.achieved_occupancy);
+    row->least_achieved = MIN(row->least_achieved, c->public.kernel->achieved_occupancy);
+    row->most_achieved = MAX(row->most_achieved, c->public.kernel->achieved_occupancy);
 }
 
 /* A profile lists a kernel once for each launch. Those that would read alike share a row. */
-static GArray *list_rows(const survey *s, size_t first)
+static GArray *list_rows(const inspection *all, size_t first)
 {
+    const survey *s = all->survey;
     g_autoptr(GHashTable) places =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(kernel_row));
@@ -206,22 +205,18 @@ static GArray *list_rows(const survey *s, size_t first)
             if (key)
                 g_hash_table_insert(places, g_steal_pointer(&key), GSIZE_TO_POINTER(place));
         }
-        count_launch(&g_array_index(rows, kernel_row, place - 1), c);
+        count_launch(&g_array_index(rows, kernel_row, place - 1), c, all->explanations->pdata[i]);
     }
     return rows;
 }
 
-static void report_builds(document *doc, const survey *s, size_t first)
+static void report_builds(document *doc, const inspection *all, size_t first)
 {
-    g_autoptr(GPtrArray) whole_names = g_ptr_array_new();
-    for (size_t i = first; i < s->listed->len; i++)
-        g_ptr_array_add(whole_names, (void *)cell_at(s->listed, i)->public.name);
-    g_autoptr(GHashTable) names = name_rows(doc, whole_names);
+    const survey *s = all->survey;
     g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) rows = list_rows(s, first);
+    g_autoptr(GArray) rows = list_rows(all, first);
     size_t count = rows->len;
-    kernel_report report = {
-        .doc = doc, .names = names, .gains = gains, .folded = first + count < s->listed->len};
+    kernel_report report = {.doc = doc, .gains = gains, .folded = first + count < s->listed->len};
     for (size_t i = first; i < s->listed->len; i++) {
         const occplan_kernel *kernel = cell_at(s->listed, i)->public.kernel;
         report.local_memory |= kernel->spill_bytes > 0 || kernel->stack_bytes > 0;
@@ -235,18 +230,23 @@ static void report_builds(document *doc, const survey *s, size_t first)
             doc_text(doc, "l%slrr%srrr%sll", report.folded ? "r" : "",
                      report.local_memory ? "rr" : "", report.profiled ? "r" : ""),
             doc_text(doc,
-                     "Kernel|%sCC|Regs|Smem|%sThreads|Per SM|Occupancy|%sLimited by|For more warps",
-                     report.folded ? "Launches|" : "", report.local_memory ? "Spills|Stack|" : "",
+                     "Kernel|%sCC|Regs|Smem|%sThreads|Per SM|Occupancy~Occ.|%sLimited by|"
+                     "For more warps",
+                     report.folded ? "Launches~Calls|" : "",
+                     report.local_memory ? "Spills|Stack|" : "",
                      report.profiled ? "Achieved|" : ""));
     for (size_t i = 0; i < count; i++)
         add_kernel(&report, &g_array_index(rows, kernel_row, i));
+    if (count)
+        report.table->spare = "Stack|Launches|For more warps|CC|Smem|Spills";
+    g_autoptr(GHashTable) names = shorten_names(doc, report.table, NULL, true);
     headline->tone = report.refused ? TONE_BAD : TONE_PLAIN;
     headline->text = doc_text(
         doc, "%zu kernel%s%s%s", count, occplan_plural(count),
         report.folded ? doc_text(doc, " in %zu launches", s->listed->len - first) : "",
         report.refused ? doc_text(doc, ", of which %zu cannot launch", report.refused) : "");
     add_footnotes(&report);
-    report_profiled(doc, s, names);
+    report_profiled(doc, all, names);
 }
 
 static bool has_only_messages(const survey *s)
@@ -257,8 +257,9 @@ static bool has_only_messages(const survey *s)
     return true;
 }
 
-void report_inspection(document *doc, const survey *s)
+void report_inspection(document *doc, const inspection *all)
 {
+    const survey *s = all->survey;
     size_t recorded = s->recording ? s->recording->usages->len : 0;
     if (s->recording)
         report_recording(doc, s->recording);
@@ -266,7 +267,7 @@ void report_inspection(document *doc, const survey *s)
         doc_add(doc, PART_HEADLINE, NULL, "The message gives no figures, but it has a likely cause")
             ->tone = TONE_BAD;
     else if (!s->recording || recorded < s->listed->len)
-        report_builds(doc, s, recorded);
+        report_builds(doc, all, recorded);
     for (size_t i = 0; i < s->inputs->len; i++) {
         const survey_input *input = s->inputs->pdata[i];
         if (!input->is_recording)
@@ -274,25 +275,4 @@ void report_inspection(document *doc, const survey *s)
     }
     if (s->gated)
         report_gates(doc, s);
-}
-
-void report_origin(document *doc, const char *name, const occplan_kernel *kernel)
-{
-    const char *stack =
-        kernel->stack_bytes < 0
-            ? "an unknown stack"
-            : doc_text(doc, "%" PRId64 " B of stack for each thread", kernel->stack_bytes);
-    const char *spills = kernel->spill_bytes < 0 ? "whether it spills is unknown"
-                         : kernel->spill_bytes
-                             ? doc_text(doc, "spills %" PRId64 " B", kernel->spill_bytes)
-                             : "does not spill";
-    bool local_memory = kernel->spill_bytes > 0 || kernel->stack_bytes > 0;
-    if (g_str_equal(kernel->symbol, UNNAMED_KERNEL) && !local_memory)
-        return;
-    const char *shown = g_utf8_strlen(doc_text(doc, "%s", name), -1) <= LONGEST_WHOLE_NAME
-                            ? name
-                            : phrase_kernel(doc, name);
-    doc_paragraph(doc, "The kernel is %s%s", shown,
-                  local_memory ? doc_text(doc, ". It has %s, and %s.", stack, spills) : "");
-    g_ptr_array_insert(doc->parts, 1, g_ptr_array_steal_index(doc->parts, doc->parts->len - 1));
 }

@@ -1,4 +1,4 @@
-#include "show/reports/matmul.h"
+#include "show/reports/reports.h"
 
 #include "matmul/matmul.h"
 
@@ -72,8 +72,10 @@ static void report_needs(document *doc, const occplan_matmul_plan *plan)
         doc_item(doc, NULL, "Time: about %.1f us, by the model.", plan->microseconds);
 }
 
-void report_matmul(document *doc, const occplan_gpu *gpu, const occplan_matmul_plan *plan)
+void report_matmul(document *doc, const planned *p)
 {
+    const occplan_gpu *gpu = p->gpu;
+    const occplan_matmul_plan *plan = p->matmul;
     const occplan_finding *refusal = occplan_matmul_refusal(plan);
     if (!refusal) {
         report_answer(doc, gpu, plan->plan);
@@ -92,7 +94,7 @@ void report_matmul(document *doc, const occplan_gpu *gpu, const occplan_matmul_p
         return;
     doc_findings(doc, "Notes on the config", plan->findings);
     doc_findings(doc, "Notes on the launch", plan->plan->findings);
-    report_plan_figures(doc, gpu, plan->plan);
+    report_plan_figures(doc, p);
 }
 
 void report_ranking(document *doc, const ranking *r)
@@ -106,9 +108,9 @@ void report_ranking(document *doc, const ranking *r)
     else
         doc_headline(doc, TONE_BAD, "No config can launch; give one as --tile to see why");
     doc_paragraph(doc, "On %s: %s. %zu of %zu configs can launch. Times are estimates.",
-                  phrase_gpu(doc, r->gpu), problem_phrase(doc, r->matmul), launchable, r->count);
-    if (r->caveat)
-        doc_paragraph(doc, "%s", r->caveat);
+                  phrase_gpu(doc, r->gpu), problem_phrase(doc, &r->matmul), launchable, r->count);
+    if (occplan_findings_at(r->findings, 0))
+        doc_paragraph(doc, "%s", occplan_findings_at(r->findings, 0)->message);
     doc_table *table = doc_new_table(doc, "rlrrrl", "|Config|Smem|Per SM|Time, us|");
     for (size_t i = 0; i < r->shown; i++) {
         const occplan_matmul_rank *rank = &r->ranks[i];

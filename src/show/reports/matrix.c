@@ -148,7 +148,7 @@ static row_figures figures_of(const matrix *m, const matrix_row *row)
 }
 
 static void add_row(document *doc, doc_table *table, const matrix *m, const matrix_row *row,
-                    GHashTable *names, bool local_memory)
+                    bool local_memory)
 {
     g_autofree const occplan_cell **shown = g_new0(const occplan_cell *, m->columns->len);
     for (size_t i = 0; i < row->count; i++) {
@@ -156,8 +156,7 @@ static void add_row(document *doc, doc_table *table, const matrix *m, const matr
         shown[column_of(m, c)] = worse(shown[column_of(m, c)], c);
     }
     row_figures all = figures_of(m, row);
-    table_cell(table, "%s",
-               (char *)g_hash_table_lookup(names, cell_at(m->s->cells, row->first)->public.name));
+    table_name(table, cell_at(m->s->cells, row->first)->public.name);
     table_cell(table, "%s",
                all.threads_assumed ? "best"
                : all.threads_vary  ? "several"
@@ -218,7 +217,7 @@ void report_matrix(document *doc, const matrix *m, size_t most_rows)
     for (size_t column = 0; column < m->columns->len; column++) {
         g_autofree char *title =
             g_strdup(is_by_arch(m) ? column_gpu(m, column)->arch->name : column_gpu(m, column)->id);
-        g_string_append_printf(header, "|%s", g_strdelimit(title, "|", '/'));
+        g_string_append_printf(header, "|%s", g_strdelimit(title, "|~", '/'));
         g_string_append_c(alignment, 'r');
     }
     doc_heading(doc, "Blocks per SM and occupancy%s",
@@ -227,12 +226,7 @@ void report_matrix(document *doc, const matrix *m, size_t most_rows)
                                m->rows->len)
                     : "");
     doc_table *table = doc_new_table(doc, doc_text(doc, "%s", alignment->str), header->str);
-    g_autoptr(GPtrArray) whole_names = g_ptr_array_new();
     for (size_t r = 0; r < count; r++)
-        g_ptr_array_add(
-            whole_names,
-            (void *)cell_at(m->s->cells, g_array_index(m->rows, matrix_row, r).first)->public.name);
-    g_autoptr(GHashTable) names = name_rows(doc, whole_names);
-    for (size_t r = 0; r < count; r++)
-        add_row(doc, table, m, &g_array_index(m->rows, matrix_row, r), names, local_memory);
+        add_row(doc, table, m, &g_array_index(m->rows, matrix_row, r), local_memory);
+    g_hash_table_unref(shorten_names(doc, table, NULL, true));
 }

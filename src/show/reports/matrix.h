@@ -1,6 +1,6 @@
 /* Kernels down, GPUs across. */
-#ifndef OCCPLAN_CLI_REPORT_MATRIX_H
-#define OCCPLAN_CLI_REPORT_MATRIX_H
+#ifndef OCCPLAN_SHOW_REPORTS_MATRIX_H
+#define OCCPLAN_SHOW_REPORTS_MATRIX_H
 
 #include "show/reports/kernels.h"
 

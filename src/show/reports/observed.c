@@ -39,8 +39,10 @@ static void state_agreement(document *doc, const occplan_trace *trace,
                      seen->measured_concurrent_blocks);
 }
 
-void report_probe(document *doc, const occplan_trace *trace, const occplan_plan *plan)
+void report_probe(document *doc, const planned *p)
 {
+    const occplan_trace *trace = p->trace;
+    const occplan_plan *plan = p->plan;
     const occplan_trace_summary *seen = occplan_trace_summarize(trace);
     state_agreement(doc, trace, seen);
     describe_run(doc, trace->gpu, trace->launch, trace);
@@ -72,41 +74,37 @@ void report_probe(document *doc, const occplan_trace *trace, const occplan_plan 
             doc, "To find out why, add --save-trace FILE and run `occplan explain --trace FILE`.");
     doc_findings(doc, "Notes", plan->findings);
     report_trace(doc, trace);
-    figure_occupancy(doc, trace->gpu, plan);
+    figure_occupancy(doc, p);
 }
 
-void report_explanation(document *doc, const occplan_gpu *gpu,
-                        const occplan_explanation *explanation,
-                        const occplan_observation *observation)
+void report_explanation(document *doc, const planned *p)
 {
-    const occplan_plan *plan = explanation->plan;
+    const occplan_explanation *explanation = p->explanation;
+    const occplan_plan *plan = p->plan;
     bool fine = occplan_code_of(occplan_findings_at(explanation->findings, 0)) == CODE_AS_EXPECTED;
     doc_headline(doc, fine ? TONE_GOOD : TONE_PLAIN, "%s", explanation->verdict);
-    if (observation->trace && observation->trace->kernel &&
-        g_str_equal(observation->trace->source, "run"))
-        doc_paragraph(doc, "The traced kernel is %s",
-                      phrase_kernel(doc, observation->trace->kernel));
-    describe_run(doc, gpu, plan->launch, observation->trace);
-    report_slot_use(doc, explanation, observation->trace);
+    if (p->trace && p->trace->kernel && g_str_equal(p->trace->source, "run"))
+        doc_paragraph(doc, "The traced kernel is %s", phrase_kernel(doc, p->trace->kernel));
+    describe_run(doc, p->gpu, plan->launch, p->trace);
+    report_slot_use(doc, explanation, p->trace);
     doc_findings(doc,
                  explanation->slot_use < 0 ? "Causes, likeliest first" : "Causes, largest first",
                  explanation->findings);
     doc_findings(doc, "Ruled out", explanation->ruled_out);
     doc_heading(doc, "What fits on one SM");
-    report_resources(doc, gpu, plan);
-    if (observation->trace)
-        report_trace(doc, observation->trace);
+    report_resources(doc, p->gpu, plan);
+    if (p->trace)
+        report_trace(doc, p->trace);
     if (doc_shows_figures(doc) && plan->residency->concurrent_blocks && explanation->slot_use < 0) {
         doc_heading(doc, "Time against blocks");
-        figure_staircase(doc, plan->residency, observation->timings,
-                         observation->timings ? "time" : "time, in waves");
+        figure_staircase(doc, plan->residency, p->timings, p->timings ? "time" : "time, in waves");
     }
-    figure_occupancy(doc, gpu, plan);
+    figure_occupancy(doc, p);
 }
 
-void report_corun(document *doc, const occplan_gpu *gpu, const occplan_launch launches[2],
-                  const occplan_corun *corun, int64_t measured)
+void report_corun(document *doc, const kernel_pair *pair)
 {
+    const occplan_corun *corun = pair->corun;
     uint32_t joined = corun->second_blocks_per_sm;
     if (corun->corun)
         doc_headline(doc, TONE_GOOD,
@@ -115,14 +113,14 @@ void report_corun(document *doc, const occplan_gpu *gpu, const occplan_launch la
                      corun->first_blocks_per_sm);
     else
         doc_headline(doc, TONE_BAD, "No: the second kernel cannot join the first on an SM");
-    doc_paragraph(doc, "On %s", phrase_gpu(doc, gpu));
-    doc_paragraph(doc, "First: %s (carve-out %u KiB)", phrase_launch(doc, &launches[0]),
+    doc_paragraph(doc, "On %s", phrase_gpu(doc, pair->gpu));
+    doc_paragraph(doc, "First: %s (carve-out %u KiB)", phrase_launch(doc, &pair->launches[0]),
                   corun->first_carveout_bytes / 1024);
-    doc_paragraph(doc, "Second: %s (carve-out %u KiB)", phrase_launch(doc, &launches[1]),
+    doc_paragraph(doc, "Second: %s (carve-out %u KiB)", phrase_launch(doc, &pair->launches[1]),
                   corun->second_carveout_bytes / 1024);
-    if (measured >= 0)
+    if (pair->measured >= 0)
         doc_paragraph(doc, "The GPU %s: with two streams, %" PRId64 " ran beside the first.",
-                      measured == joined ? "agrees" : "disagrees", measured);
+                      pair->agrees ? "agrees" : "disagrees", pair->measured);
     doc_findings(doc, corun->corun ? "Notes" : "Why", corun->findings);
     if (!corun->first_blocks_per_sm)
         return;

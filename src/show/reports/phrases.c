@@ -22,6 +22,17 @@ const char *phrase_limiters(document *doc, uint32_t limiters)
     return phrase;
 }
 
+const char *phrase_limiters_briefly(document *doc, uint32_t limiters)
+{
+    static const char *const names[] = {"warps",    "regs",    "smem", "blocks",
+                                        "barriers", "cluster", "tmem"};
+    const char *phrase = "";
+    for (size_t r = 0; r < G_N_ELEMENTS(names); r++)
+        if (limiters >> r & 1)
+            phrase = *phrase ? doc_text(doc, "%s+%s", phrase, names[r]) : names[r];
+    return phrase;
+}
+
 const char *phrase_gpu(document *doc, const occplan_gpu *gpu)
 {
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);

@@ -73,10 +73,11 @@ void report_target(document *doc, const occplan_launch *launch, const block_targ
         doc_item(doc, NULL, "No single change to shared memory, registers or threads gets there.");
 }
 
-void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
+void report_plan_figures(document *doc, const planned *p)
 {
-    const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    figure_occupancy(doc, gpu, plan);
+    const occplan_plan *plan = p->plan;
+    const occplan_gpu_info *info = occplan_gpu_describe(p->gpu);
+    figure_occupancy(doc, p);
     if (!doc_shows_figures(doc) || !plan->residency->launchable || !info->sms)
         return;
     /* Which SMs a cluster launch leaves out is up to the hardware. */
@@ -90,47 +91,57 @@ void report_plan_figures(document *doc, const occplan_gpu *gpu, const occplan_pl
     figure_staircase(doc, plan->residency, NULL, "time, in waves");
 }
 
-void report_plan(document *doc, const occplan_gpu *gpu, const occplan_plan *plan,
-                 const block_target *target)
+void report_plan(document *doc, const planned *p)
 {
-    report_answer(doc, gpu, plan);
+    const occplan_plan *plan = p->plan;
+    report_answer(doc, p->gpu, plan);
     if (!plan->residency->launchable)
         doc_findings(doc, "Why", plan->findings);
-    report_resources(doc, gpu, plan);
-    if (target)
-        report_target(doc, plan->launch, target);
+    report_resources(doc, p->gpu, plan);
+    if (p->target)
+        report_target(doc, plan->launch, p->target);
     report_changes(doc, plan);
     if (plan->residency->launchable)
         doc_findings(doc, "Notes", plan->findings);
-    report_plan_figures(doc, gpu, plan);
+    report_plan_figures(doc, p);
 }
 
-doc_table *report_comparison(document *doc, const char *subject)
+void report_comparison(document *doc, const plan_list *list)
 {
-    doc_headline(doc, TONE_PLAIN, "%s on common GPUs", subject);
+    doc_table *table = doc_new_table(
+        doc, "llrrrrrl", "--gpu|CC|Threads|Per SM|At once|Occupancy~Occ.|Up to regs|Limited by");
+    table->spare = "Up to regs|CC";
+    for (size_t i = 0; i < list->count; i++) {
+        const occplan_gpu_info *info = occplan_gpu_describe(list->items[i]->gpu);
+        const occplan_plan *plan = list->items[i]->plan;
+        const occplan_residency *r = plan->residency;
+        table_cell(table, "%s", info->id);
+        table_cell(table, "%s", info->arch->name);
+        table_cell(table, "%" PRIu64, occplan_dim3_count(plan->launch->threads));
+        table_cell(table, "%u", r->blocks_per_sm);
+        table_cell(table, "%s%" PRIu64, r->upper_bound ? "<=" : "", r->concurrent_blocks);
+        table_cell(table, "%.0f%%", 100 * r->occupancy);
+        table_cell(table, "%s", phrase_count(doc, plan->headroom_regs));
+        if (r->launchable)
+            table_cell(table, "%s", phrase_limiters(doc, r->limiters));
+        else
+            table_cell(table, "cannot launch: %s", occplan_findings_at(plan->findings, 0)->code);
+        table_tone(table, r->launchable ? TONE_PLAIN : TONE_BAD);
+    }
+}
+
+void report_plans(document *doc, const plan_list *list)
+{
+    doc_headline(doc, TONE_PLAIN, "%s on common GPUs",
+                 *list->subject ? list->subject : "An empty kernel");
     doc_paragraph(doc, "This machine has no GPU to ask. For the full report on one GPU, add --gpu "
                        "NAME; `occplan gpus` lists the names.");
-    return doc_new_table(doc, "llrrrrrl",
-                         "--gpu|CC|Threads|Per SM|At once|Occupancy|Up to regs|Limited by");
-}
-
-void report_compared_plan(document *doc, doc_table *table, const occplan_gpu *gpu,
-                          const occplan_plan *plan, const occplan_findings *refusal)
-{
-    const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    const occplan_residency *r =
-        refusal ? &(occplan_residency)OCCPLAN_RESIDENCY_INIT : plan->residency;
-    table_cell(table, "%s", info->id);
-    table_cell(table, "%s", info->arch->name);
-    table_cell(table, "%" PRIu64, occplan_dim3_count(plan->launch->threads));
-    table_cell(table, "%u", r->blocks_per_sm);
-    table_cell(table, "%s%" PRIu64, r->upper_bound ? "<=" : "", r->concurrent_blocks);
-    table_cell(table, "%.0f%%", 100 * r->occupancy);
-    table_cell(table, "%s", phrase_count(doc, plan->headroom_regs));
-    if (r->launchable)
-        table_cell(table, "%s", phrase_limiters(doc, r->limiters));
-    else
-        table_cell(table, "cannot launch: %s",
-                   occplan_findings_at(refusal ? refusal : plan->findings, 0)->code);
-    table_tone(table, r->launchable ? TONE_PLAIN : TONE_BAD);
+    report_comparison(doc, list);
+    for (size_t i = 0; i < list->count && list->items[i]->target; i++) {
+        const block_target *target = list->items[i]->target;
+        doc_item(doc, NULL, "%s: for %u per SM, at most --smem %s or --regs %s",
+                 occplan_gpu_describe(list->items[i]->gpu)->id, target->blocks,
+                 phrase_count(doc, target->smem), phrase_count(doc, target->regs));
+    }
+    report_origin(doc, list->items[0]->origin);
 }

@@ -7,6 +7,7 @@ enum {
 
 typedef struct {
     const cell *cell;
+    const occplan_explanation *explanation;
     double cost; /* the idle share, times the duration if that is known */
 } profiled;
 
@@ -18,19 +19,20 @@ static int costliest_first(gconstpointer a, gconstpointer b)
 }
 
 /* The worst launch of each kernel in which something is amiss. */
-static GArray *find_troubled(const survey *s, size_t *well_filled)
+static GArray *find_troubled(const inspection *all, size_t *well_filled)
 {
+    const survey *s = all->survey;
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     GArray *troubled = g_array_new(FALSE, FALSE, sizeof(profiled));
     for (size_t i = 0; i < s->listed->len; i++) {
         const cell *c = cell_at(s->listed, i);
-        g_autoptr(occplan_explanation) e = occplan_explain_profiled_cell(c);
+        const occplan_explanation *e = all->explanations->pdata[i];
         bool fine = e && occplan_findings_find(e->findings, CODE_AS_EXPECTED);
         *well_filled += fine;
         if (!e || fine)
             continue;
         double idle = 1 - MAX(e->slot_use, 0);
-        profiled launch = {c, idle * (double)MAX(c->public.kernel->duration_ns, 1)};
+        profiled launch = {c, e, idle * (double)MAX(c->public.kernel->duration_ns, 1)};
         size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, c->public.name));
         if (!place) {
             g_array_append_val(troubled, launch);
@@ -43,13 +45,13 @@ static GArray *find_troubled(const survey *s, size_t *well_filled)
     return troubled;
 }
 
-void report_profiled(document *doc, const survey *s, GHashTable *names)
+void report_profiled(document *doc, const inspection *all, GHashTable *names)
 {
     size_t well_filled = 0;
-    g_autoptr(GArray) troubled = find_troubled(s, &well_filled);
+    g_autoptr(GArray) troubled = find_troubled(all, &well_filled);
     for (size_t i = 0; i < MIN(troubled->len, MOST_EXPLAINED); i++) {
         const cell *c = g_array_index(troubled, profiled, i).cell;
-        g_autoptr(occplan_explanation) e = occplan_explain_profiled_cell(c);
+        const occplan_explanation *e = g_array_index(troubled, profiled, i).explanation;
         uint64_t grid = occplan_dim3_count(c->public.kernel->grid);
         doc_heading(doc, "%s%s", (char *)g_hash_table_lookup(names, c->public.name),
                     grid ? doc_text(doc, ", with %" PRIu64 " block%s", grid, occplan_plural(grid))

@@ -2,6 +2,8 @@
  */
 #include "show/reports/usage_rows.h"
 
+#include <sys/wait.h>
+
 enum {
     TEXT_ROWS = 20,
     PAGE_ROWS = 100,
@@ -76,11 +78,12 @@ static void add_gpus(const page *p)
         const occplan_cell *c = usage_at(p->recording, i)->public.cell;
         if (!c->gpu || !g_hash_table_add(seen, (void *)occplan_gpu_describe(c->gpu)->name))
             continue;
-        const char *planned = phrase_gpu(p->doc, c->gpu);
-        if (c->kernel->gpu && !strstr(planned, c->kernel->gpu))
-            doc_paragraph(p->doc, "Recorded on %s, and planned for %s", c->kernel->gpu, planned);
+        const char *planned_for = phrase_gpu(p->doc, c->gpu);
+        if (c->kernel->gpu && !strstr(planned_for, c->kernel->gpu))
+            doc_paragraph(p->doc, "Recorded on %s, and planned for %s", c->kernel->gpu,
+                          planned_for);
         else
-            doc_paragraph(p->doc, "On %s", planned);
+            doc_paragraph(p->doc, "On %s", planned_for);
     }
 }
 
@@ -176,18 +179,32 @@ void report_recording(document *doc, const recording *r)
     page p = {doc, r, rows, MIN(rows->len, doc->format == FORMAT_HTML ? PAGE_ROWS : TEXT_ROWS),
               NULL};
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    for (size_t i = 0; i < p.rows; i++)
-        g_ptr_array_add(shown, (void *)cell_of_row(&p, i)->name);
     for (size_t i = 0; i < r->leads->len; i++)
         g_ptr_array_add(shown, (void *)occplan_recording_lead(&r->public, i)->usage->cell->name);
     for (size_t i = 0; i < MIN(r->refusals->len, REFUSALS_SHOWN); i++)
         g_ptr_array_add(shown, (void *)occplan_recording_refusal(&r->public, i)->name);
-    g_autoptr(GHashTable) names = p.names = shorten_names(doc, shown);
+    /* The table decides how long the names are, so it is made first. */
+    size_t start = doc->parts->len;
+    doc_table *table = p.rows ? report_usage_rows(doc, rows, p.rows) : NULL;
+    g_autoptr(GHashTable) names = p.names = shorten_names(doc, table, shown, false);
+    size_t end = doc->parts->len;
     add_headline(&p);
     add_gpus(&p);
     add_refusals(&p);
     add_leads(&p);
-    if (p.rows)
-        report_usage_rows(doc, rows, p.rows, names);
+    doc_move_up(doc, end, start);
     add_notes(&p);
+}
+
+void report_run(document *doc, const inspection *all)
+{
+    int ending = all->ending;
+    if (all->traced)
+        report_explanation(doc, all->traced);
+    report_recording(doc, all->survey->recording);
+    if (ending && WIFEXITED(ending))
+        doc_paragraph(doc, "The program's exit status was %d.", WEXITSTATUS(ending));
+    else if (ending)
+        doc_paragraph(doc, "The program was ended by signal %d (%s).", WTERMSIG(ending),
+                      g_strsignal(WTERMSIG(ending)));
 }

@@ -3,10 +3,12 @@
 #include "show/reports/kernels.h"
 
 #include "readers/kernel_names.h"
+#include "show/document/layout.h"
 
 enum {
-    WIDTH = 48,
-    START_WIDTH = 22,
+    WIDEST = 48,
+    GROUP_WIDTH = 22, /* of a long function name, the part that its lookalikes share */
+    LEAST_FUNCTION = 10,
     MOST_MARKS = 12,
     LONGEST_MARKS = 60,
     SHORTEST_WORD = 4
@@ -81,14 +83,20 @@ static const char *cut_to(document *doc, const char *text, glong width)
                     valid);
 }
 
-static const char *shorten(document *doc, const char *bare, const char *word)
+/* The function gives way to what is in the brackets. */
+static const char *with_marks(document *doc, const char *bare, const char *marks, glong width)
 {
-    if (strlen(bare) <= WIDTH || !word)
-        return cut_to(doc, bare, WIDTH);
-    glong room = MAX(WIDTH - 4 - (glong)strlen(word), 20);
-    const char *function = cut_to(doc, doc_text(doc, "%.*s", (int)strcspn(bare, "<"), bare), room);
-    const char *shown = cut_to(doc, word, WIDTH - 4 - g_utf8_strlen(function, -1));
-    return doc_text(doc, "%s<%s%s>", function, shown, g_str_has_suffix(shown, "..") ? "" : "..");
+    glong room = MAX(width - 2 - g_utf8_strlen(marks, -1), LEAST_FUNCTION);
+    return doc_text(doc, strchr(bare, '<') ? "%s<%s>" : "%s(%s)",
+                    cut_to(doc, doc_text(doc, "%.*s", (int)strcspn(bare, "<"), bare), room), marks);
+}
+
+static const char *shorten(document *doc, const char *bare, const char *word, glong width)
+{
+    if ((glong)strlen(bare) <= width || !word)
+        return cut_to(doc, bare, width);
+    glong room = width - 2 - MIN((glong)strcspn(bare, "<"), width * 2 / 5);
+    return with_marks(doc, bare, cut_to(doc, doc_text(doc, "%s..", word), room), width);
 }
 
 static size_t count_one(GHashTable *counts, const char *text)
@@ -111,11 +119,11 @@ static GPtrArray *tokens_of(const char *name)
     return tokens;
 }
 
-static const char *function_of(document *doc, const char *bare)
+static const char *function_of(document *doc, const char *bare, glong width)
 {
-    size_t length = strcspn(bare, "<");
+    glong length = (glong)strcspn(bare, "<");
     return cut_to(doc, doc_text(doc, "%.*s", (int)length, bare),
-                  length > WIDTH ? START_WIDTH : WIDTH);
+                  length > width ? GROUP_WIDTH : width);
 }
 
 typedef struct {
@@ -161,7 +169,7 @@ static void mark_differences(lookalike *names, size_t count, size_t depth)
 
 /* Names that came out alike become their function, and just the arguments that tell them apart. */
 static void show_differences(document *doc, GArray *alike, const GPtrArray *whole,
-                             const GPtrArray *bare, GPtrArray *shortened)
+                             const GPtrArray *bare, GPtrArray *shortened, glong width)
 {
     lookalike *names = (lookalike *)(void *)alike->data;
     for (size_t i = 0; i < alike->len; i++) {
@@ -173,16 +181,15 @@ static void show_differences(document *doc, GArray *alike, const GPtrArray *whol
     for (size_t i = 0; i < alike->len; i++) {
         const char *own = bare->pdata[names[i].index];
         if (names[i].marks->len)
-            shortened->pdata[names[i].index] =
-                (void *)doc_text(doc, strchr(own, '<') ? "%s<%.*s..>" : "%s(%.*s..)",
-                                 function_of(doc, own), LONGEST_MARKS, names[i].marks->str);
+            shortened->pdata[names[i].index] = (void *)with_marks(
+                doc, own, doc_text(doc, "%.*s..", LONGEST_MARKS, names[i].marks->str), width);
         g_ptr_array_unref(names[i].tokens);
         g_string_free(names[i].marks, TRUE);
     }
 }
 
 static void tell_apart(document *doc, const GPtrArray *whole, const GPtrArray *bare,
-                       GPtrArray *shortened)
+                       GPtrArray *shortened, glong width)
 {
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
@@ -192,7 +199,7 @@ static void tell_apart(document *doc, const GPtrArray *whole, const GPtrArray *b
     for (size_t i = 0; i < bare->len; i++) {
         if (GPOINTER_TO_SIZE(g_hash_table_lookup(uses, shortened->pdata[i])) < 2)
             continue;
-        const char *function = function_of(doc, bare->pdata[i]);
+        const char *function = function_of(doc, bare->pdata[i], width);
         GArray *alike = g_hash_table_lookup(groups, function);
         if (!alike)
             g_hash_table_insert(groups, (void *)function,
@@ -201,10 +208,10 @@ static void tell_apart(document *doc, const GPtrArray *whole, const GPtrArray *b
     }
     g_autoptr(GList) all = g_hash_table_get_values(groups);
     for (GList *group = all; group; group = group->next)
-        show_differences(doc, group->data, whole, bare, shortened);
+        show_differences(doc, group->data, whole, bare, shortened, width);
 }
 
-GHashTable *shorten_names(document *doc, const GPtrArray *names)
+static GHashTable *shorten_all(document *doc, const GPtrArray *names, glong width)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -224,9 +231,9 @@ GHashTable *shorten_names(document *doc, const GPtrArray *names)
             count_one(counts, own->pdata[w]);
     }
     for (size_t i = 0; i < whole->len; i++)
-        g_ptr_array_add(shortened,
-                        (void *)shorten(doc, bare->pdata[i], rarest(words->pdata[i], counts)));
-    tell_apart(doc, whole, bare, shortened);
+        g_ptr_array_add(shortened, (void *)shorten(doc, bare->pdata[i],
+                                                   rarest(words->pdata[i], counts), width));
+    tell_apart(doc, whole, bare, shortened, width);
     for (size_t i = 0; i < whole->len; i++) {
         const char *name = shortened->pdata[i];
         size_t use = count_one(uses, name);
@@ -236,16 +243,32 @@ GHashTable *shorten_names(document *doc, const GPtrArray *names)
     return shown;
 }
 
-GHashTable *name_rows(document *doc, const GPtrArray *names)
+static void keep_parameters(document *doc, GHashTable *shown, size_t width)
 {
-    GHashTable *shown = shorten_names(doc, names);
     GHashTableIter each;
     g_hash_table_iter_init(&each, shown);
     for (char *name = NULL; g_hash_table_iter_next(&each, (void **)&name, NULL);) {
         const char *signature = name + (g_str_has_prefix(name, "void ") ? strlen("void ") : 0);
-        if (strnlen(signature, WIDTH + 1) <= WIDTH)
+        if (strnlen(signature, width + 1) <= width)
             g_hash_table_iter_replace(&each, (void *)doc_text(doc, "%s", signature));
     }
+}
+
+GHashTable *shorten_names(document *doc, doc_table *table, const GPtrArray *others, bool parameters)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    size_t rows = table ? table->tones->len : 0;
+    for (size_t row = 1; row < rows; row++)
+        g_ptr_array_add(names, (void *)table_at(table, row, table->names)->text);
+    if (others)
+        g_ptr_array_extend(names, (GPtrArray *)others, NULL, NULL);
+    size_t width = table && doc->width ? room_for_names(table, doc->width, WIDEST) : WIDEST;
+    GHashTable *shown = shorten_all(doc, names, (glong)width);
+    if (parameters)
+        keep_parameters(doc, shown, width);
+    for (size_t row = 1; row < rows; row++)
+        table_at(table, row, table->names)->text =
+            g_hash_table_lookup(shown, names->pdata[row - 1]);
     return shown;
 }
 
@@ -253,6 +276,6 @@ const char *phrase_kernel(document *doc, const char *demangled)
 {
     g_autoptr(GPtrArray) one = g_ptr_array_new();
     g_ptr_array_add(one, (void *)demangled);
-    g_autoptr(GHashTable) shown = name_rows(doc, one);
+    g_autoptr(GHashTable) shown = shorten_names(doc, NULL, one, true);
     return g_hash_table_lookup(shown, demangled);
 }

@@ -1,12 +1,12 @@
-#include "show/reports/experiments.h"
+#include "show/reports/reports.h"
 
 enum {
     MOST_STEPS_SHOWN = 4
 };
 
-static bool has_cause(const sweep_result *result, finding_code code)
+static bool has_cause(const swept_workload *result, finding_code code)
 {
-    const occplan_finding *found = occplan_findings_find(result->explanation->findings, code);
+    const occplan_finding *found = occplan_findings_find(result->run->plan->findings, code);
     return found && found->confidence != OCCPLAN_POSSIBLE;
 }
 
@@ -24,7 +24,7 @@ static const char *microseconds(document *doc, uint64_t nanoseconds)
     return nanoseconds ? doc_text(doc, "%.1f", (double)nanoseconds / 1e3) : "-";
 }
 
-static void state_verdict(document *doc, const sweep_result *results, size_t count)
+static void state_verdict(document *doc, const swept_workload *results, size_t count)
 {
     static const struct {
         finding_code cause;
@@ -46,15 +46,15 @@ static void state_verdict(document *doc, const sweep_result *results, size_t cou
     doc_headline(doc, TONE_GOOD, "No SM was seen to slow another");
 }
 
-static void report_workload(document *doc, const sweep_result *result, bool alone)
+static void report_workload(document *doc, const swept_workload *result, bool alone)
 {
     const char *title = doc_text(doc, "%s, from a trace of %zu blocks", result->workload,
-                                 result->trace->block_count);
-    doc_findings(doc, title, result->explanation->findings);
+                                 result->run->trace->block_count);
+    doc_findings(doc, title, result->run->plan->findings);
     if (result->error >= 0)
         doc_item(doc, "measured", "The product differs from the CPU's by %.1e (relative).",
                  result->error);
-    figure_staircase(doc, result->explanation->plan->residency, result->timings, "microseconds");
+    figure_staircase(doc, result->run->plan->residency, result->timings, "microseconds");
     if (!alone)
         return;
     if (!doc_shows_figures(doc)) {
@@ -75,12 +75,14 @@ static void report_workload(document *doc, const sweep_result *result, bool alon
             table_bar(table, timings->points[i].time / longest, 0);
         }
     }
-    report_trace(doc, result->trace);
+    report_trace(doc, result->run->trace);
 }
 
-void report_sweep(document *doc, const sweep_result *results, size_t count)
+void report_sweep(document *doc, const sweep *swept)
 {
-    const occplan_trace *trace = results->trace;
+    const swept_workload *results = swept->workloads;
+    size_t count = swept->count;
+    const occplan_trace *trace = results->run->trace;
     occplan_launch launch = *trace->launch;
     launch.grid = (occplan_dim3){0, 0, 0};
     launch.regs = 0;
@@ -90,9 +92,9 @@ void report_sweep(document *doc, const sweep_result *results, size_t count)
     doc_table *table = doc_new_table(
         doc, "lrlrrr",
         "Workload|Fit at once|Time steps up after|One SM, us|Two TPCs, us|One TPC, us");
-    for (const sweep_result *result = results; result < results + count; result++) {
+    for (const swept_workload *result = results; result < results + count; result++) {
         table_cell(table, "%s", result->workload);
-        table_cell(table, "%" PRIu64, result->explanation->plan->residency->concurrent_blocks);
+        table_cell(table, "%" PRIu64, result->run->plan->residency->concurrent_blocks);
         table_cell(table, "%s", list_steps(doc, result->timings));
         table_cell(table, "%s", microseconds(doc, result->alone_ns));
         table_cell(table, "%s", microseconds(doc, result->other_tpc_ns));
@@ -102,4 +104,5 @@ void report_sweep(document *doc, const sweep_result *results, size_t count)
                        "and in the same one. Each workload has its own register count.");
     for (size_t i = 0; i < count; i++)
         report_workload(doc, &results[i], count == 1);
+    report_origin(doc, results->run->origin);
 }

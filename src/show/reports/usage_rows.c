@@ -50,12 +50,6 @@ const char *phrase_share(document *doc, double share)
     return share < 0 ? "-" : doc_text(doc, "%.1f%%", 100 * share);
 }
 
-/* The first, since the table is wide enough as it is. */
-static const char *phrase_first_limiter(document *doc, uint32_t limiters)
-{
-    return phrase_resource(doc, (occplan_resource)g_bit_nth_lsf(limiters, -1));
-}
-
 static const char *phrase_blocks(document *doc, const usage_row *row)
 {
     if (!row->least_blocks)
@@ -72,14 +66,13 @@ static const char *phrase_waves(document *doc, double waves)
                           : doc_text(doc, "%.*f", waves < 10 ? 2 : 0, waves);
 }
 
-static void add_row(document *doc, doc_table *table, const usage_row *row, const char *name,
-                    bool local_memory)
+static void add_row(document *doc, doc_table *table, const usage_row *row, bool local_memory)
 {
     const usage *u = row->costliest;
     const occplan_kernel *kernel = u->public.cell->kernel;
     const occplan_residency *residency = kernel->threads.x ? u->public.cell->residency : NULL;
     table_cell(table, "%s", phrase_share(doc, row->share));
-    table_cell(table, "%s", name);
+    table_name(table, u->public.cell->name);
     table_cell(table, "%" PRId64, row->launches);
     table_cell(table, "%s", phrase_blocks(doc, row));
     table_cell(table, "%s",
@@ -94,10 +87,15 @@ static void add_row(document *doc, doc_table *table, const usage_row *row, const
         table_cell(table, "%s", phrase_count(doc, kernel->stack_bytes));
     table_cell(table, "%s", phrase_count(doc, residency ? (int64_t)residency->blocks_per_sm : -1));
     table_cell(table, "%s", residency ? doc_text(doc, "%.0f%%", 100 * residency->occupancy) : "-");
+    /* Only the first, since the table is wide enough as it is. */
+    uint32_t limiter =
+        residency && residency->launchable ? residency->limiters & -residency->limiters : 0;
     table_cell(table, "%s",
-               !residency              ? "-"
-               : residency->launchable ? phrase_first_limiter(doc, residency->limiters)
-                                       : "cannot launch");
+               limiter     ? phrase_limiters(doc, limiter)
+               : residency ? "cannot launch"
+                           : "-");
+    if (limiter)
+        table_briefly(table, phrase_limiters_briefly(doc, limiter));
     table_cell(table, "%s", phrase_waves(doc, u->public.waves));
     table_cell(table, "%s", phrase_count(doc, u->public.idle_sms));
     table_cell(table, "%s", u->hint ? u->hint : "-");
@@ -105,7 +103,7 @@ static void add_row(document *doc, doc_table *table, const usage_row *row, const
         table_tone(table, TONE_BAD);
 }
 
-void report_usage_rows(document *doc, const GArray *rows, size_t count, GHashTable *names)
+doc_table *report_usage_rows(document *doc, const GArray *rows, size_t count)
 {
     const usage_row *all = &g_array_index(rows, usage_row, 0);
     bool timed = all->share >= 0;
@@ -116,23 +114,24 @@ void report_usage_rows(document *doc, const GArray *rows, size_t count, GHashTab
         ranges |= all[i].least_blocks < all[i].most_blocks;
     }
     doc_heading(doc, "Kernels%s", timed ? " by their share of the time" : "");
-    doc_table *table = doc_new_table(doc, local_memory ? "rlrrrrrrrrlrrl" : "rlrrrrrrrlrrl",
-                                     doc_text(doc,
-                                              "Time|Kernel|Launches|Blocks|Threads|Regs|Smem|%sPer "
-                                              "SM|Occ.|Limited by|Waves|Idle SMs|To try",
-                                              local_memory ? "Local|" : ""));
+    doc_table *table =
+        doc_new_table(doc, local_memory ? "rlrrrrrrrrlrrl" : "rlrrrrrrrlrrl",
+                      doc_text(doc,
+                               "Time|Kernel|Launches~Calls|Blocks|Threads|Regs|Smem|%sPer "
+                               "SM|Occ.|Limited by|Waves|Idle SMs|To try",
+                               local_memory ? "Local|" : ""));
+    table->spare = "Local|Smem|Regs|Waves|Launches|Threads|Occ.|Per SM";
     for (size_t i = 0; i < count; i++)
-        add_row(doc, table, &all[i],
-                g_hash_table_lookup(names, all[i].costliest->public.cell->name), local_memory);
+        add_row(doc, table, &all[i], local_memory);
     double rest = 0;
     for (size_t i = count; i < rows->len; i++)
         rest += MAX(all[i].share, 0);
     if (ranges)
-        doc_paragraph(
-            doc,
-            "Where the blocks vary, the last three columns are for the grid with the most time.");
+        doc_paragraph(doc, "Where the blocks vary, the waves, idle SMs and advice are for the grid "
+                           "with the most time.");
     if (count < rows->len)
         doc_paragraph(doc, "Not shown: %zu more row%s%s. The --json output has every launch.",
                       rows->len - count, occplan_plural(rows->len - count),
                       timed ? doc_text(doc, ", with %s of the time", phrase_share(doc, rest)) : "");
+    return table;
 }

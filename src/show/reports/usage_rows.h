@@ -1,7 +1,7 @@
 /* The rows of the table of a recording. A kernel that is launched with many grids takes one row for
  * each kind of advice. */
-#ifndef OCCPLAN_CLI_REPORT_USAGE_ROWS_H
-#define OCCPLAN_CLI_REPORT_USAGE_ROWS_H
+#ifndef OCCPLAN_SHOW_REPORTS_USAGE_ROWS_H
+#define OCCPLAN_SHOW_REPORTS_USAGE_ROWS_H
 
 #include "show/reports/kernels.h"
 
@@ -15,8 +15,8 @@ typedef struct {
 /* The most time first. */
 GArray *list_usage_rows(const recording *r);
 
-/* The first `count` rows, with their heading. `names` is from shorten_names. */
-void report_usage_rows(document *doc, const GArray *rows, size_t count, GHashTable *names);
+/* The first `count` rows, with their heading. Their names are still to be shortened. */
+doc_table *report_usage_rows(document *doc, const GArray *rows, size_t count);
 
 /* "12.5%", or "-" for a negative share. */
 const char *phrase_share(document *doc, double share);

@@ -1,13 +1,13 @@
-#include "show/reports/experiments.h"
+#include "show/reports/reports.h"
 
 enum {
     MISMATCHES_SHOWN = 20
 };
 
-void report_verification(document *doc, const verify_result *result)
+void report_verification(document *doc, const verification *result)
 {
-    doc_headline(doc, result->mismatch_count || !result->count ? TONE_BAD : TONE_GOOD,
-                 "The model got %zu of %" PRIu64 " random %s wrong", result->mismatch_count,
+    doc_headline(doc, result->mismatches->len || !result->count ? TONE_BAD : TONE_GOOD,
+                 "The model got %u of %" PRIu64 " random %s wrong", result->mismatches->len,
                  result->count, result->pairs ? "pairs" : "launches");
     doc_paragraph(doc, "On %s, with --seed %" PRIu64 ".", phrase_gpu(doc, result->gpu),
                   result->seed);
@@ -20,6 +20,6 @@ void report_verification(document *doc, const verify_result *result)
         doc_paragraph(doc,
                       "Other work on the GPU interrupted %" PRIu64 " more, which prove nothing.",
                       result->disturbed);
-    for (size_t i = 0; i < MIN(result->mismatch_count, MISMATCHES_SHOWN); i++)
-        doc_item(doc, NULL, "`%s`", result->mismatches[i]);
+    for (size_t i = 0; i < MIN(result->mismatches->len, MISMATCHES_SHOWN); i++)
+        doc_item(doc, NULL, "`%s`", (char *)result->mismatches->pdata[i]);
 }

@@ -1,0 +1,82 @@
+#include "answers/inspect/inspection.h"
+
+#include "answers/answers.h"
+#include "answers/launch/one_launch.h"
+#include "model/launch.h"
+
+bool observe_profile(const occplan_kernel *kernel, const occplan_gpu *gpu,
+                     const occplan_launch *launch, occplan_observation *seen)
+{
+    if (kernel->achieved_occupancy <= 0 || !launch->threads.x)
+        return false;
+    const occplan_gpu_info *info = occplan_gpu_describe(gpu);
+    occplan_launch profiled = *launch;
+    occplan_kernel_apply(kernel, &profiled);
+    bool same_gpu = (!kernel->arch || g_str_equal(kernel->arch, info->arch->name)) &&
+                    (kernel->sms <= 0 || !info->sms || kernel->sms == info->sms);
+    bool same_launch =
+        occplan_dim3_count(profiled.threads) == occplan_dim3_count(launch->threads) &&
+        occplan_dim3_count(profiled.grid) == occplan_dim3_count(launch->grid) &&
+        profiled.regs == launch->regs && own_smem(&profiled) == own_smem(launch);
+    if (!same_gpu || !same_launch)
+        return false;
+    seen->achieved_occupancy = kernel->achieved_occupancy;
+    seen->sm_activity = MAX(kernel->sm_activity, 0);
+    seen->waves = MAX(kernel->waves, 0);
+    seen->kernel_ns = (uint64_t)MAX(kernel->duration_ns, 0);
+    return true;
+}
+
+static occplan_explanation *explain_profiled(const cell *c)
+{
+    occplan_observation seen = OCCPLAN_OBSERVATION_INIT;
+    occplan_explanation *explanation = NULL;
+    const outcome *o = c->outcome;
+    if (o && o->residency.launchable &&
+        observe_profile(c->public.kernel, o->gpu, &o->launch, &seen))
+        occplan_explain(o->gpu, &o->launch, &seen, &explanation, NULL);
+    return explanation;
+}
+
+occplan_status inspect_files(question *q, const char *const *paths, inspection **result)
+{
+    survey *s = q->survey;
+    TRY(occplan_survey_inspect(s, paths, &q->source, gpu_flags(q), gpu_at_hand(q), q->error));
+    /* The rows of a recording have advice of their own; the others show a plan's. */
+    if (q->in_full || !s->recording || s->recording->usages->len < s->listed->len)
+        occplan_survey_plan_outcomes(s);
+    GPtrArray *explanations =
+        g_ptr_array_new_full(s->listed->len, (GDestroyNotify)occplan_explanation_free);
+    for (size_t i = 0; i < s->listed->len; i++)
+        g_ptr_array_add(explanations, explain_profiled(cell_at(s->listed, i)));
+    occplan_findings *findings = occplan_findings_new();
+    if (s->recording)
+        occplan_findings_extend(findings, s->recording->findings);
+    for (size_t i = 0; i < s->inputs->len; i++) {
+        const survey_input *input = s->inputs->pdata[i];
+        if (!input->is_recording)
+            occplan_findings_extend(findings, input->kernels->findings);
+    }
+    *result = KEEP_NEW(q, inspection, 1);
+    **result = (inspection){s, KEEP(q, explanations, g_ptr_array_unref),
+                            .findings = KEEP(q, findings, occplan_findings_free)};
+    return OCCPLAN_OK;
+}
+
+occplan_status ask_inspect(question *q, answer *a)
+{
+    inspection *result = NULL;
+    TRY(start_survey(q));
+    TRY(inspect_files(q, (const char *const *)q->operands, &result));
+    const survey *s = q->survey;
+    a->result = result;
+    a->no = (s->gated && !s->public.passed) || (s->recording && s->recording->refusals->len);
+    for (size_t i = 0; i < s->listed->len; i++) {
+        const cell *listed = cell_at(s->listed, i);
+        a->no |= listed->outcome ? !listed->outcome->residency.launchable
+                                 : g_str_equal(listed->public.kernel->format, "error");
+    }
+    for (size_t i = 0; i < s->inputs->len; i++)
+        a->no |= ((const survey_input *)s->inputs->pdata[i])->kernels->only_messages;
+    return OCCPLAN_OK;
+}

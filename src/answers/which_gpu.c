@@ -1,0 +1,29 @@
+#include "answers/question.h"
+
+gpu_choice gpu_flags(const question *q)
+{
+    return (gpu_choice){flag(q, "gpu"), flag(q, "arch"), flag(q, "device"),
+                        flag(q, "sms"), flag(q, "mig"),  q->dashes};
+}
+
+occplan_status need_gpu(question *q, const occplan_gpu *fallback, bool probe_groups,
+                        const occplan_gpu **gpu)
+{
+    occplan_gpu *chosen = NULL;
+    if (!gpu_at_hand(q))
+        TRY(occplan_need_gpu(&q->source, gpu_flags(q), fallback, probe_groups, &chosen, q->error));
+    *gpu = chosen ? KEEP(q, chosen, occplan_gpu_free) : gpu_at_hand(q);
+    return OCCPLAN_OK;
+}
+
+occplan_status choose_gpus(question *q, const occplan_gpu *fallback, bool probe_groups,
+                           const GPtrArray **gpus)
+{
+    occplan_gpu *gpu = NULL;
+    TRY(occplan_choose_gpu(&q->source, gpu_flags(q), fallback, probe_groups, &gpu, q->error));
+    GPtrArray *list = gpu ? gpu_list_new() : occplan_common_gpus(q->source.catalog);
+    if (gpu)
+        g_ptr_array_add(list, gpu);
+    *gpus = KEEP(q, list, g_ptr_array_unref);
+    return OCCPLAN_OK;
+}

@@ -1,0 +1,234 @@
+/* What inspecting and checking files give. */
+#include "show/values/values.h"
+
+static KIND(dims, const occplan_dim3 *, "list[int]", "x, y and z")
+{
+    for (json_list list = json_open_list(w, v ? 3 : -1); json_next(w, &list);)
+        put_count(w, list.index == 0 ? v->x : list.index == 1 ? v->y : v->z);
+}
+
+/* A launch that was refused may have asked for 0. */
+static const occplan_dim3 *given(const occplan_kernel *kernel, const occplan_dim3 *dims)
+{
+    const kernel_build *build = build_of(kernel);
+    bool refused = build->recorded && build->recorded->refusal;
+    return (refused ? build->recorded->refusal->attribute < 0 : dims->x) ? dims : NULL;
+}
+
+GROUP(Resources, occplan_kernel, "What the input says of a kernel.")
+{
+    VALUE(symbol, text, r->symbol, "Its name as the file has it.");
+    MAYBE(regs, count, r->regs, "Registers per thread.");
+    MAYBE(static_smem, bytes, r->static_smem, "Static shared memory.");
+    MAYBE(smem, bytes, r->smem, "Dynamic shared memory.");
+    MAYBE(threads, dims, given(r, &r->threads), "The block.");
+    MAYBE(grid, dims, given(r, &r->grid), "The grid.");
+    MAYBE(cluster, dims, r->cluster.x ? &r->cluster : NULL, "The cluster.");
+}
+
+GROUP(Built, occplan_cell, "One build of a kernel.")
+{
+    const occplan_kernel *k = r->kernel;
+    INCLUDE(Resources, k);
+    VALUE(file, text, r->file, "The file that it was read from.");
+    VALUE(format, text, k->format, "That file's kind, such as 'ptxas' or 'cubin'.");
+    MAYBE(arch, text, k->arch, "The compute capability that it was built for.");
+    MAYBE(target, text, k->target, "The compiler's target, such as 'sm_90a'.");
+    MAYBE(note, text, k->note, "What else to know about these figures.");
+    MAYBE(barriers, count, k->barriers, "Named barriers.");
+    MAYBE(tmem_columns, count, k->tmem_columns, "Columns of tensor memory.");
+    MAYBE(stack, bytes, k->stack_bytes, "Stack for each thread.");
+    MAYBE(spills, bytes, k->spill_bytes, "Spills.");
+    MAYBE(launch_bounds, count, k->launch_bounds, "Its own limit on threads.");
+}
+
+static void put_plan_of(json_writer *w, const void *shared)
+{
+    const outcome *o = shared;
+    put_PlanRecord(w, o && o->plan ? &(planned){.gpu = o->gpu, .plan = o->plan} : NULL);
+}
+
+static KIND(outcome, const outcome *, "PlanRecord", "")
+{
+    json_shared(w, v, put_plan_of);
+}
+
+RECORD(BestLaunch, cell, "A kernel at its best block size, or as a profiler stated it.")
+{
+    const outcome *o = r->outcome;
+    const occplan_kernel *k = r->public.kernel;
+    const stated_residency *stated = &build_of(k)->stated;
+    MAYBE(arch, text, o ? occplan_gpu_describe(o->gpu)->arch->name : k->arch,
+          "The compute capability that this holds for.");
+    MAYBE(threads, count, known(o ? o->threads : occplan_dim3_count(k->threads)),
+          "Threads in a block.");
+    VALUE(threads_chosen, flag, o, "Whether that size was searched for.");
+    VALUE(launchable, flag, !o || o->residency.launchable, "Whether CUDA accepts it.");
+    VALUE(blocks_per_sm, count, o ? o->residency.blocks_per_sm : stated->blocks_per_sm,
+          "Blocks at once on one SM.");
+    MAYBE(occupancy, share, o ? o->residency.occupancy : positive(stated->occupancy),
+          "The warp slots that are filled.");
+    VALUE(limiters, limiters, o ? o->residency.limiters : stated->limiters,
+          "The resources that allow the fewest blocks.");
+}
+
+GROUP(Profiled, occplan_explanation, "What explains a profile's achieved occupancy.")
+{
+    VALUE(verdict, text, r->verdict, "The conclusion.");
+    VALUE(causes, findings, r->findings, "The causes behind it.");
+    INCLUDE(SlotUse, r);
+}
+
+GROUP(Usage, occplan_usage, "All recorded launches of a kernel with the same sizes.")
+{
+    const occplan_kernel *k = r->cell->kernel;
+    MAYBE(launches, count, k->launches, "How many there were.");
+    MAYBE(microseconds, microseconds, k->microseconds, "Their time, added up.");
+    MAYBE(untimed, count, build_of(k)->recorded->untimed, "How many have no time.");
+    MAYBE(share, share, r->share, "Their share of the recording's time.");
+    MAYBE(waves, amount, r->waves, "The grid divided by the blocks at once.");
+    MAYBE(idle_sms, count, r->idle_sms, "SMs that get no block.");
+    MAYBE(idle_microseconds, microseconds, r->idle_microseconds,
+          "The most that idle SMs can cost.");
+    MAYBE(library, text, r->library, "The library that the kernel belongs to.");
+    MAYBE(advice, Finding, r->advice, "The change to try.");
+    MAYBE(recorded_gpu, text, k->gpu, "The GPU that it ran on.");
+}
+
+typedef struct {
+    const inspection *all;
+    size_t index;
+} listed_kernel;
+
+RECORD(Kernel, listed_kernel, "A kernel of a file.")
+{
+    const survey *s = r->all->survey;
+    const cell *c = cell_at(s->listed, r->index);
+    MAIN(name, target, regs, static_smem, smem);
+    VALUE(name, text, c->public.name, "Its name, demangled.");
+    INCLUDE(Built, &c->public);
+    if (c->outcome && c->outcome->launch.threads.x)
+        MAYBE(plan, outcome, c->outcome, "Its plan, where the block size and the GPU are known.");
+    else if (c->outcome || build_of(c->public.kernel)->stated.blocks_per_sm)
+        MAYBE(best, BestLaunch, c, "What stands in for the plan without a block size.");
+    MAYBE_INCLUDE(Profiled, r->all->explanations->pdata[r->index]);
+    MAYBE_INCLUDE(Usage, is_recorded(c) ? &usage_at(s->recording, r->index)->public : NULL);
+}
+
+RECORD(Lead, occplan_lead, "A kernel of a recording in which idle SMs can cost much.")
+{
+    VALUE(name, text, r->usage->cell->name, "Its name.");
+    VALUE(index, count, ((const usage *)r->usage)->index, "Its costliest launch in `kernels`.");
+    VALUE(idle_microseconds, microseconds, r->idle_microseconds, "The most that they can cost.");
+    VALUE(share, share, r->share, "The same, as a share of the recording's time.");
+}
+
+RECORD(Refusal, occplan_refusal, "A call that CUDA refused during a run.")
+{
+    MAIN(name, call, error);
+    VALUE(name, text, r->name, "The kernel's name, demangled.");
+    INCLUDE(Resources, r->kernel);
+    VALUE(call, text, r->call, "The CUDA function that failed.");
+    VALUE(error, count, r->error, "CUDA's error number.");
+    VALUE(launches, count, r->kernel->launches, "How often it failed in this way.");
+    MAYBE(recorded_gpu, text, r->kernel->gpu, "The GPU's name.");
+    VALUE(findings, findings, r->findings, "The causes.");
+}
+
+GROUP(Recorded, recording, "What a run or a timeline adds.")
+{
+    VALUE(launches, count, r->public.launches, "The count of all launches.");
+    MAYBE(microseconds, microseconds, positive(r->public.microseconds), "Their time, added up.");
+    LIST(leads, Lead, r->leads->len, occplan_recording_lead(&r->public, i),
+         "Where idle SMs can cost most.");
+    if (!r->is_run)
+        return;
+    MAYBE_LIST(refused, Refusal, r->refusals->len, occplan_recording_refusal(&r->public, i),
+               "The calls that CUDA refused in a run.");
+}
+
+RECORD(Side, occplan_cell, "A kernel on one side of a comparison with a baseline.")
+{
+    cell_figures f = occplan_cell_figures(r);
+    MAYBE(state, text, r->gpu ? occplan_state_name(r->state) : NULL, "As for a cell.");
+    MAYBE(target, text, r->kernel ? r->kernel->target : NULL, "The compiler's target.");
+    MAYBE(threads, count, known(r->threads), "Threads in a block.");
+    MAYBE(regs, count, f.regs, "Registers per thread.");
+    MAYBE(smem, bytes, f.smem, "All shared memory.");
+    MAYBE(spills, bytes, f.spills, "Spills.");
+    MAYBE(stack, bytes, f.stack, "Stack for each thread.");
+    MAYBE(blocks_per_sm, count, f.blocks_per_sm, "Blocks at once on one SM.");
+}
+
+RECORD(Change, occplan_difference, "How a kernel differs from the baseline.")
+{
+    const occplan_cell *c = latest_side(r);
+    const char *change = !r->before ? "added" : !r->after ? "removed" : "changed";
+    MAIN(kernel, change, gpu_id);
+    VALUE(kernel, text, c->name, "Its name, demangled.");
+    MAYBE(symbol, text, c->kernel ? c->kernel->symbol : NULL, "Its name as the file has it.");
+    VALUE(change, text, change, "'changed', 'added' or 'removed'.");
+    MAYBE(gpu_id, text, r->before && r->after ? occplan_gpu_describe(c->gpu)->id : NULL,
+          "The GPU on which it changed.");
+    MAYBE(before, Side, r->before, "Its figures in the baseline.");
+    MAYBE(after, Side, r->after, "Its figures now.");
+}
+
+GROUP(Gates, survey, "What a gate or a baseline adds to any answer.")
+{
+    LIST(gate_failures, text, r->failures->len, r->failures->pdata[i], "A sentence for each.");
+    VALUE(gate_notes, findings, r->findings, "What was assumed.");
+    if (!r->baseline)
+        return;
+    MAYBE_LIST(changes, Change, r->differences->len, occplan_survey_difference(&r->public, i),
+               "How the kernels differ from the baseline.");
+}
+
+RECORD(Inspection, inspection, "What `inspect` gives.")
+{
+    const survey *s = r->survey;
+    listed_kernel one = {r, 0};
+    MAIN(kernels, findings);
+    INCLUDE(Versioned, r);
+    LIST(kernels, Kernel, s->listed->len, (one.index = i, &one),
+         "Each build, or each different launch of a recording with the most time first.");
+    VALUE(findings, findings, r->findings, "What could not be read or was not recorded.");
+    MAYBE_INCLUDE(Recorded, s->recording);
+    MAYBE_INCLUDE(Gates, s->gated ? s : NULL);
+}
+
+static KIND(assumptions, uint32_t, "list[str]", "")
+{
+    static const char *const names[] = {"threads", "smem", "target", "linked"};
+    for (json_list list = json_open_list(w, __builtin_popcount(v)); json_next(w, &list); v &= v - 1)
+        put_text(w, names[__builtin_ctz(v)]);
+}
+
+RECORD(Cell, cell, "One kernel on one GPU.")
+{
+    const occplan_cell *c = &r->public;
+    const occplan_gpu_info *gpu = occplan_gpu_describe(c->gpu);
+    MAIN(kernel, gpu_id, state, gate_failed);
+    VALUE(kernel, text, c->name, "The kernel's name, demangled.");
+    INCLUDE(Built, c);
+    VALUE(gpu_id, text, gpu->id, "The GPU's short name.");
+    VALUE(gpu_arch, text, gpu->arch->name, "Its compute capability.");
+    VALUE(state, text, occplan_state_name(c->state),
+          "'runs', 'cannot_launch', 'no_image', 'jit' or 'unknown'.");
+    MAYBE(reason, Finding, c->reason, "Why, unless it runs.");
+    VALUE(assumed, assumptions, c->assumed, "Any of 'threads', 'smem', 'target' and 'linked'.");
+    VALUE(gate_failed, flag, c->failed, "Whether a gate fails here, or cannot be judged.");
+    MAYBE(plan, outcome, c->residency ? r->outcome : NULL, "Its plan, where there are figures.");
+}
+
+RECORD(Check, checked, "What `check` gives.")
+{
+    const survey *s = r->survey;
+    MAIN(passed, cells, gate_failures);
+    INCLUDE(Versioned, r);
+    VALUE(passed, flag, s->public.passed,
+          "Whether no gate fails, and each cell runs or would be compiled.");
+    LIST(gpus, GpuInfo, s->gpus->len, occplan_gpu_describe(s->gpus->pdata[i]), "Those checked.");
+    LIST(cells, Cell, s->cells->len, cell_at(s->cells, i), "Kernel by kernel, then GPU by GPU.");
+    INCLUDE(Gates, s);
+}

@@ -1,0 +1,78 @@
+"""Reads the records that src/show/values declares. values.h there explains the macros."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parents[2] / "src/show/values"
+MODULES = ("plans", "observations", "matmuls", "kernels", "commands")  # each may use those before
+
+STRING = r'"(?:[^"\\]|\\.)*"'
+MACRO = r"\b(KIND|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE|(?:MAYBE_)?(?:LIST|INCLUDE))\("
+
+
+@dataclass
+class Value:
+    key: str
+    type: str  # as Python spells it
+    unit: str
+    meaning: str
+    optional: bool
+
+
+@dataclass
+class Record:
+    macro: str
+    name: str
+    meaning: str
+    module: str
+    main: tuple[str, ...] = ()
+    values: list[Value] = field(default_factory=list)
+    includes: list["Record"] = field(default_factory=list)
+    may_include: list["Record"] = field(default_factory=list)
+
+
+def arguments(source: str) -> list[str]:
+    """Those of the call whose bracket has just opened. A text comes without its quotes."""
+    found, depth = [""], 0
+    for token in (match[0] for match in re.finditer(rf"{STRING}|\w+|\S", source)):
+        depth += (token in "([{") - (token in ")]}")
+        if depth < 0:
+            break
+        if token == "," and not depth:
+            found.append("")
+        else:
+            found[-1] += token.strip('"')
+    return found
+
+
+def calls(name: str) -> Iterator[tuple[str, list[str]]]:
+    source = re.sub(
+        r"/\*.*?\*/|^#(?:\\\n|[^\n])*", "", (FOLDER / name).read_text(), flags=re.S | re.M
+    )
+    for match in re.finditer(MACRO, source):
+        yield match[1], arguments(source[match.end() :])
+
+
+def read() -> list[Record]:
+    kinds = {given[0]: (given[2], given[3]) for _, given in calls("values.h")}
+    records: dict[str, Record] = {}
+    for module in MODULES:
+        for macro, given in calls(f"{module}.c"):
+            if macro == "KIND":
+                kinds[given[0]] = given[2], given[3]
+            elif macro in ("GROUP", "RECORD", "KEYWORDS"):
+                meaning = given[1 if macro == "KEYWORDS" else 2]
+                record = records[given[0]] = Record(macro, given[0], meaning, module)
+            elif macro == "MAIN":
+                record.main = tuple(given)
+            elif macro == "INCLUDE":
+                record.includes.append(records[given[0]])
+            elif macro == "MAYBE_INCLUDE":
+                record.may_include.append(records[given[0]])
+            else:
+                kind, unit = kinds.get(given[1], (given[1], ""))
+                kind = f"list[{kind}]" if macro.endswith("LIST") else kind
+                record.values.append(Value(given[0], kind, unit, given[-1], "MAYBE" in macro))
+    return list(records.values())

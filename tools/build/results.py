@@ -1,0 +1,117 @@
+"""Writes what follows from the declared results: results.py FILE...
+
+A file is docs/keys.md, or a module of the package occplan.results.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from declarations import MODULES, Record, Value, read
+
+RECORDS = read()
+TYPES = [record for record in RECORDS if record.macro != "GROUP"]
+
+INTRODUCTION = """\
+# Keys of the results
+
+This page lists every key of the `--json` output. Python's results have the same keys as fields, and
+the same type names in `occplan.results`.
+
+```sh
+occplan --gpu h100 --threads 256 --regs 42 --json
+```
+
+A type with `?` is null, or left out, where the value is unknown or does not apply. The page is
+generated from `src/show/values`.
+"""
+
+
+def all_values(record: Record) -> Iterator[Value]:
+    for other in record.includes:
+        yield from all_values(other)
+    yield from own_values(record)
+
+
+def own_values(record: Record) -> Iterator[Value]:
+    """A base class could not make its fields optional."""
+    yield from record.values
+    for other in record.may_include:
+        yield from (replace(value, optional=True) for value in all_values(other))
+
+
+def as_class(record: Record) -> Iterator[str]:
+    bases = sorted(record.includes, key=lambda base: base.macro != "GROUP")
+    names = [base.name for base in bases]
+    if record.macro != "GROUP" and all(base.macro == "GROUP" for base in bases):
+        names.append("Keywords" if record.macro == "KEYWORDS" else "Record")
+    yield f"\n\nclass {record.name}({', '.join(names)}):"
+    yield f"    {record.meaning.replace('Null', 'None')!r}\n"
+    if record.macro == "GROUP":
+        yield "    __slots__ = ()"
+    if record.main:
+        yield f"    _main: ClassVar[tuple[str, ...]] = {record.main}"
+    for value in own_values(record):
+        meaning = f"{value.meaning[:-1]} ({value.unit})." if value.unit else value.meaning
+        yield f"    {value.key}: {value.type}{' | None' * value.optional} = field({meaning!r})"
+
+
+def imports(records: list[Record]) -> Iterator[str]:
+    return (f"from .{record.module} import {record.name}" for record in records)
+
+
+def as_module(name: str) -> Iterator[str]:
+    yield f'"""Generated from src/show/values/{name}.c."""\n'
+    yield "from typing import ClassVar\n\nfrom .._record import Keywords, Record, field"
+    yield from imports([r for r in RECORDS if r.module in MODULES[: MODULES.index(name)]])
+    for record in RECORDS:
+        yield from as_class(record) if record.module == name else ()
+
+
+def as_package(modules: list[str]) -> Iterator[str]:
+    public = [record for record in TYPES if record.module in modules]
+    yield '"""The types of the results: dicts of the command\'s JSON, with documented fields."""\n'
+    yield from imports(public)
+    yield f"\n__all__ = {sorted(record.name for record in public)}"
+
+
+def link(name: str) -> str:
+    return f"[{name}](#{name.lower()})" if any(r.name == name for r in RECORDS) else name
+
+
+def as_reference() -> Iterator[str]:
+    yield INTRODUCTION
+    for record in RECORDS:
+        others = [("has", record.includes), ("may have", record.may_include)]
+        also = [
+            f" It {verb} the keys of {' and '.join(link(other.name) for other in included)}."
+            for verb, included in others
+            if included
+        ]
+        yield f"## {record.name}\n\n{record.meaning}{''.join(also)}"
+        yield from [""] * bool(record.values)
+        for value in record.values:
+            kind = re.sub(
+                r"\w+", lambda word: link(word[0]), "dict" if value.type == "Record" else value.type
+            )
+            kind = re.sub(r"^list\[(.*)\]$", r"\1 list", kind).replace("|", "or")
+            unit = f", {value.unit}" if value.unit else ""
+            yield f"- `{value.key}` ({kind}{'?' * value.optional}{unit}): {value.meaning}"
+        yield ""
+
+
+def main() -> None:
+    paths = [Path(argument) for argument in sys.argv[1:]]
+    for path in paths:
+        if path.suffix == ".md":
+            lines = as_reference()
+        elif path.stem == "__init__":
+            lines = as_package([each.stem for each in paths])
+        else:
+            lines = as_module(path.stem)
+        path.write_text("\n".join(lines).rstrip() + "\n")
+
+
+main()
