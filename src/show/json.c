@@ -91,19 +91,20 @@ void json_tree(json_writer *w, json_t *tree)
     json_decref(tree);
 }
 
-void json_shared(json_writer *w, const void *thing, void (*put)(json_writer *, const void *))
+bool json_recall(json_writer *w, const void *identity)
+{
+    const char *members = w->shared ? g_hash_table_lookup(w->shared, identity) : NULL;
+    if (members)
+        g_string_append(w->text, members);
+    return members;
+}
+
+void json_remember(json_writer *w, const void *identity, size_t start)
 {
     w->shared = w->shared ? w->shared : g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    const char *json = g_hash_table_lookup(w->shared, thing);
-    if (json) {
-        put_json(w, json);
-        return;
-    }
     if (g_hash_table_size(w->shared) == MOST_SHARED)
         g_hash_table_remove_all(w->shared);
-    size_t after_colon = w->text->len + 1;
-    put(w, thing);
-    g_hash_table_insert(w->shared, (void *)thing, g_strdup(w->text->str + after_colon));
+    g_hash_table_insert(w->shared, (void *)identity, g_strdup(w->text->str + start));
 }
 
 void put_text(json_writer *w, const char *v)

@@ -42,7 +42,9 @@ bool json_next(json_writer *w, json_list *list);
 /* Takes the tree over. */
 void json_tree(json_writer *w, json_t *tree);
 
-/* For a member that many rows share: it is made once for each address. */
-void json_shared(json_writer *w, const void *thing, void (*put)(json_writer *, const void *));
+/* For members that many rows share. They must be all of an object's, or come after another. Unless
+ * they can be recalled, write them, and have the text from `start` remembered. */
+bool json_recall(json_writer *w, const void *identity);
+void json_remember(json_writer *w, const void *identity, size_t start);
 
 #endif

@@ -51,6 +51,7 @@ show_archive = static_library(
     'reports/short_names.c',
     'reports/slot_use.c',
     'reports/sweep.c',
+    'reports/table_names.c',
     'reports/usage_rows.c',
     'reports/verify.c',
     'views.c',

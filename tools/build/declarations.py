@@ -9,7 +9,7 @@ FOLDER = Path(__file__).resolve().parents[2] / "src/show/values"
 MODULES = ("plans", "observations", "matmuls", "kernels", "commands")  # each may use those before
 
 STRING = r'"(?:[^"\\]|\\.)*"'
-MACRO = r"\b(KIND|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE|(?:MAYBE_)?(?:LIST|INCLUDE))\("
+MACRO = r"\b(KIND|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE|(?:MAYBE_)?(?:LIST|INCLUDE)|INCLUDE_SHARED)\("
 
 
 @dataclass
@@ -51,6 +51,7 @@ def calls(name: str) -> Iterator[tuple[str, list[str]]]:
     source = re.sub(
         r"/\*.*?\*/|^#(?:\\\n|[^\n])*", "", (FOLDER / name).read_text(), flags=re.S | re.M
     )
+    source = re.sub(r"^(static KIND.*?)^\{.*?^\}", r"\1", source, flags=re.S | re.M)
     for match in re.finditer(MACRO, source):
         yield match[1], arguments(source[match.end() :])
 
@@ -67,7 +68,7 @@ def read() -> list[Record]:
                 record = records[given[0]] = Record(macro, given[0], meaning, module)
             elif macro == "MAIN":
                 record.main = tuple(given)
-            elif macro == "INCLUDE":
+            elif macro.startswith("INCLUDE"):
                 record.includes.append(records[given[0]])
             elif macro == "MAYBE_INCLUDE":
                 record.may_include.append(records[given[0]])

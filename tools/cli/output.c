@@ -2,6 +2,7 @@
 #include "cli.h"
 
 #include "device/experiments.h"
+#include "show/document/layout.h"
 #include "support/draft.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <unistd.h>
 
 enum {
-    USUAL_WIDTH = 120,
     LEAST_WIDTH = 40,
     PROGRESS_WIDTH = 30
 };
@@ -82,7 +82,7 @@ static occplan_status show_on(const cli *c, const view *v, const answer *a, char
     struct winsize window = {0};
     ioctl(fileno(stream), TIOCGWINSZ, &window);
     if (c->format == FORMAT_TEXT)
-        doc->width = window.ws_col ? MAX(window.ws_col, LEAST_WIDTH) : USUAL_WIDTH;
+        doc->width = window.ws_col ? MAX(window.ws_col, LEAST_WIDTH) : FULL_WIDTH;
     show_report(doc, v, a);
     if (c->format != FORMAT_TEXT)
         add_reproduction(c, doc, argv);

@@ -1,7 +1,8 @@
 #include "show/document/layout.h"
 
 enum {
-    LEAST_TEXT = 28 /* that the widest text column keeps */
+    LEAST_TEXT = 26,      /* that the widest text column keeps */
+    MOST_AFTER_NAMES = 20 /* of a last column, whose few longer texts would take the names' room */
 };
 
 static size_t width_of(const char *text)
@@ -17,6 +18,8 @@ static table_layout measure(const doc_table *table)
             const doc_cell *cell = table_at(table, row, c);
             size_t *needs = layout.columns[c].needs;
             size_t whole = width_of(cell->text);
+            layout.columns[c].has_spaces |=
+                table->alignment[c] == 'r' && cell->text && strchr(cell->text, ' ');
             needs[0] = MAX(needs[0], whole);
             needs[1] = MAX(needs[1], cell->brief ? width_of(cell->brief) : whole);
         }
@@ -32,6 +35,10 @@ static size_t size_columns(table_layout *layout)
         column_layout *column = &layout->columns[c];
         const char *header = text_at(layout, 0, c);
         size_t cells = column->needs[layout->level >= BRIEF];
+        column->right = layout->table->alignment[c] == 'r';
+        column->is_last = c + 1 == layout->table->columns;
+        if (layout->level == TIGHT && layout->table->has_names && column->is_last && !column->right)
+            cells = MIN(cells, MOST_AFTER_NAMES);
         const char *space =
             layout->level >= STACKED && width_of(header) > cells ? strrchr(header, ' ') : NULL;
         g_free(column->header[0]);
@@ -39,10 +46,9 @@ static size_t size_columns(table_layout *layout)
         column->header[0] = g_strndup(header, space ? (size_t)(space - header) : 0);
         column->header[1] = g_strdup(space ? space + 1 : header);
         column->width = MAX(cells, MAX(width_of(column->header[0]), width_of(column->header[1])));
-        column->right = layout->table->alignment[c] == 'r';
-        column->is_last = c + 1 == layout->table->columns;
         /* A text would seem to go on from what is before it. */
-        column->gap = layout->level == TIGHT && before && column->right ? 1 : 2;
+        bool abuts = before && column->right && !column->has_spaces && !before->has_spaces;
+        column->gap = layout->level == TIGHT && abuts ? 1 : 2;
         if (column->left_out)
             continue;
         total += column->gap + column->width;
@@ -84,7 +90,8 @@ static void fit(table_layout *layout, size_t elastic, size_t width)
         layout->level++;
     column_layout *column = &layout->columns[elastic];
     size_t give = column->right ? 0 : column->width - MIN(column->width, LEAST_TEXT);
-    g_auto(GStrv) spare = g_strsplit(layout->table->spare ? layout->table->spare : "", "|", -1);
+    const char *spared = width < FULL_WIDTH ? layout->table->spare : NULL;
+    g_auto(GStrv) spare = g_strsplit(spared ? spared : "", "|", -1);
     for (char **name = spare; total > width + (column->left_out ? 0 : give); name++) {
         if (!leave_out(layout, *name)) {
             column->width = MIN(column->width, MAX(width * 2 / 5, column->width - give));

@@ -1,10 +1,14 @@
 /* Fitting a table into a terminal. Its headers are stacked, its texts made brief and its gaps
  * narrowed, as far as needed. Then the widest text column gives way, then spare columns are left
- * out, and at last it is cut into panels. */
+ * out on a narrow terminal, and at last it is cut into panels. */
 #ifndef OCCPLAN_SHOW_DOCUMENT_LAYOUT_H
 #define OCCPLAN_SHOW_DOCUMENT_LAYOUT_H
 
 #include "show/document/document.h"
+
+enum {
+    FULL_WIDTH = 120 /* from which no column is left out */
+};
 
 typedef enum {
     ROOMY,
@@ -19,6 +23,7 @@ typedef struct {
     char *header[2]; /* the upper line may be empty */
     size_t panel;    /* from 1; 0: it is in all */
     bool right, is_last, left_out;
+    bool has_spaces; /* within a cell, so that one space would not part it from the next */
 } column_layout;
 
 typedef struct {

@@ -230,7 +230,7 @@ static void report_builds(document *doc, const inspection *all, size_t first)
             doc_text(doc, "l%slrr%srrr%sll", report.folded ? "r" : "",
                      report.local_memory ? "rr" : "", report.profiled ? "r" : ""),
             doc_text(doc,
-                     "Kernel|%sCC|Regs|Smem|%sThreads|Per SM|Occupancy~Occ.|%sLimited by|"
+                     "Kernel|%sCC|Regs|Smem|%sThreads~Thr.|Per SM|Occupancy~Occ.|%sLimited by|"
                      "For more warps",
                      report.folded ? "Launches~Calls|" : "",
                      report.local_memory ? "Spills|Stack|" : "",

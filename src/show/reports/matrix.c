@@ -226,6 +226,7 @@ void report_matrix(document *doc, const matrix *m, size_t most_rows)
                                m->rows->len)
                     : "");
     doc_table *table = doc_new_table(doc, doc_text(doc, "%s", alignment->str), header->str);
+    table->spare = "Stack|Spills|Threads";
     for (size_t r = 0; r < count; r++)
         add_row(doc, table, m, &g_array_index(m->rows, matrix_row, r), local_memory);
     g_hash_table_unref(shorten_names(doc, table, NULL, true));

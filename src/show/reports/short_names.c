@@ -1,20 +1,36 @@
 /* A library's kernels differ deep inside their templates, so a name is cut down to its function and
  * the word that the fewest of the other names have. */
-#include "show/reports/kernels.h"
+#include "show/reports/short_names.h"
 
 #include "readers/kernel_names.h"
 #include "show/document/layout.h"
 
 enum {
-    WIDEST = 48,
-    GROUP_WIDTH = 22, /* of a long function name, the part that its lookalikes share */
+    FAMILY_LETTERS = 22,
     LEAST_FUNCTION = 10,
     MOST_MARKS = 12,
-    LONGEST_MARKS = 60,
+    MARGIN = 16, /* of a line that a name has to itself */
     SHORTEST_WORD = 4
 };
 
 #define WORD_LETTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_"
+
+static GHashTable *counts_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static size_t count_of(GHashTable *counts, const char *text)
+{
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(counts, text));
+}
+
+static size_t count_one(GHashTable *counts, const char *text)
+{
+    size_t count = count_of(counts, text) + 1;
+    g_hash_table_insert(counts, g_strdup(text), GSIZE_TO_POINTER(count));
+    return count;
+}
 
 /* "a::f<b::c>" as "f<c>". */
 static char *drop_qualifiers(const char *name)
@@ -66,7 +82,7 @@ static const char *rarest(const GPtrArray *words, GHashTable *counts)
     const char *best = NULL;
     double least = G_MAXDOUBLE;
     for (size_t i = 0; i < words->len; i++) {
-        double cost = (double)(GPOINTER_TO_SIZE(g_hash_table_lookup(counts, words->pdata[i])) + 1) /
+        double cost = (double)(count_of(counts, words->pdata[i]) + 1) /
                       (double)MIN(strlen(words->pdata[i]), 16);
         best = cost < least ? words->pdata[i] : best;
         least = MIN(least, cost);
@@ -83,27 +99,30 @@ static const char *cut_to(document *doc, const char *text, glong width)
                     valid);
 }
 
-/* The function gives way to what is in the brackets. */
+static glong whole_line(const document *doc)
+{
+    return (doc->width ? (glong)MIN(doc->width, FULL_WIDTH) : FULL_WIDTH) - MARGIN;
+}
+
+/* The function gives way to what is in the brackets, unless the name is too long even then. */
 static const char *with_marks(document *doc, const char *bare, const char *marks, glong width)
 {
-    glong room = MAX(width - 2 - g_utf8_strlen(marks, -1), LEAST_FUNCTION);
+    glong room = width - 2 - g_utf8_strlen(marks, -1);
+    if (room < MIN((glong)strcspn(bare, "<"), LEAST_FUNCTION))
+        room = CLAMP(room + whole_line(doc) - width, FAMILY_LETTERS, WIDEST_NAME);
     return doc_text(doc, strchr(bare, '<') ? "%s<%s>" : "%s(%s)",
                     cut_to(doc, doc_text(doc, "%.*s", (int)strcspn(bare, "<"), bare), room), marks);
 }
 
-static const char *shorten(document *doc, const char *bare, const char *word, glong width)
+/* A function that no other name has is worth more than a word of its templates. */
+static const char *shorten(document *doc, const char *bare, const char *word, bool alone,
+                           glong width)
 {
-    if ((glong)strlen(bare) <= width || !word)
+    glong function = (glong)strcspn(bare, "<");
+    glong room = width - 2 - (alone ? function : MIN(function, width * 2 / 5));
+    if ((glong)strlen(bare) <= width || !word || room < 2 + SHORTEST_WORD)
         return cut_to(doc, bare, width);
-    glong room = width - 2 - MIN((glong)strcspn(bare, "<"), width * 2 / 5);
     return with_marks(doc, bare, cut_to(doc, doc_text(doc, "%s..", word), room), width);
-}
-
-static size_t count_one(GHashTable *counts, const char *text)
-{
-    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, text)) + 1;
-    g_hash_table_insert(counts, g_strdup(text), GSIZE_TO_POINTER(count));
-    return count;
 }
 
 /* The parts of its function's name, and then the words and numbers of its arguments. */
@@ -119,11 +138,9 @@ static GPtrArray *tokens_of(const char *name)
     return tokens;
 }
 
-static const char *function_of(document *doc, const char *bare, glong width)
+static const char *function_of(document *doc, const char *bare, size_t most)
 {
-    glong length = (glong)strcspn(bare, "<");
-    return cut_to(doc, doc_text(doc, "%.*s", (int)length, bare),
-                  length > width ? GROUP_WIDTH : width);
+    return doc_text(doc, "%.*s", (int)MIN(strcspn(bare, "<"), most), bare);
 }
 
 typedef struct {
@@ -180,9 +197,13 @@ static void show_differences(document *doc, GArray *alike, const GPtrArray *whol
     mark_differences(names, alike->len, 0);
     for (size_t i = 0; i < alike->len; i++) {
         const char *own = bare->pdata[names[i].index];
+        const char *marks =
+            doc_text(doc, "%s%s", names[i].marks->str, strchr(own, '<') ? ".." : "");
+        glong room =
+            MAX(whole_line(doc) - MIN((glong)strcspn(own, "<"), FAMILY_LETTERS), FAMILY_LETTERS);
         if (names[i].marks->len)
-            shortened->pdata[names[i].index] = (void *)with_marks(
-                doc, own, doc_text(doc, "%.*s..", LONGEST_MARKS, names[i].marks->str), width);
+            shortened->pdata[names[i].index] =
+                (void *)with_marks(doc, own, cut_to(doc, marks, room), width);
         g_ptr_array_unref(names[i].tokens);
         g_string_free(names[i].marks, TRUE);
     }
@@ -193,13 +214,13 @@ static void tell_apart(document *doc, const GPtrArray *whole, const GPtrArray *b
 {
     g_autoptr(GHashTable) groups =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) uses = counts_new();
     for (size_t i = 0; i < bare->len; i++)
         count_one(uses, shortened->pdata[i]);
     for (size_t i = 0; i < bare->len; i++) {
-        if (GPOINTER_TO_SIZE(g_hash_table_lookup(uses, shortened->pdata[i])) < 2)
+        if (count_of(uses, shortened->pdata[i]) < 2)
             continue;
-        const char *function = function_of(doc, bare->pdata[i], width);
+        const char *function = function_of(doc, bare->pdata[i], FAMILY_LETTERS);
         GArray *alike = g_hash_table_lookup(groups, function);
         if (!alike)
             g_hash_table_insert(groups, (void *)function,
@@ -211,71 +232,56 @@ static void tell_apart(document *doc, const GPtrArray *whole, const GPtrArray *b
         show_differences(doc, group->data, whole, bare, shortened, width);
 }
 
-static GHashTable *shorten_all(document *doc, const GPtrArray *names, glong width)
+/* In the order of the names, which all differ. */
+static GPtrArray *shorten_each(document *doc, const GPtrArray *whole, glong width)
 {
-    g_autoptr(GHashTable) counts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) whole = g_ptr_array_new();
+    g_autoptr(GHashTable) counts = counts_new();
+    g_autoptr(GHashTable) functions = counts_new();
     g_autoptr(GPtrArray) bare = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autoptr(GPtrArray) shortened = g_ptr_array_new();
-    GHashTable *shown = g_hash_table_new(g_str_hash, g_str_equal);
-    for (size_t i = 0; i < names->len; i++)
-        if (g_hash_table_add(shown, names->pdata[i]))
-            g_ptr_array_add(whole, names->pdata[i]);
+    GPtrArray *shortened = g_ptr_array_new();
     for (size_t i = 0; i < whole->len; i++) {
         g_ptr_array_add(bare, without_namespaces(whole->pdata[i]));
+        count_one(functions, function_of(doc, bare->pdata[i], SIZE_MAX));
         GPtrArray *own = words_of(bare->pdata[i]);
         g_ptr_array_add(words, own);
         for (size_t w = 0; w < own->len; w++)
             count_one(counts, own->pdata[w]);
     }
-    for (size_t i = 0; i < whole->len; i++)
-        g_ptr_array_add(shortened, (void *)shorten(doc, bare->pdata[i],
-                                                   rarest(words->pdata[i], counts), width));
-    tell_apart(doc, whole, bare, shortened, width);
     for (size_t i = 0; i < whole->len; i++) {
+        const char *own = bare->pdata[i];
+        bool alone = count_of(functions, function_of(doc, own, SIZE_MAX)) == 1;
+        g_ptr_array_add(shortened,
+                        (void *)shorten(doc, own, rarest(words->pdata[i], counts), alone, width));
+    }
+    tell_apart(doc, whole, bare, shortened, width);
+    return shortened;
+}
+
+/* Names that are still alike get a whole line, and after that a number. */
+GHashTable *shorten_all(document *doc, const GPtrArray *names, glong width)
+{
+    GHashTable *shown = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) short_uses = counts_new();
+    g_autoptr(GHashTable) uses = counts_new();
+    g_autoptr(GPtrArray) whole = g_ptr_array_new();
+    g_autoptr(GPtrArray) alike = g_ptr_array_new();
+    for (size_t i = 0; i < names->len; i++)
+        if (g_hash_table_add(shown, names->pdata[i]))
+            g_ptr_array_add(whole, names->pdata[i]);
+    g_autoptr(GPtrArray) shortened = shorten_each(doc, whole, width);
+    for (size_t i = 0; i < whole->len; i++)
+        count_one(short_uses, shortened->pdata[i]);
+    for (size_t i = 0; i < whole->len; i++)
+        if (count_of(short_uses, shortened->pdata[i]) > 1)
+            g_ptr_array_add(alike, whole->pdata[i]);
+    g_autoptr(GPtrArray) longer = shorten_each(doc, alike, whole_line(doc));
+    for (size_t i = 0, next = 0; i < whole->len; i++) {
         const char *name = shortened->pdata[i];
+        name = count_of(short_uses, name) > 1 ? longer->pdata[next++] : name;
         size_t use = count_one(uses, name);
         g_hash_table_insert(shown, whole->pdata[i],
                             (void *)(use > 1 ? doc_text(doc, "%s #%zu", name, use) : name));
     }
     return shown;
-}
-
-static void keep_parameters(document *doc, GHashTable *shown, size_t width)
-{
-    GHashTableIter each;
-    g_hash_table_iter_init(&each, shown);
-    for (char *name = NULL; g_hash_table_iter_next(&each, (void **)&name, NULL);) {
-        const char *signature = name + (g_str_has_prefix(name, "void ") ? strlen("void ") : 0);
-        if (strnlen(signature, width + 1) <= width)
-            g_hash_table_iter_replace(&each, (void *)doc_text(doc, "%s", signature));
-    }
-}
-
-GHashTable *shorten_names(document *doc, doc_table *table, const GPtrArray *others, bool parameters)
-{
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    size_t rows = table ? table->tones->len : 0;
-    for (size_t row = 1; row < rows; row++)
-        g_ptr_array_add(names, (void *)table_at(table, row, table->names)->text);
-    if (others)
-        g_ptr_array_extend(names, (GPtrArray *)others, NULL, NULL);
-    size_t width = table && doc->width ? room_for_names(table, doc->width, WIDEST) : WIDEST;
-    GHashTable *shown = shorten_all(doc, names, (glong)width);
-    if (parameters)
-        keep_parameters(doc, shown, width);
-    for (size_t row = 1; row < rows; row++)
-        table_at(table, row, table->names)->text =
-            g_hash_table_lookup(shown, names->pdata[row - 1]);
-    return shown;
-}
-
-const char *phrase_kernel(document *doc, const char *demangled)
-{
-    g_autoptr(GPtrArray) one = g_ptr_array_new();
-    g_ptr_array_add(one, (void *)demangled);
-    g_autoptr(GHashTable) shown = shorten_names(doc, NULL, one, true);
-    return g_hash_table_lookup(shown, demangled);
 }

@@ -75,6 +75,8 @@ static void add_row(document *doc, doc_table *table, const usage_row *row, bool 
     table_name(table, u->public.cell->name);
     table_cell(table, "%" PRId64, row->launches);
     table_cell(table, "%s", phrase_blocks(doc, row));
+    if (row->least_blocks < row->most_blocks)
+        table_briefly(table, doc_text(doc, "%" PRIu64 "+", row->least_blocks));
     table_cell(table, "%s",
                phrase_count(doc, kernel->threads.x
                                      ? (int64_t)MIN(occplan_dim3_count(kernel->threads), INT64_MAX)
@@ -114,12 +116,12 @@ doc_table *report_usage_rows(document *doc, const GArray *rows, size_t count)
         ranges |= all[i].least_blocks < all[i].most_blocks;
     }
     doc_heading(doc, "Kernels%s", timed ? " by their share of the time" : "");
-    doc_table *table =
-        doc_new_table(doc, local_memory ? "rlrrrrrrrrlrrl" : "rlrrrrrrrlrrl",
-                      doc_text(doc,
-                               "Time|Kernel|Launches~Calls|Blocks|Threads|Regs|Smem|%sPer "
-                               "SM|Occ.|Limited by|Waves|Idle SMs|To try",
-                               local_memory ? "Local|" : ""));
+    doc_table *table = doc_new_table(
+        doc, local_memory ? "rlrrrrrrrrlrrl" : "rlrrrrrrrlrrl",
+        doc_text(doc,
+                 "Time|Kernel|Launches~Calls|Blocks|Threads~Thr.|Regs|Smem|%sPer SM|Occ.|"
+                 "Limited by~Limit|Waves|Idle SMs|To try",
+                 local_memory ? "Local|" : ""));
     table->spare = "Local|Smem|Regs|Waves|Launches|Threads|Occ.|Per SM";
     for (size_t i = 0; i < count; i++)
         add_row(doc, table, &all[i], local_memory);

@@ -42,15 +42,12 @@ GROUP(Built, occplan_cell, "One build of a kernel.")
     MAYBE(launch_bounds, count, k->launch_bounds, "Its own limit on threads.");
 }
 
-static void put_plan_of(json_writer *w, const void *shared)
-{
-    const outcome *o = shared;
-    put_PlanRecord(w, o && o->plan ? &(planned){.gpu = o->gpu, .plan = o->plan} : NULL);
-}
-
 static KIND(outcome, const outcome *, "PlanRecord", "")
 {
-    json_shared(w, v, put_plan_of);
+    if (!json_open(w, v ? v->plan : NULL))
+        return;
+    INCLUDE_SHARED(PlanRecord, (&(planned){.gpu = v->gpu, .plan = v->plan}), v);
+    json_close(w);
 }
 
 RECORD(BestLaunch, cell, "A kernel at its best block size, or as a profiler stated it.")
@@ -210,7 +207,7 @@ RECORD(Cell, cell, "One kernel on one GPU.")
     const occplan_gpu_info *gpu = occplan_gpu_describe(c->gpu);
     MAIN(kernel, gpu_id, state, gate_failed);
     VALUE(kernel, text, c->name, "The kernel's name, demangled.");
-    INCLUDE(Built, c);
+    INCLUDE_SHARED(Built, c, c->kernel);
     VALUE(gpu_id, text, gpu->id, "The GPU's short name.");
     VALUE(gpu_arch, text, gpu->arch->name, "Its compute capability.");
     VALUE(state, text, occplan_state_name(c->state),

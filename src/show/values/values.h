@@ -44,6 +44,14 @@
 
 #define INCLUDE(name, from) members_##name(w, from)
 
+/* The same, written only once for each `identity`. */
+#define INCLUDE_SHARED(name, from, identity)                                                       \
+    if (!json_recall(w, identity)) {                                                               \
+        size_t start = w->text->len;                                                               \
+        INCLUDE(name, from);                                                                       \
+        json_remember(w, identity, start);                                                         \
+    }
+
 /* These may be left out, or null: for NULL, or for a negative number or count. */
 #define MAYBE VALUE
 #define MAYBE_LIST LIST
