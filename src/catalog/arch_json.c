@@ -271,9 +271,7 @@ json_t *occplan_arch_to_json(const occplan_arch *arch)
     for (size_t i = 0; i < arch->carveout_count; i++)
         json_array_append_new(carveouts, json_integer(arch->carveouts[i] / 1024));
     json_object_set_new(object, "carveouts_kib", carveouts);
-    /* Left out where they are the usual ones, so that release 0.1 opens the file too. */
-    if (arch->features != usual_features(arch->major * 10 + arch->minor))
-        json_object_set_new(object, "features", occplan_features_to_json(arch->features));
+    json_object_set_new(object, "features", occplan_features_to_json(arch->features));
     json_object_set_new(object, "rates", occplan_rates_to_json(arch->rates));
     return object;
 }

@@ -43,7 +43,7 @@ ANSWERS = {
     "matmul --gpu h100 --tile 128x128x64 --shape 512x512x512": results.MatmulPlan,
     "matmul --gpu t4 --tile 256x256x128": results.MatmulPlan,
     "matmul --gpu a100 --shape 512x512x512": results.Ranking,
-    "inspect build.log --min-blocks 1": results.Inspection,
+    "inspect build.log --min-blocks 1 --baseline old.log": results.Inspection,
     "inspect app --gpu h100 --threads 128": results.Inspection,
     "inspect profile.txt": results.Inspection,
     "inspect occupancy_only.txt": results.Inspection,

@@ -6,6 +6,7 @@ This shows that src/device asks for and reads the right things. Only tests/gpu s
 import json
 
 import pytest
+from declared import assert_declared
 from released import hold, json_keys
 
 from support import BUILD, Command, codes, rows
@@ -142,11 +143,13 @@ def test_a_failed_call_is_reported_and_leaks_nothing(occplan, command, fault, wo
 
 
 def test_json_keys(occplan):
-    lines = [
-        "verify --launches 20",
-        "verify --pairs 1",
-        "sweep --workload fp32",
-        "pipes",
-        "corun --probe --first threads=256 --second threads=256",
-    ]
+    lines = {
+        "verify --launches 20": "Verification",
+        "verify --pairs 1": "Verification",
+        "sweep --workload fp32": "Sweep",
+        "pipes": "Pipes",
+        "corun --probe --first threads=256 --second threads=256": "ProbedCorun",
+    }
+    for line, kind in lines.items():
+        assert_declared(occplan.json(line, status=(0, 1)), kind)
     hold("json_keys_live", json_keys(occplan, lines))

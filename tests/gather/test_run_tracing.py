@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from declared import assert_declared
 from released import hold, key_paths
 
 from support import causes_of, codes
@@ -34,6 +35,7 @@ def why_not(result):
 def test_a_trace_shows_the_blocks_and_can_be_explained_again(occplan, trace, name):
     script = f"launch(kernel='other'); call('{name}', {TWO_WAVES})"
     result = trace(script, "--save-trace blocks.json")
+    assert_declared(result, "Run")
     seen = result["trace"]
     assert (seen["kernel"], seen["blocks_per_sm"], seen["microseconds"]) == ("work()", 6, 250)
     assert (seen["measured"]["blocks_per_sm"], seen["measured"]["concurrent_blocks"]) == (6, 648)

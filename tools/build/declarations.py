@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[2] / "src/show/values"
 MODULES = ("plans", "observations", "matmuls", "kernels", "commands")  # each may use those before
 
 STRING = r'"(?:[^"\\]|\\.)*"'
-MACRO = r"\b(KIND|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE|(?:MAYBE_)?(?:LIST|INCLUDE)|INCLUDE_SHARED)\("
+MACRO = (
+    r"\b(KIND|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE|(?:MAYBE_)?(?:LIST|INCLUDE)|INCLUDE_SHARED)\("
+)
 
 
 @dataclass
@@ -31,6 +33,19 @@ class Record:
     values: list[Value] = field(default_factory=list)
     includes: list["Record"] = field(default_factory=list)
     may_include: list["Record"] = field(default_factory=list)
+
+
+def all_values(record: Record) -> Iterator[Value]:
+    for other in record.includes:
+        yield from all_values(other)
+    yield from own_values(record)
+
+
+def own_values(record: Record) -> Iterator[Value]:
+    """A base class could not make its fields optional."""
+    yield from record.values
+    for other in record.may_include:
+        yield from (replace(value, optional=True) for value in all_values(other))
 
 
 def arguments(source: str) -> list[str]:

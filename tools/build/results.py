@@ -6,10 +6,9 @@ A file is docs/keys.md, or a module of the package occplan.results.
 import re
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-from declarations import MODULES, Record, Value, read
+from declarations import MODULES, Record, own_values, read
 
 RECORDS = read()
 TYPES = [record for record in RECORDS if record.macro != "GROUP"]
@@ -27,19 +26,6 @@ occplan --gpu h100 --threads 256 --regs 42 --json
 A type with `?` is null, or left out, where the value is unknown or does not apply. The page is
 generated from `src/show/values`.
 """
-
-
-def all_values(record: Record) -> Iterator[Value]:
-    for other in record.includes:
-        yield from all_values(other)
-    yield from own_values(record)
-
-
-def own_values(record: Record) -> Iterator[Value]:
-    """A base class could not make its fields optional."""
-    yield from record.values
-    for other in record.may_include:
-        yield from (replace(value, optional=True) for value in all_values(other))
 
 
 def as_class(record: Record) -> Iterator[str]:

@@ -3,8 +3,9 @@
 
 static KIND(dims, const occplan_dim3 *, "list[int]", "x, y and z")
 {
+    occplan_dim3 dims = v ? *v : (occplan_dim3){0};
     for (json_list list = json_open_list(w, v ? 3 : -1); json_next(w, &list);)
-        put_count(w, list.index == 0 ? v->x : list.index == 1 ? v->y : v->z);
+        put_count(w, (uint32_t[]){dims.x, dims.y, dims.z}[list.index]);
 }
 
 /* A launch that was refused may have asked for 0. */
@@ -44,7 +45,7 @@ GROUP(Built, occplan_cell, "One build of a kernel.")
 
 static KIND(outcome, const outcome *, "PlanRecord", "")
 {
-    if (!json_open(w, v ? v->plan : NULL))
+    if (!json_open(w, v ? v->plan : NULL) || !v)
         return;
     INCLUDE_SHARED(PlanRecord, (&(planned){.gpu = v->gpu, .plan = v->plan}), v);
     json_close(w);

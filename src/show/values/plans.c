@@ -191,7 +191,8 @@ static KIND(mig_profiles, const occplan_gpu_info *, "Record", "")
 RECORD(GpuInfo, occplan_gpu_info, "A GPU of the catalog.")
 {
     size_t sizes = 0;
-    while (r->sm_counts && r->sm_counts[sizes])
+    const uint32_t *sm_counts = r->sm_counts ? r->sm_counts : &(const uint32_t){0};
+    while (sm_counts[sizes])
         sizes++;
     MAIN(id, name, arch, sms, smem_per_sm);
     VALUE(name, text, r->name, "Its full name.");
@@ -206,5 +207,5 @@ RECORD(GpuInfo, occplan_gpu_info, "A GPU of the catalog.")
     VALUE(smem_per_block_optin, bytes, r->arch->smem_per_block_optin,
           "The most for a block that opts in.");
     VALUE(mig, mig_profiles, r, "The SM count of each MIG profile.");
-    LIST(sm_counts, count, sizes, r->sm_counts[i], "The sizes that it is sold in, if several.");
+    LIST(sm_counts, count, sizes, sm_counts[i], "The sizes that it is sold in, if several.");
 }
