@@ -9,6 +9,7 @@
 /* The launch comes back as bytes, so that a lazy plan holds nothing that its caller can change. */
 METHOD(residency)
 {
+    occplan_error error;
     occplan_gpu *gpu = NULL;
     occplan_launch given;
     if (!PyArg_ParseTuple(args, "O&O&", to_gpu, &gpu, to_launch, &given))
@@ -16,7 +17,7 @@ METHOD(residency)
     occplan_residency r = OCCPLAN_RESIDENCY_INIT;
     occplan_launch launch =
         gpu ? occplan_with_block_size(occplan_gpu_describe(gpu), &given) : given;
-    CHECK(occplan_compute_residency(gpu, &launch, &r, &error));
+    CHECK(&error, occplan_compute_residency(gpu, &launch, &r, &error));
     PyObject *in_all = occplan_gpu_describe(gpu)->sms
                            ? PyLong_FromUnsignedLongLong(r.concurrent_blocks)
                            : Py_NewRef(Py_None);
@@ -27,13 +28,14 @@ METHOD(residency)
 
 METHOD(barriers)
 {
+    occplan_error error;
     occplan_gpu *gpu = NULL;
     occplan_launch launch;
     unsigned api_blocks = 0;
     int64_t barriers = 0;
     if (!PyArg_ParseTuple(args, "O&O&I", to_gpu, &gpu, to_launch, &launch, &api_blocks))
         return NULL;
-    CHECK(occplan_infer_barriers(gpu, &launch, api_blocks, &barriers, &error));
+    CHECK(&error, occplan_infer_barriers(gpu, &launch, api_blocks, &barriers, &error));
     return PyLong_FromLongLong(barriers);
 }
 
@@ -66,7 +68,7 @@ METHOD(plan)
         return NULL;
     const planned *p = NULL;
     launch.spill_bytes = origin_spills(&q->origin);
-    CHECK_IN(q->error, plan_launch(q, gpu, &launch, target_blocks, &p));
+    CHECK(q->error, plan_launch(q, gpu, &launch, target_blocks, &p));
     if (smem_assumed)
         note_assumed_smem(p);
     return wrap_answer(&q, &planned_view, p, args);
@@ -80,7 +82,7 @@ METHOD(matmul)
     if (!PyArg_ParseTuple(args, "O&O&", to_gpu, &gpu, to_matmul, &settings))
         return NULL;
     const planned *p = NULL;
-    CHECK_IN(q->error, plan_tile(q, gpu, &settings.matmul, &settings.config, &p));
+    CHECK(q->error, plan_tile(q, gpu, &settings.matmul, &settings.config, &p));
     return wrap_answer(&q, &planned_view, p, args);
 }
 
@@ -104,26 +106,21 @@ METHOD(rank)
         configs[i] = one.config;
     }
     r->configs = configs;
-    CHECK_IN(q->error, rank_configs(q, r));
+    CHECK(q->error, rank_configs(q, r));
     return wrap_answer(&q, &ranking_view, r, args);
 }
 
 METHOD(probe)
 {
     g_autoptr(question) q = python_question();
-    const char *device = NULL;
     occplan_launch launch;
-    const char *path = NULL;
-    if (!PyArg_ParseTuple(args, "sO&O&O&", &device, to_catalog, &q->source.catalog, to_launch,
-                          &launch, to_path, &path))
+    if (!PyArg_ParseTuple(args, "O&O&O&", to_words, q, to_catalog, &q->source.catalog, to_launch,
+                          &launch))
         return NULL;
-    add_flag(q, "device", device);
-    if (path)
-        add_flag(q, "save-trace", path);
     const occplan_trace *trace = NULL;
     const planned *p = NULL;
     CHECK_UNLOCKED(q->error, probe_launch(q, &launch, &trace));
-    CHECK_IN(q->error, plan_probe(q, trace, launch.grid.x != 0, &p));
+    CHECK(q->error, plan_probe(q, trace, launch.grid.x != 0, &p));
     return wrap_answer(&q, &planned_view, p, args);
 }
 
@@ -135,6 +132,6 @@ METHOD(corun)
                           to_launch, &pair->launches[1]))
         return NULL;
     pair->measured = -1;
-    CHECK_IN(q->error, plan_pair(q, pair));
+    CHECK(q->error, plan_pair(q, pair));
     return wrap_answer(&q, &pair_view, pair, args);
 }

@@ -65,12 +65,6 @@ int to_catalog(PyObject *object, void *catalog)
     return to_pointer(object, CATALOG_CAPSULE, catalog);
 }
 
-int to_path(PyObject *object, void *path)
-{
-    *(char **)path = NULL;
-    return object == Py_None || PyBytes_AsStringAndSize(object, path, NULL) == 0;
-}
-
 int to_origin(PyObject *tuple, void *origin)
 {
     kernel_origin *o = origin;
@@ -78,13 +72,21 @@ int to_origin(PyObject *tuple, void *origin)
            PyArg_ParseTuple(tuple, "sLL", &o->name, &o->stack_bytes, &o->spill_bytes);
 }
 
-int to_choice(PyObject *tuple, void *choice)
+int to_words(PyObject *list, void *asked)
 {
-    typed_gpu *typed = choice;
-    gpu_choice *c = &typed->names;
-    *c = (gpu_choice){.prefix = ""};
-    return PyArg_ParseTuple(tuple, "O&zzzzO&", to_path, &c->gpu, &c->arch, &c->device, &c->sms,
-                            &c->mig, to_catalog, &typed->catalog);
+    question *q = asked;
+    q->operands = g_new0(char *, MAX(PyList_Size(list), 0) + 1);
+    for (Py_ssize_t i = 0, operands = 0; i < PyList_Size(list); i++) {
+        const char *name = NULL;
+        const char *value = NULL;
+        if (!PyArg_ParseTuple(PyList_GetItem(list, i), "sy", &name, &value))
+            return false;
+        if (*name)
+            add_flag(q, name, value);
+        else
+            q->operands[operands++] = g_strdup(value);
+    }
+    return true;
 }
 
 enum {

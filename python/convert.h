@@ -20,23 +20,17 @@ PyObject *wrap_gpu(occplan_gpu *gpu);
 PyObject *wrap_catalog(occplan_catalog *catalog);
 PyObject *wrap_json(json_t *value);
 
-/* Converters for "O&". None is a NULL GPU, catalog or path. A path is bytes, and the launch and
- * the settings are dicts of keywords. */
+/* Converters for "O&". None is a NULL GPU or catalog. A launch and a matmul are dicts of keywords.
+ */
 int to_gpu(PyObject *object, void *gpu);
 int to_catalog(PyObject *object, void *catalog);
-int to_path(PyObject *object, void *path);
 int to_launch(PyObject *keywords, void *launch);
 
 /* From None, or a tuple of a name and the bytes of stack and of spills. */
 int to_origin(PyObject *tuple, void *origin);
 
-typedef struct {
-    gpu_choice names;
-    const occplan_catalog *catalog;
-} typed_gpu;
-
-/* From a tuple of gpu (as bytes), arch, device, sms and mig, each a text or None, and a catalog. */
-int to_choice(PyObject *tuple, void *choice);
+/* Into a question, from a list of flags and their values. One without a name is an operand. */
+int to_words(PyObject *list, void *asked);
 
 typedef occplan_status (*key_setter)(void *target, const char *key, const char *value,
                                      occplan_error *error);
@@ -51,14 +45,8 @@ typedef struct {
 
 int to_matmul(PyObject *keywords, void *settings);
 
-/* Each of these returns from the method when the call fails. This one declares its `error`. */
-#define CHECK(call)                                                                                \
-    do {                                                                                           \
-        occplan_error error;                                                                       \
-        CHECK_IN(&error, call);                                                                    \
-    } while (0)
-
-#define CHECK_IN(error, call)                                                                      \
+/* These return from the method when the call fails. */
+#define CHECK(error, call)                                                                         \
     do {                                                                                           \
         if (!succeeded(call, error))                                                               \
             return NULL;                                                                           \
@@ -70,7 +58,7 @@ int to_matmul(PyObject *keywords, void *settings);
         PyThreadState *state = PyEval_SaveThread();                                                \
         occplan_status status = (call);                                                            \
         PyEval_RestoreThread(state);                                                               \
-        CHECK_IN(error, status);                                                                   \
+        CHECK(error, status);                                                                      \
     } while (0)
 
 #define METHOD(name) PyObject *method_##name(G_GNUC_UNUSED PyObject *module, PyObject *args)

@@ -52,7 +52,7 @@ static METHOD(html)
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyMethodDef methods[] = {ENTRY(catalog),   ENTRY(gpu),       ENTRY(gpus),
+    static PyMethodDef methods[] = {ENTRY(catalog),   ENTRY(gpu),       ENTRY(gpu_at),
                                     ENTRY(describe),  ENTRY(gpu_state), ENTRY(gpu_from_state),
                                     ENTRY(residency), ENTRY(keywords),  ENTRY(plan),
                                     ENTRY(batch),     ENTRY(matmul),    ENTRY(rank),

@@ -1,5 +1,6 @@
 /* Catalogs and GPUs. */
 #include "methods.h"
+#include "view.h"
 
 #include "catalog/catalog.h"
 #include "device/experiments.h"
@@ -20,38 +21,39 @@ METHOD(catalog)
 
 METHOD(gpu)
 {
-    typed_gpu typed;
-    g_autoptr(occplan_gpu) gpu = NULL;
-    if (!PyArg_ParseTuple(args, "O&", to_choice, &typed))
+    g_autoptr(question) q = python_question();
+    occplan_gpu *gpu = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&", to_words, q, to_catalog, &q->source.catalog))
         return NULL;
-    typed.names.device = names_gpu(typed.names) ? typed.names.device : "0";
-    gpu_source source = {.catalog = typed.catalog, .ask_device = occplan_ask_device};
+    if (!names_gpu(gpu_flags(q)))
+        add_flag(q, "device", "0");
+    q->source.ask_device = occplan_ask_device;
+    CHECK_UNLOCKED(q->error,
+                   occplan_choose_gpu(&q->source, gpu_flags(q), NULL, false, &gpu, q->error));
+    return wrap_gpu(gpu);
+}
+
+/* The one with this place in the catalog; None past the last. */
+METHOD(gpu_at)
+{
     occplan_error error;
-    CHECK_UNLOCKED(&error, occplan_choose_gpu(&source, typed.names, NULL, false, &gpu, &error));
-    return wrap_gpu(g_steal_pointer(&gpu));
-}
-
-static PyObject *wrap_written(json_writer *w)
-{
-    g_autofree char *text = json_end(w);
-    return PyUnicode_FromString(text);
-}
-
-METHOD(gpus)
-{
     const occplan_catalog *catalog = NULL;
-    if (!PyArg_ParseTuple(args, "O&", to_catalog, &catalog))
+    Py_ssize_t index = 0;
+    occplan_gpu *gpu = NULL;
+    if (!PyArg_ParseTuple(args, "O&n", to_catalog, &catalog, &index))
         return NULL;
-    int64_t count = 0;
-    while (occplan_catalog_gpu_id(catalog, (size_t)count))
-        count++;
+    const char *id = occplan_catalog_gpu_id(catalog, (size_t)index);
+    if (!id)
+        return Py_NewRef(Py_None);
+    CHECK(&error, occplan_gpu_find(catalog, id, &gpu, &error));
+    return wrap_gpu(gpu);
+}
+
+static char *info_as_json(const occplan_gpu *gpu)
+{
     json_writer w = json_begin(NULL, false);
-    for (json_list list = json_open_list(&w, count); json_next(&w, &list);) {
-        g_autoptr(occplan_gpu) gpu = NULL;
-        occplan_gpu_find(catalog, occplan_catalog_gpu_id(catalog, list.index), &gpu, NULL);
-        put_GpuInfo(&w, occplan_gpu_describe(gpu));
-    }
-    return wrap_written(&w);
+    put_GpuInfo(&w, occplan_gpu_describe(gpu));
+    return json_end(&w);
 }
 
 METHOD(describe)
@@ -59,9 +61,8 @@ METHOD(describe)
     occplan_gpu *gpu = NULL;
     if (!PyArg_ParseTuple(args, "O&", to_gpu, &gpu))
         return NULL;
-    json_writer w = json_begin(NULL, false);
-    put_GpuInfo(&w, occplan_gpu_describe(gpu));
-    return wrap_written(&w);
+    g_autofree char *text = info_as_json(gpu);
+    return PyUnicode_FromString(text);
 }
 
 /* A GPU file, and beside it what such a file leaves out. */
@@ -71,9 +72,7 @@ METHOD(gpu_state)
     if (!PyArg_ParseTuple(args, "O&", to_gpu, &gpu))
         return NULL;
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
-    json_writer w = json_begin(NULL, false);
-    put_GpuInfo(&w, info);
-    g_autofree char *text = json_end(&w);
+    g_autofree char *text = info_as_json(gpu);
     g_autoptr(json_t) listed = json_loads(text, 0, NULL);
     return wrap_json(json_pack("{so sO sO si so so so}", "file", occplan_gpu_as_json(gpu),
                                "aliases", json_object_get(listed, "aliases"), "profiles",
@@ -110,12 +109,13 @@ static occplan_gpu *with_state(const occplan_gpu *from_file, const json_t *state
 
 METHOD(gpu_from_state)
 {
+    occplan_error error;
     const char *text = NULL;
     g_autoptr(json_t) state = NULL;
     g_autoptr(occplan_gpu) from_file = NULL;
     if (!PyArg_ParseTuple(args, "s", &text))
         return NULL;
-    CHECK(occplan_json_parse(text, strlen(text), "the pickled GPU", &state, &error));
-    CHECK(occplan_gpu_from_json(NULL, json_object_get(state, "file"), &from_file, &error));
+    CHECK(&error, occplan_json_parse(text, strlen(text), "the pickled GPU", &state, &error));
+    CHECK(&error, occplan_gpu_from_json(NULL, json_object_get(state, "file"), &from_file, &error));
     return wrap_gpu(with_state(from_file, state));
 }

@@ -7,7 +7,7 @@
 /* gpu.c */
 METHOD(catalog);
 METHOD(gpu);
-METHOD(gpus);
+METHOD(gpu_at);
 METHOD(describe);
 METHOD(gpu_state);
 METHOD(gpu_from_state);

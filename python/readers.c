@@ -44,24 +44,6 @@ static occplan_status add_keyword(void *asked, const char *key, const char *valu
     return OCCPLAN_OK;
 }
 
-/* From a list of names and values. One without a name is an operand. */
-static int to_words(PyObject *list, void *asked)
-{
-    question *q = asked;
-    q->operands = g_new0(char *, MAX(PyList_Size(list), 0) + 1);
-    for (Py_ssize_t i = 0, operands = 0; i < PyList_Size(list); i++) {
-        const char *name = NULL;
-        const char *value = NULL;
-        if (!PyArg_ParseTuple(PyList_GetItem(list, i), "sy", &name, &value))
-            return false;
-        if (*name)
-            add_flag(q, name, value);
-        else
-            q->operands[operands++] = g_strdup(value);
-    }
-    return true;
-}
-
 static int to_gpus(PyObject *list, void *gpus)
 {
     for (Py_ssize_t i = 0; i < PyList_Size(list); i++) {
@@ -109,12 +91,13 @@ static METHOD(explain)
 /* The first kernel of machine code in memory. */
 static METHOD(cubin)
 {
+    occplan_error error;
     PyObject *code = NULL;
     g_autoptr(occplan_kernels) kernels = NULL;
     if (!PyArg_ParseTuple(args, "S", &code))
         return NULL;
-    CHECK(occplan_kernels_parse(PyBytes_AsString(code), (size_t)PyBytes_Size(code), "kernel", NULL,
-                                &kernels, &error));
+    CHECK(&error, occplan_kernels_parse(PyBytes_AsString(code), (size_t)PyBytes_Size(code),
+                                        "kernel", NULL, &kernels, &error));
     const occplan_kernel *kernel = occplan_kernels_at(kernels, 0);
     if (!kernel)
         return PyErr_Format(PyExc_ValueError, "kernel: it has no machine code");

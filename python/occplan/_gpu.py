@@ -2,6 +2,7 @@ import json
 import os
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import count, takewhile
 from typing import Protocol, runtime_checkable
 
 from . import _core
@@ -44,7 +45,7 @@ class Gpu:
         *,
         catalog: Path | None = None,
     ) -> None:
-        self.handle = _core.gpu(as_typed(gpu, arch, device, sms, mig, read_catalog(catalog)))
+        self.handle = _core.gpu(as_typed(gpu, arch, device, sms, mig), read_catalog(catalog))
 
     @property
     def info(self) -> GpuInfo:
@@ -81,14 +82,25 @@ def read_catalog(path: Path | None) -> object:
     return None if path is None else _core.catalog(os.fsencode(path))
 
 
+def words_of(**flags: object) -> list[tuple[str, bytes]]:
+    """Keywords as the command's flags, without those that are None."""
+    return [
+        (
+            key.rstrip("_").replace("_", "-"),
+            os.fsencode(v if isinstance(v, bytes | os.PathLike) else str(v)),
+        )
+        for key, v in flags.items()
+        if v is not None
+    ]
+
+
 def as_typed(
-    gpu: GpuName | None = None,
-    arch: str | float | None = None,
-    device: int | None = None,
-    sms: int | None = None,
-    mig: str | None = None,
-    catalog: object = None,
-) -> tuple[object, ...]:
+    gpu: GpuName | None,
+    arch: str | float | None,
+    device: int | None,
+    sms: int | None,
+    mig: str | None,
+) -> list[tuple[str, bytes]]:
     """The choice as it would be typed, so that the library makes it as it does for the command."""
     if isinstance(gpu, bytes | os.PathLike):
         gpu = os.path.join(os.curdir, os.fsdecode(gpu))
@@ -98,8 +110,7 @@ def as_typed(
         raise TypeError(
             f"gpu: expected a name, a file, a Gpu or PyTorch's device properties, not {gpu!r:.60}"
         )
-    texts = (None if other is None else str(other) for other in (arch, device, sms, mig))
-    return (None if gpu is None else os.fsencode(gpu), *texts, catalog)
+    return words_of(gpu=gpu, arch=arch, device=device, sms=sms, mig=mig)
 
 
 @lru_cache(maxsize=256)
@@ -130,18 +141,6 @@ def choose(
     return gpu.handle
 
 
-def words_of(**flags: object) -> list[tuple[str, bytes]]:
-    """Keywords as the command's flags, without those that are None."""
-    return [
-        (
-            key.rstrip("_").replace("_", "-"),
-            os.fsencode(v if isinstance(v, bytes | os.PathLike) else str(v)),
-        )
-        for key, v in flags.items()
-        if v is not None
-    ]
-
-
 def choose_later(
     gpu: Gpu | GpuName | None,
     arch: str | float | None,
@@ -153,8 +152,7 @@ def choose_later(
     """Flags, a Gpu's handle and a catalog, for the library to choose: a file may name the GPU."""
     if isinstance(gpu, Gpu):
         return [], [choose(gpu, arch, device, sms, mig, catalog)], None
-    words = words_of(gpu=as_typed(gpu)[0], arch=arch, device=device, sms=sms, mig=mig)
-    return words, [], read_catalog(catalog)
+    return as_typed(gpu, arch, device, sms, mig), [], read_catalog(catalog)
 
 
 Gpus = Gpu | GpuName | Iterable[Gpu | GpuName]
@@ -171,4 +169,5 @@ def list_gpus(given: Gpus, catalog: Path | None = None) -> list[Gpu]:
 
 def gpus(*, catalog: Path | None = None) -> list[GpuInfo]:
     """The built-in GPUs, and those of `catalog`."""
-    return Table(typed(GpuInfo, gpu) for gpu in json.loads(_core.gpus(read_catalog(catalog))))
+    known = read_catalog(catalog)
+    return Table(map(describe, takewhile(bool, (_core.gpu_at(known, i) for i in count()))))

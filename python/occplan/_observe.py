@@ -1,7 +1,7 @@
 import os
 
 from . import _core
-from ._gpu import Gpu, GpuName, Path, choose_later, read_catalog
+from ._gpu import Gpu, GpuName, Path, choose_later, read_catalog, words_of
 from ._launch import Launch
 from ._record import parse
 from ._typing import Unpack
@@ -16,8 +16,8 @@ def probe(
     **launch: Unpack[Launch],
 ) -> Probe:
     """Launches it on a live GPU, in a context of its own, and counts the blocks."""
-    path = None if save_trace is None else os.fsencode(save_trace)
-    return parse(Probe, _core.probe(str(device), read_catalog(catalog), launch, path))
+    words = words_of(device=device, save_trace=save_trace)
+    return parse(Probe, _core.probe(words, read_catalog(catalog), launch))
 
 
 def inspect(

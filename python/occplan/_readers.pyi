@@ -1,6 +1,4 @@
-from ._core import _Answer, _Keywords, _Origin
-
-_Words = list[tuple[str, bytes]]  # flags and their values; one without a name is an operand
+from ._core import _Answer, _Keywords, _Origin, _Words
 
 def inspect(
     words: _Words, gpus: list[object], catalog: object, launch: _Keywords, /

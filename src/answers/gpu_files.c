@@ -23,14 +23,3 @@ occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
     return occplan_choose_gpu_by(by_name_or_file, source, choice, fallback, probe_groups, gpu,
                                  error);
 }
-
-occplan_status occplan_need_gpu(gpu_source *source, gpu_choice choice, const occplan_gpu *fallback,
-                                bool probe_groups, occplan_gpu **gpu, occplan_error *error)
-{
-    TRY(occplan_choose_gpu(source, choice, fallback, probe_groups, gpu, error));
-    if (!*gpu)
-        return FAIL(
-            error, OCCPLAN_NO_GPU,
-            "this machine has no GPU to ask; name one with --gpu (occplan gpus lists them)");
-    return OCCPLAN_OK;
-}

@@ -1,6 +1,6 @@
 /* Choosing a GPU from what was typed. */
-#ifndef OCCPLAN_SURVEY_GPUS_H
-#define OCCPLAN_SURVEY_GPUS_H
+#ifndef OCCPLAN_ANSWERS_GPUS_H
+#define OCCPLAN_ANSWERS_GPUS_H
 
 #include "autoptr.h"
 #include "support/error.h"
@@ -31,10 +31,6 @@ static inline bool names_gpu(gpu_choice choice)
 occplan_status occplan_choose_gpu(gpu_source *source, gpu_choice choice,
                                   const occplan_gpu *fallback, bool probe_groups, occplan_gpu **gpu,
                                   occplan_error *error);
-
-/* The same, but there must be one. */
-occplan_status occplan_need_gpu(gpu_source *source, gpu_choice choice, const occplan_gpu *fallback,
-                                bool probe_groups, occplan_gpu **gpu, occplan_error *error);
 
 typedef occplan_status (*gpu_finder)(const occplan_catalog *catalog, const char *name,
                                      occplan_gpu **gpu, occplan_error *error);

@@ -11,9 +11,13 @@ occplan_status need_gpu(question *q, const occplan_gpu *fallback, bool probe_gro
 {
     occplan_gpu *chosen = NULL;
     if (!gpu_at_hand(q))
-        TRY(occplan_need_gpu(&q->source, gpu_flags(q), fallback, probe_groups, &chosen, q->error));
+        TRY(occplan_choose_gpu(&q->source, gpu_flags(q), fallback, probe_groups, &chosen,
+                               q->error));
     *gpu = chosen ? KEEP(q, chosen, occplan_gpu_free) : gpu_at_hand(q);
-    return OCCPLAN_OK;
+    return *gpu ? OCCPLAN_OK
+                : FAIL(q->error, OCCPLAN_NO_GPU,
+                       "this machine has no GPU to ask; name one with --gpu (occplan gpus lists "
+                       "them)");
 }
 
 occplan_status choose_gpus(question *q, const occplan_gpu *fallback, bool probe_groups,

@@ -1,6 +1,6 @@
 /* What to check, from calls or from a project file. */
-#ifndef OCCPLAN_SURVEY_PROJECT_H
-#define OCCPLAN_SURVEY_PROJECT_H
+#ifndef OCCPLAN_ANSWERS_CHECK_PROJECT_H
+#define OCCPLAN_ANSWERS_CHECK_PROJECT_H
 
 #include "answers/kernels/survey.h"
 
