@@ -1,5 +1,7 @@
 #include "advice/findings.h"
 
+#include "support/arena.h"
+
 typedef struct {
     occplan_finding public;
     finding_code code;
@@ -33,7 +35,7 @@ occplan_findings *occplan_findings_new(void)
 {
     occplan_findings *findings = g_new(occplan_findings, 1);
     findings->items = g_ptr_array_new_with_free_func(g_free);
-    findings->texts = g_ptr_array_new_with_free_func(g_free);
+    findings->arena = arena_new();
     return findings;
 }
 
@@ -42,21 +44,15 @@ void occplan_findings_free(occplan_findings *findings)
     if (!findings)
         return;
     g_ptr_array_unref(findings->items);
-    g_ptr_array_unref(findings->texts);
+    g_ptr_array_unref(findings->arena);
     g_free(findings);
-}
-
-static const char *keep(occplan_findings *findings, char *text)
-{
-    g_ptr_array_add(findings->texts, text);
-    return text;
 }
 
 const char *occplan_findings_text(occplan_findings *findings, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    const char *text = keep(findings, g_strdup_vprintf(format, arguments));
+    const char *text = arena_keep(findings->arena, g_strdup_vprintf(format, arguments));
     va_end(arguments);
     return text;
 }
@@ -69,7 +65,7 @@ occplan_finding *occplan_findings_add(occplan_findings *findings, finding_code c
     occplan_finding *finding = &listed->public;
     va_list arguments;
     va_start(arguments, format);
-    finding->message = keep(findings, g_strdup_vprintf(format, arguments));
+    finding->message = arena_keep(findings->arena, g_strdup_vprintf(format, arguments));
     va_end(arguments);
     g_ptr_array_add(findings->items, finding);
     return finding;
@@ -79,10 +75,10 @@ occplan_finding *occplan_findings_copy(occplan_findings *findings, const occplan
 {
     occplan_finding *copy = occplan_findings_add(findings, occplan_code_of(finding),
                                                  finding->confidence, "%s", finding->message);
-    copy->evidence = keep(findings, g_strdup(finding->evidence));
-    copy->experiment = keep(findings, g_strdup(finding->experiment));
-    copy->fix = keep(findings, g_strdup(finding->fix));
-    copy->cuda_error = keep(findings, g_strdup(finding->cuda_error));
+    copy->evidence = arena_text(findings->arena, finding->evidence);
+    copy->experiment = arena_text(findings->arena, finding->experiment);
+    copy->fix = arena_text(findings->arena, finding->fix);
+    copy->cuda_error = arena_text(findings->arena, finding->cuda_error);
     return copy;
 }
 

@@ -26,7 +26,7 @@ const occplan_finding *occplan_findings_find(const occplan_findings *findings, f
 
 struct occplan_findings {
     GPtrArray *items;
-    GPtrArray *texts;
+    GPtrArray *arena; /* their texts, and whatever else is to live as long */
 };
 
 occplan_findings *occplan_findings_new(void);

@@ -69,7 +69,7 @@ static char *line_for(const occplan_launch *before, const occplan_launch *after,
 }
 
 static occplan_gain *gain_between(const occplan_launch *before, const occplan_launch *after,
-                                  const occplan_residency *result, GPtrArray *arena)
+                                  occplan_residency result, GPtrArray *arena)
 {
     occplan_gain *gain = ARENA_ARRAY(arena, occplan_gain, 1);
     occplan_change *changes = ARENA_ARRAY(arena, occplan_change, KNOB_COUNT);
@@ -87,21 +87,20 @@ static occplan_gain *gain_between(const occplan_launch *before, const occplan_la
         }
     }
     gain->changes = changes;
-    gain->blocks_per_sm = result->blocks_per_sm;
-    gain->occupancy = result->occupancy;
+    gain->blocks_per_sm = result.blocks_per_sm;
+    gain->occupancy = result.occupancy;
     gain->message = arena_keep(arena, g_string_free(text, FALSE));
-    gain->line = arena_keep(arena, line_for(before, after, result->blocks_per_sm));
+    gain->line = arena_keep(arena, line_for(before, after, result.blocks_per_sm));
     gain->risk = arena_keep(arena, g_string_free(risk, FALSE));
     return gain;
 }
 
-void occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch, GPtrArray *arena,
-                        GPtrArray *gains)
+size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                          GPtrArray *arena, const occplan_gain *gains[MOST_GAINS])
 {
     occplan_launch changed[MOST_GAINS];
     size_t count = occplan_find_gains(gpu, launch, changed);
-    for (size_t i = 0; i < count; i++) {
-        occplan_residency result = occplan_residency_of(gpu, &changed[i]);
-        g_ptr_array_add(gains, gain_between(launch, &changed[i], &result, arena));
-    }
+    for (size_t i = 0; i < count; i++)
+        gains[i] = gain_between(launch, &changed[i], occplan_residency_of(gpu, &changed[i]), arena);
+    return count;
 }

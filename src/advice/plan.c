@@ -1,14 +1,10 @@
 #include "advice/plan.h"
 
-#include "support/arena.h"
-
 typedef struct {
     occplan_plan public;
     occplan_launch launch;
     occplan_residency residency;
-    occplan_findings *findings;
-    GPtrArray *gains;
-    GPtrArray *arena;
+    const occplan_gain *gains[MOST_GAINS];
 } whole_plan;
 
 const char *occplan_version(void)
@@ -52,36 +48,29 @@ occplan_status occplan_plan_launch(const occplan_gpu *gpu, const occplan_launch 
     whole_plan *whole = g_new(whole_plan, 1);
     whole->launch = checked;
     whole->residency = occplan_residency_of(info, &checked);
-    whole->findings = occplan_findings_new();
-    whole->gains = g_ptr_array_new();
-    whole->arena = arena_new();
-    occplan_list_gains(info, &checked, whole->arena, whole->gains);
+    occplan_findings *findings = occplan_findings_new();
     uint32_t blocks = whole->residency.blocks_per_sm;
     whole->public = (occplan_plan){
         .launch = &whole->launch,
         .residency = &whole->residency,
-        .findings = whole->findings,
-        .gains = (const occplan_gain *const *)whole->gains->pdata,
-        .gain_count = whole->gains->len,
+        .findings = findings,
+        .gains = whole->gains,
+        .gain_count = occplan_list_gains(info, &checked, findings->arena, whole->gains),
         .headroom_regs = blocks ? occplan_largest_keeping(info, &checked, KNOB_REGS, MOST_REGS,
                                                           ALL_RESOURCES, blocks)
                                 : -1,
         .headroom_smem = blocks ? occplan_smem_headroom(info, &checked, blocks) : -1,
         .threads_chosen = choose_threads,
     };
-    occplan_note_refusals(info, &whole->public, whole->findings);
-    occplan_note_remarks(info, &whole->public, whole->findings);
+    occplan_note_refusals(info, &whole->public, findings);
+    occplan_note_remarks(info, &whole->public, findings);
     *plan = &whole->public;
     return OCCPLAN_OK;
 }
 
 void occplan_plan_free(occplan_plan *plan)
 {
-    if (!plan)
-        return;
-    whole_plan *whole = (whole_plan *)plan;
-    occplan_findings_free(whole->findings);
-    g_ptr_array_unref(whole->gains);
-    g_ptr_array_unref(whole->arena);
-    g_free(whole);
+    if (plan)
+        occplan_findings_free((occplan_findings *)plan->findings);
+    g_free(plan);
 }

@@ -6,9 +6,9 @@
 #include "launch/launch.h"
 #include "model/search.h"
 
-/* Appends occplan_gain pointers to `gains`; they live in `arena`. */
-void occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch, GPtrArray *arena,
-                        GPtrArray *gains);
+/* Returns how many there are. They live in `arena`. */
+size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                          GPtrArray *arena, const occplan_gain *gains[MOST_GAINS]);
 
 /* With its line and its risk. It lives as long as `findings`. */
 static inline const char *occplan_gain_in_words(const occplan_gain *gain,
