@@ -70,11 +70,9 @@ static bool has_cause(const refusal *r)
 static void blame_plan(const refusal *r, const occplan_launch *launch)
 {
     g_autoptr(occplan_plan) plan = NULL;
-    if (occplan_plan_launch(r->gpu, launch, &plan, NULL) != OCCPLAN_OK ||
-        plan->residency->launchable)
-        return;
-    for (size_t i = 0; occplan_findings_at(plan->findings, i); i++)
-        occplan_findings_copy(r->findings, occplan_findings_at(plan->findings, i));
+    if (occplan_plan_launch(r->gpu, launch, &plan, NULL) == OCCPLAN_OK &&
+        !plan->residency->launchable)
+        occplan_findings_extend(r->findings, plan->findings);
 }
 
 static void blame_attribute(const refusal *r)

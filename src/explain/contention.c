@@ -18,16 +18,10 @@ typedef struct {
 } company;
 
 typedef struct {
-    uint64_t time;
+    uint64_t time; /* first, for compare_times */
     uint32_t block;
     int32_t change;
 } event;
-
-static int by_time(const void *a, const void *b)
-{
-    return (((const event *)a)->time > ((const event *)b)->time) -
-           (((const event *)a)->time < ((const event *)b)->time);
-}
 
 /* The block-nanoseconds that one SM, TPC or chip has run so far. */
 typedef struct {
@@ -54,7 +48,7 @@ static company *measure_company(const inquiry *q, const occplan_block_record *bl
         events[2 * i + 1] = (event){blocks[i].end_ns, (uint32_t)i, -1};
         first_end = MIN(first_end, blocks[i].end_ns);
     }
-    qsort(events, 2 * count, sizeof *events, by_time);
+    qsort(events, 2 * count, sizeof *events, compare_times);
     size_t ids = occplan_trace_summarize(q->trace)->sm_id_count;
     g_autofree meter *sms = g_new0(meter, ids);
     g_autofree meter *tpcs = g_new0(meter, ids);

@@ -23,9 +23,7 @@ const char *occplan_what_fits(const inquiry *q)
 
 static void explain_refusal(inquiry *q, bool was_refused)
 {
-    const occplan_finding *finding = NULL;
-    for (size_t i = 0; (finding = occplan_findings_at(q->result->plan->findings, i)); i++)
-        occplan_findings_copy(q->causes, finding);
+    occplan_findings_extend(q->causes, q->result->plan->findings);
     q->result->limits_explain_it = was_refused;
     q->result->verdict = was_refused
                              ? "Resource limits explain it: this launch cannot run."

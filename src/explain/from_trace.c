@@ -74,8 +74,7 @@ static void blame_hidden_limit(reading *r)
     const occplan_finding *first = occplan_findings_at(suspects, 0);
     r->hidden_limit =
         first->confidence <= OCCPLAN_LIKELY ? occplan_code_of(first) : CODE_UNEXPLAINED;
-    for (size_t i = 0; occplan_findings_at(suspects, i); i++)
-        occplan_findings_copy(q->causes, occplan_findings_at(suspects, i));
+    occplan_findings_extend(q->causes, suspects);
 }
 
 static void blame(reading *r, idle_kind kind, double share)

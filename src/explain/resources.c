@@ -6,13 +6,18 @@ typedef struct {
     uint32_t fewest_blocks;
 } span;
 
+static uint32_t blocks_with(const inquiry *q, occplan_knob knob, int64_t value)
+{
+    occplan_launch turned = occplan_turn_knob(q->launch, knob, value);
+    return occplan_residency_of(q->gpu, &turned).blocks_per_sm;
+}
+
 static span values_giving(const inquiry *q, occplan_knob knob, int64_t from, int64_t to,
                           uint32_t per_sm)
 {
     span found = {-1, -1, q->planned->blocks_per_sm};
     for (int64_t value = from; value <= to; value++) {
-        occplan_launch turned = occplan_turn_knob(q->launch, knob, value);
-        uint32_t blocks = occplan_residency_of(q->gpu, &turned).blocks_per_sm;
+        uint32_t blocks = blocks_with(q, knob, value);
         if (blocks)
             found.fewest_blocks = MIN(found.fewest_blocks, blocks);
         if (blocks == per_sm && per_sm) {
@@ -155,16 +160,13 @@ void occplan_blame_early_exit(inquiry *q, uint32_t per_sm)
 
 void occplan_suspect_surplus(inquiry *q, uint32_t per_sm)
 {
-    if (q->launch->carveout != OCCPLAN_NO_CARVEOUT) {
-        occplan_launch unhinted = occplan_turn_knob(q->launch, KNOB_CARVEOUT, OCCPLAN_NO_CARVEOUT);
-        if (per_sm <= occplan_residency_of(q->gpu, &unhinted).blocks_per_sm) {
-            occplan_finding *finding =
-                CAUSE(q, CODE_CARVEOUT, q->gpu->arch->measured ? OCCPLAN_POSSIBLE : OCCPLAN_LIKELY,
-                      "The driver chose a larger carve-out than the hint asks for.");
-            finding->evidence =
-                "The hint is only a preference, and this many blocks fit without it.";
-            finding->experiment = TEXT(q, "`occplan probe %s`", q->flags);
-        }
+    if (q->launch->carveout != OCCPLAN_NO_CARVEOUT &&
+        per_sm <= blocks_with(q, KNOB_CARVEOUT, OCCPLAN_NO_CARVEOUT)) {
+        occplan_finding *finding =
+            CAUSE(q, CODE_CARVEOUT, q->gpu->arch->measured ? OCCPLAN_POSSIBLE : OCCPLAN_LIKELY,
+                  "The driver chose a larger carve-out than the hint asks for.");
+        finding->evidence = "The hint is only a preference, and this many blocks fit without it.";
+        finding->experiment = TEXT(q, "`occplan probe %s`", q->flags);
     }
     if (occplan_early_exits_allow(q, per_sm))
         occplan_blame_early_exit(q, per_sm);
@@ -185,13 +187,11 @@ void occplan_name_known_limits(inquiry *q)
     const occplan_residency *planned = q->planned;
     occplan_finding *finding = occplan_note_carveout_loss(q->gpu, q->launch, planned, q->causes);
     if (finding) {
-        occplan_launch unhinted = occplan_turn_knob(q->launch, KNOB_CARVEOUT, OCCPLAN_NO_CARVEOUT);
         finding->experiment = "Run again without the hint.";
-        occplan_weigh_causes(
-            q, loss_against(q, occplan_residency_of(q->gpu, &unhinted).blocks_per_sm));
+        occplan_weigh_causes(q,
+                             loss_against(q, blocks_with(q, KNOB_CARVEOUT, OCCPLAN_NO_CARVEOUT)));
     }
-    occplan_launch one_barrier = occplan_turn_knob(q->launch, KNOB_BARRIERS, 1);
-    uint32_t possible = occplan_residency_of(q->gpu, &one_barrier).blocks_per_sm;
+    uint32_t possible = blocks_with(q, KNOB_BARRIERS, 1);
     if (possible > planned->blocks_per_sm) {
         finding =
             CAUSE(q, CODE_BARRIERS, OCCPLAN_CERTAIN,
