@@ -9,7 +9,8 @@
 
 enum {
     MATMUL_LONGEST_SIDE = 1 << 16,
-    MATMUL_MOST_SMALL = 4096
+    MATMUL_MOST_SMALL = 4096,
+    MOST_ALTERNATIVES = 4
 };
 
 typedef struct {
@@ -128,6 +129,10 @@ void occplan_estimate_registers(const matmul_problem *problem, matmul_kernel *ke
 
 /* Without a grid. */
 occplan_launch occplan_matmul_launch(const matmul_kernel *kernel);
+
+/* Counts a few configs that can launch, the nearest first. `config` has its defaults. */
+size_t occplan_nearest_configs(const matmul_problem *problem, const occplan_matmul_config *config,
+                               occplan_matmul_config nearest[MOST_ALTERNATIVES]);
 
 /* The base-2 logarithm, rounded down; 0 for 0. */
 static inline int doublings(uint32_t value)

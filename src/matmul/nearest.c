@@ -1,10 +1,9 @@
 /* The configs nearest to one that cannot launch. */
-#include "matmul/nearest.h"
+#include "matmul/matmul.h"
 
 #include <math.h>
 
 enum {
-    MOST_ALTERNATIVES = 4,
     CHOICES = 6,
     KNOBS = 5
 };
@@ -67,7 +66,8 @@ static bool goes_beyond(occplan_matmul_config candidate, occplan_matmul_config n
     return true;
 }
 
-GArray *occplan_nearest_configs(const matmul_problem *problem, const occplan_matmul_config *config)
+size_t occplan_nearest_configs(const matmul_problem *problem, const occplan_matmul_config *config,
+                               occplan_matmul_config nearest[MOST_ALTERNATIVES])
 {
     occplan_matmul_config original = *config;
     original.smem = original.regs = 0;
@@ -89,15 +89,14 @@ GArray *occplan_nearest_configs(const matmul_problem *problem, const occplan_mat
             g_array_append_val(found, candidate);
     }
     g_array_sort(found, by_distance);
-    GArray *nearest = g_array_new(FALSE, FALSE, sizeof(occplan_matmul_config));
-    for (size_t i = 0; i < found->len && nearest->len < MOST_ALTERNATIVES; i++) {
+    size_t count = 0;
+    for (size_t i = 0; i < found->len && count < MOST_ALTERNATIVES; i++) {
         occplan_matmul_config candidate = g_array_index(found, neighbour, i).config;
         bool news = true;
-        for (size_t j = 0; j < nearest->len; j++)
-            news = news && !goes_beyond(candidate, g_array_index(nearest, occplan_matmul_config, j),
-                                        original);
+        for (size_t j = 0; j < count; j++)
+            news = news && !goes_beyond(candidate, nearest[j], original);
         if (news)
-            g_array_append_val(nearest, candidate);
+            nearest[count++] = candidate;
     }
-    return nearest;
+    return count;
 }

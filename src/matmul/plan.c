@@ -1,5 +1,4 @@
 /* One config in full. */
-#include "matmul/nearest.h"
 #include "matmul/timing.h"
 
 #include "advice/findings.h"
@@ -12,7 +11,7 @@ typedef struct {
     matmul_kernel kernel;
     occplan_plan *plan;
     occplan_findings *findings;
-    GArray *alternatives;
+    occplan_matmul_config alternatives[MOST_ALTERNATIVES];
 } whole_plan;
 
 static void note_bank_conflicts(whole_plan *whole)
@@ -157,9 +156,9 @@ static void fill_in(whole_plan *whole, const occplan_matmul_config *given, uint6
         count_work(whole);
     if (whole->problem.refusal || (!refusal && whole->plan->residency->blocks_per_sm))
         return;
-    whole->alternatives = occplan_nearest_configs(&whole->problem, &kernel->config);
-    whole->public.alternatives = (const occplan_matmul_config *)whole->alternatives->data;
-    whole->public.alternative_count = whole->alternatives->len;
+    whole->public.alternatives = whole->alternatives;
+    whole->public.alternative_count =
+        occplan_nearest_configs(&whole->problem, &kernel->config, whole->alternatives);
 }
 
 occplan_status occplan_plan_matmul(const occplan_gpu *gpu, const occplan_matmul *matmul,
@@ -199,6 +198,5 @@ void occplan_matmul_plan_free(occplan_matmul_plan *plan)
     whole_plan *whole = (whole_plan *)plan;
     occplan_plan_free(whole->plan);
     occplan_findings_free(whole->findings);
-    g_clear_pointer(&whole->alternatives, g_array_unref);
     g_free(whole);
 }

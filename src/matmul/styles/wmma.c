@@ -40,7 +40,6 @@ static void derive(const matmul_problem *problem, matmul_kernel *kernel)
         config->num_stages * (operand_bytes(problem, config) +
                               (uint64_t)(config->block_m + config->block_n) * config->skew);
     kernel->smem_epilogue = (uint64_t)config->block_m * config->block_n * problem->sum_bytes;
-    kernel->smem_estimated = false;
     /* Its fragments for tf32 and int8 are built from the shallower shape. */
     kernel->shallow_mma = problem->in_bytes != 2;
     double sums = sums_per_thread(problem, config, config->num_warps);
