@@ -42,13 +42,8 @@ def _of_triton(kernel: Any) -> Facts:
         launch["tmem_columns"] = columns
     if metadata.num_ctas > 1:
         launch["cluster"] = metadata.num_ctas
-    if getattr(metadata, "launch_cooperative_grid", False):
-        launch["cooperative"] = True
+    launch["cooperative"] = bool(getattr(metadata, "launch_cooperative_grid", False))
     return Facts(Origin(metadata.name, stack, spills), [arch], launch)
-
-
-def _cooperative(is_so: bool) -> dict[str, Any]:
-    return {"cooperative": True} if is_so else {}
 
 
 def _of_cupy(kernel: Any) -> Facts:
@@ -63,7 +58,7 @@ def _of_cupy(kernel: Any) -> Facts:
         kernel, cooperative = kernel.kernel, kernel.enable_cooperative_groups
     elif type(kernel).__name__ != "Function":
         raise _wrong_object(kernel, "a RawKernel, or what RawModule.get_function returns")
-    return facts_of_function(kernel.ptr, **_cooperative(cooperative))
+    return facts_of_function(kernel.ptr, cooperative=bool(cooperative))
 
 
 def _address(handle: Any) -> int:
@@ -89,7 +84,7 @@ def _of_numba(kernel: Any) -> Facts:
         raise _wrong_object(kernel, "a kernel of numba.cuda.jit")
     address = _address(kernel._codelibrary.get_cufunc().handle)
     name = kernel.py_func.__name__ if hasattr(kernel, "py_func") else None
-    return facts_of_function(address, name, **launch, **_cooperative(kernel.cooperative))
+    return facts_of_function(address, name, **launch, cooperative=bool(kernel.cooperative))
 
 
 def _of_cuda_core(kernel: Any) -> Facts:

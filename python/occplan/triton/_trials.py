@@ -1,15 +1,14 @@
 """What the compiler has said so far about the configs of one call that is being tuned."""
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 from ._call import Call
-from ._cells import Compiler, Question, cell_of
+from ._cells import Question, cell_of
 from ._compiler import Allocation, Dots
 from ._report import Cell
 from ._stand_in import Target
-from ._workers import build, measure
+from ._workers import measure
 
 
 class Trials:
@@ -20,22 +19,20 @@ class Trials:
         self._cells: dict[int, Cell] = {}
         self._dots: Dots | None = None
 
-    def _ask(self, configs: Sequence[Any], compiler: Compiler) -> None:
+    def _ask(self, configs: Sequence[Any], full_compile: bool) -> None:
         questions = [Question(self.call, config, self.target) for config in configs]
-        for question, outcome in zip(
-            questions, compiler([q.job() for q in questions]), strict=True
-        ):
+        outcomes = measure([q.job() for q in questions], full_compile, may_fork=False)
+        for question, outcome in zip(questions, outcomes, strict=True):
             self._cells[id(question.config)] = cell_of(question, outcome)
             if isinstance(outcome, Allocation):
                 self._dots = self._dots or outcome.dots
 
     def measure(self, configs: Sequence[Any]) -> None:
-        new = [config for config in configs if id(config) not in self._cells]
-        self._ask(new, partial(measure, may_fork=False))
+        self._ask([c for c in configs if id(c) not in self._cells], full_compile=False)
 
     def build(self, configs: Sequence[Any]) -> None:
         """In full: ptxas may still refuse, and Triton then finds the kernels in its cache."""
-        self._ask(self.not_refused(configs), build)
+        self._ask(self.not_refused(configs), full_compile=True)
 
     def cell(self, config: Any) -> Cell:
         return self._cells[id(config)]

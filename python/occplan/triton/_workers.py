@@ -87,13 +87,6 @@ def _with_progress(finished: Finished, total: int) -> Finished:
         print(end="\033[K", file=sys.stderr, flush=True)
 
 
-def build(jobs: Sequence[Job | Refusal]) -> list[Outcome]:
-    """Compiles in full, into Triton's cache."""
-    keyed = {key_of(job): job for job in jobs if isinstance(job, Job)}
-    outcomes = dict(_in_threads(keyed, False))
-    return [outcomes[key_of(job)] if isinstance(job, Job) else job for job in jobs]
-
-
 def measure(
     jobs: Sequence[Job | Refusal],
     full_compile: bool = False,
