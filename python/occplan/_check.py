@@ -32,7 +32,9 @@ def check(
     """
     from . import _readers  # needs libelf, which the rest does not
 
-    words = words_of(config=config, launches=launches, baseline=baseline, kernel=kernel)
+    words = words_of(
+        {"config": config, "launches": launches, "baseline": baseline, "kernel": kernel}
+    )
     for given in files:
         paths = [given] if isinstance(given, str | bytes | os.PathLike) else given
         words += [("", os.fsencode(path)) for path in paths]

@@ -74,11 +74,8 @@ def explain(
     points = None
     if timings is not None and not isinstance(timings, str | bytes | os.PathLike):
         points, timings = _points(timings), None
-    flags = {
-        "timings": timings,
-        "trace": trace,
-        "solo_trace": solo_trace,
-        "from_": from_,
+    paths = {"timings": timings, "trace": trace, "solo_trace": solo_trace, "from_": from_}
+    figures = {
         "observed_blocks": observed_blocks,
         "observed_blocks_per_sm": observed_blocks_per_sm,
         "achieved_occupancy": achieved_occupancy,
@@ -87,9 +84,11 @@ def explain(
         "streams": streams,
         "kernel": kernel,
     }
-    words += words_of(**flags)
+    words += words_of(paths, **figures)
     try:
         answer = _readers.explain(words, gpus, known, launch, points, origin and origin.figures())
     except ValueError as error:
-        raise ValueError(_with_keywords(str(error), [*flags, "threads", "regs", "arch"])) from None
+        raise ValueError(
+            _with_keywords(str(error), [*paths, *figures, "threads", "regs", "arch"])
+        ) from None
     return parse(Explanation, answer)

@@ -1,6 +1,6 @@
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from itertools import count, takewhile
 from typing import Protocol, runtime_checkable
@@ -82,15 +82,13 @@ def read_catalog(path: Path | None) -> object:
     return None if path is None else _core.catalog(os.fsencode(path))
 
 
-def words_of(**flags: object) -> list[tuple[str, bytes]]:
+def words_of(texts: Mapping[str, Path | None], **figures: object) -> list[tuple[str, bytes]]:
     """Keywords as the command's flags, without those that are None."""
+    spelled = {key: None if value is None else str(value) for key, value in figures.items()}
     return [
-        (
-            key.rstrip("_").replace("_", "-"),
-            os.fsencode(v if isinstance(v, bytes | os.PathLike) else str(v)),
-        )
-        for key, v in flags.items()
-        if v is not None
+        (key.rstrip("_").replace("_", "-"), os.fsencode(text))
+        for key, text in {**texts, **spelled}.items()
+        if text is not None
     ]
 
 
@@ -110,7 +108,7 @@ def as_typed(
         raise TypeError(
             f"gpu: expected a name, a file, a Gpu or PyTorch's device properties, not {gpu!r:.60}"
         )
-    return words_of(gpu=gpu, arch=arch, device=device, sms=sms, mig=mig)
+    return words_of({"gpu": gpu}, arch=arch, device=device, sms=sms, mig=mig)
 
 
 @lru_cache(maxsize=256)

@@ -1,3 +1,4 @@
+import operator
 import os
 
 from . import _core
@@ -16,7 +17,7 @@ def probe(
     **launch: Unpack[Launch],
 ) -> Probe:
     """Launches it on a live GPU, in a context of its own, and counts the blocks."""
-    words = words_of(device=device, save_trace=save_trace)
+    words = words_of({"save_trace": save_trace}, device=operator.index(device))
     return parse(Probe, _core.probe(words, read_catalog(catalog), launch))
 
 

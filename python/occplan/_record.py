@@ -77,7 +77,7 @@ class Record(dict[str, Any]):
 
     def _row(self) -> dict[str, object]:
         row = {name: self.get(name) for name in self._main or self}
-        if not hasattr(type(self), "plan"):
+        if not hasattr(type(self), "best"):  # a kernel has its blocks there, or in its plan
             return row
         planned = self.get("plan") or self.get("best") or {}
         return row | {name: planned.get(name) for name in ("blocks_per_sm", "limiters")}

@@ -180,6 +180,17 @@ def test_explain_is_the_commands(occplan, keywords):
     assert package.explain(**keywords) == occplan.json("explain", *flags)
 
 
+def test_what_is_no_path_is_a_type_error():
+    for call in (
+        lambda: package.explain(trace=5),
+        lambda: package.explain(from_=["profile.txt"]),
+        lambda: package.check("build.log", launches=3),
+        lambda: package.probe(device=1.5),
+    ):
+        with pytest.raises(TypeError):
+            call()
+
+
 def test_explain_takes_timings_from_memory(occplan):
     times = {18: 1.0, 36: 1.01, 37: 2.0, 72: 2.02}
     path = occplan.write("t.csv", "blocks,time\n" + "".join(f"{b},{t}\n" for b, t in times.items()))

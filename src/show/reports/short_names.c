@@ -9,7 +9,8 @@ enum {
     FAMILY_LETTERS = 22,
     LEAST_FUNCTION = 10,
     MOST_MARKS = 12,
-    MARGIN = 16, /* of a line that a name has to itself */
+    NARROWEST_LINE = 100, /* below that, a name had better wrap than be like another */
+    MARGIN = 16,          /* of a line that a name has to itself */
     SHORTEST_WORD = 4
 };
 
@@ -101,7 +102,8 @@ static const char *cut_to(document *doc, const char *text, glong width)
 
 static glong whole_line(const document *doc)
 {
-    return (doc->width ? (glong)MIN(doc->width, FULL_WIDTH) : FULL_WIDTH) - MARGIN;
+    return (doc->width ? (glong)CLAMP(doc->width, NARROWEST_LINE, FULL_WIDTH) : FULL_WIDTH) -
+           MARGIN;
 }
 
 /* The function gives way to what is in the brackets, unless the name is too long even then. */
@@ -120,8 +122,11 @@ static const char *shorten(document *doc, const char *bare, const char *word, bo
 {
     glong function = (glong)strcspn(bare, "<");
     glong room = width - 2 - (alone ? function : MIN(function, width * 2 / 5));
-    if ((glong)strlen(bare) <= width || !word || room < 2 + SHORTEST_WORD)
+    if ((glong)strlen(bare) <= width || !word)
         return cut_to(doc, bare, width);
+    if (room < 2 + SHORTEST_WORD)
+        return cut_to(doc, doc_text(doc, "%.*s%s", (int)function, bare, room < 2 ? "" : "<..>"),
+                      width);
     return with_marks(doc, bare, cut_to(doc, doc_text(doc, "%s..", word), room), width);
 }
 

@@ -6,7 +6,8 @@
 RECORD(Plans, plan_list, "What `plan` and `matmul` give with no GPU named or present.")
 {
     INCLUDE(Versioned, r);
-    LIST(plans, planned, r->count, r->items[i], "A plan on each common GPU.");
+    LIST(plans, planned, r->count, r->items[i],
+         "A plan on each common GPU; from `matmul`, a MatmulPlan.");
     MAYBE_INCLUDE(Origin, r->items[0]->origin);
 }
 

@@ -108,7 +108,7 @@ RECORD(Kernel, listed_kernel, "A kernel of a file.")
     if (c->outcome && c->outcome->launch.threads.x)
         MAYBE(plan, outcome, c->outcome, "Its plan, where the block size and the GPU are known.");
     else if (c->outcome || build_of(c->public.kernel)->stated.blocks_per_sm)
-        MAYBE(best, BestLaunch, c, "What stands in for the plan without a block size.");
+        MAYBE(best, BestLaunch, c, "What stands in for the plan otherwise.");
     MAYBE_INCLUDE(Profiled, r->all->explanations->pdata[r->index]);
     MAYBE_INCLUDE(Usage, is_recorded(c) ? &usage_at(s->recording, r->index)->public : NULL);
 }
@@ -172,7 +172,7 @@ RECORD(Change, occplan_difference, "How a kernel differs from the baseline.")
     MAYBE(after, Side, r->after, "Its figures now.");
 }
 
-GROUP(Gates, survey, "What a gate or a baseline adds to any answer.")
+GROUP(Gates, survey, "What a gate or a baseline adds to the answer of any command.")
 {
     LIST(gate_failures, text, r->failures->len, r->failures->pdata[i], "A sentence for each.");
     VALUE(gate_notes, findings, r->findings, "What was assumed.");

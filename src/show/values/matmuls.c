@@ -73,8 +73,9 @@ RECORD(MatmulPlan, planned, "What `matmul` gives for one config.")
     VALUE(regs_estimated, flag, !m->config->regs, "Whether `regs` is an estimate.");
     VALUE(spill_risk, text, spill_risk_names[m->spill_risk], "How likely it is to spill.");
     VALUE(tmem_columns, count, m->tmem_columns, "Its columns of tensor memory.");
-    MAYBE(blocks, count, known(m->blocks),
-          "Blocks in the grid. This and the next five need a shape.");
+    MAYBE(
+        blocks, count, known(m->blocks),
+        "Blocks in the grid. This and the next five need a shape, and a config that can be built.");
     MAYBE(tile_waste, share, m->blocks ? m->tile_waste : -1, "The work outside the matrices.");
     MAYBE(wave_waste, share, r->plan->residency->waves > 0 ? m->wave_waste : -1,
           "The block slots that the last wave leaves idle.");
@@ -93,7 +94,8 @@ RECORD(Ranking, ranking, "What `matmul` gives without a tile: configs by their e
     MAIN(gpu, shape, dtype, configs);
     INCLUDE(OnGpu, r->gpu);
     INCLUDE(OfProblem, &r->matmul);
-    LIST(configs, RankedConfig, r->shown, (one.rank = &r->ranks[i], &one), "The best first.");
+    LIST(configs, RankedConfig, r->shown, (one.rank = &r->ranks[i], &one),
+         "The best first. The next four are chosen to differ, and the rest are by time.");
     MAYBE(caveat, text, caveat ? caveat->message : NULL, "Why the order is in doubt.");
     VALUE(findings, findings, r->findings, "The caveat, as a finding.");
 }

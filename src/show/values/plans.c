@@ -112,7 +112,7 @@ GROUP(OnGpu, occplan_gpu, "The GPU that an answer is for.")
     const occplan_gpu_info *gpu = occplan_gpu_describe(r);
     INCLUDE(Versioned, r);
     VALUE(gpu, text, gpu->name, "The GPU's name.");
-    VALUE(gpu_id, text, gpu->id, "Its short name, as `gpu` takes it.");
+    VALUE(gpu_id, text, gpu->id, "Its short name.");
     VALUE(arch, text, gpu->arch->name, "Its compute capability, such as '9.0'.");
     MAYBE(sms, count, known(gpu->sms), "Its usable SMs.");
     MAYBE(mig, text, gpu->mig, "Its MIG profile.");
