@@ -71,15 +71,14 @@ const occplan_launch *occplan_workload_launch(const occplan_workload *workload)
     return NULL;
 }
 
-occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks, uint64_t solo_ns,
+occplan_status occplan_workload_run(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,
                                     occplan_trace **trace, occplan_error *error)
 {
     return no_cuda(error);
 }
 
-occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
-                                       uint32_t second_sm, uint64_t *nanoseconds,
-                                       occplan_error *error)
+occplan_status occplan_workload_run_on(occplan_workload *w, uint32_t first_sm, uint32_t second_sm,
+                                       uint64_t *nanoseconds, occplan_error *error)
 {
     return no_cuda(error);
 }

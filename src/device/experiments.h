@@ -24,14 +24,13 @@ const occplan_launch *occplan_workload_launch(const occplan_workload *workload);
 double occplan_workload_error(const occplan_workload *workload);
 
 /* The run of middling length, out of several. `solo_ns` is passed on to the trace. */
-occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks, uint64_t solo_ns,
+occplan_status occplan_workload_run(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,
                                     occplan_trace **trace, occplan_error *error);
 
 /* How long the slower of two blocks takes on exactly these SMs; one block if they are the same.
  * 0 when no block reached one of them. */
-occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
-                                       uint32_t second_sm, uint64_t *nanoseconds,
-                                       occplan_error *error);
+occplan_status occplan_workload_run_on(occplan_workload *w, uint32_t first_sm, uint32_t second_sm,
+                                       uint64_t *nanoseconds, occplan_error *error);
 
 typedef enum {
     PIPE_TENSOR,

@@ -108,19 +108,3 @@ occplan_status occplan_fetch_records(occplan_device *device, size_t stream, size
     *records = g_steal_pointer(&copy);
     return OCCPLAN_OK;
 }
-
-uint64_t occplan_records_origin(const occplan_block_record *records, size_t count)
-{
-    uint64_t origin = UINT64_MAX;
-    for (size_t i = 0; i < count; i++)
-        origin = MIN(origin, records[i].start_ns);
-    return origin;
-}
-
-void occplan_shift_records(occplan_block_record *records, size_t count, uint64_t origin)
-{
-    for (size_t i = 0; i < count; i++) {
-        records[i].start_ns -= origin;
-        records[i].end_ns -= origin;
-    }
-}

@@ -123,8 +123,8 @@ static occplan_status measure_mix(bench *b, occplan_pipe_mix *mix, occplan_error
     return time_jobs(b, alone, 2, &mix->together_cycles[MIX_TWO_KERNELS], error);
 }
 
-static occplan_status measure(occplan_device *device, occplan_pipe_results *results,
-                              occplan_error *error)
+occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_results *results,
+                                     occplan_error *error)
 {
     enum {
         Tensor = PIPE_TENSOR,
@@ -138,6 +138,8 @@ static occplan_status measure(occplan_device *device, occplan_pipe_results *resu
     static const occplan_pipe_mix mixes[] = {PIPES_MIXES(MIX)};
     G_STATIC_ASSERT(G_N_ELEMENTS(mixes) <= PIPE_MOST_MIXES);
 
+    g_autoptr(current_device) current = NULL;
+    TRY(occplan_device_enter(device, &current, error));
     const occplan_gpu_info *info = occplan_gpu_describe(device->gpu);
     if (info->arch->major * 10 + info->arch->minor < 75)
         return FAIL(error, OCCPLAN_NO_GPU, "the kernels need compute capability 7.5, not %s",
@@ -155,11 +157,4 @@ static occplan_status measure(occplan_device *device, occplan_pipe_results *resu
                 MAX(results->alone_rate[mix->pipes[i]], mix->fmas[i] / mix->alone_cycles[i]);
     }
     return OCCPLAN_OK;
-}
-
-occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_results *results,
-                                     occplan_error *error)
-{
-    TRY(occplan_device_enter(device, error));
-    return occplan_device_leave(device, measure(device, results, error));
 }

@@ -22,6 +22,7 @@ typedef struct {
     const void *kernel; /* NULL once refused */
     char *refusal;
     occplan_block_record *records;
+    occplan_trace *trace; /* of the latest run */
     size_t stream;
 } probe;
 
@@ -29,6 +30,7 @@ static void probe_clear(probe *p)
 {
     g_free(p->refusal);
     g_free(p->records);
+    occplan_trace_free(p->trace);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(probe, probe_clear)
 
@@ -123,62 +125,48 @@ static void start(const occplan_device *device, probe *p, uint64_t capacity)
             p, occplan_launch_kernel(p->kernel, &p->launch, device->streams[p->stream], arguments));
 }
 
-static occplan_status run(occplan_device *device, probe *probes, size_t count,
-                          occplan_trace **traces, occplan_error *error)
+static occplan_status run(occplan_device *device, probe *const *probes, size_t count,
+                          occplan_error *error)
 {
     /* A first launch loads code and may resize the stack, which waits for every stream. */
     for (size_t i = 0; i < count; i++) {
         if (count > 1)
-            start(device, &probes[i], 0);
-        TRY(occplan_clear_records(device, i, probes[i].draft.block_count, error));
+            start(device, probes[i], 0);
+        TRY(occplan_clear_records(device, i, probes[i]->draft.block_count, error));
     }
     for (size_t i = 0; i < count; i++)
-        start(device, &probes[i], probes[i].draft.block_count);
+        start(device, probes[i], probes[i]->draft.block_count);
     uint64_t origin = UINT64_MAX;
-    for (probe *p = probes; p < probes + count; p++) {
+    for (size_t i = 0; i < count; i++) {
+        probe *p = probes[i];
         p->draft.block_count = p->kernel ? p->draft.block_count : 0;
         g_clear_pointer(&p->records, g_free);
         TRY(occplan_fetch_records(device, p->stream, p->draft.block_count, &p->records, error));
-        origin = MIN(origin, occplan_records_origin(p->records, p->draft.block_count));
+        origin = MIN(origin, earliest_start(p->records, p->draft.block_count));
     }
     for (size_t i = 0; i < count; i++) {
-        occplan_shift_records(probes[i].records, probes[i].draft.block_count, origin);
-        probes[i].draft.blocks = probes[i].records;
-        probes[i].draft.launch_error = probes[i].refusal;
-        g_clear_pointer(&traces[i], occplan_trace_free);
-        TRY(occplan_trace_new(&probes[i].draft, &traces[i], error));
+        probe *p = probes[i];
+        count_times_from(origin, p->records, p->draft.block_count);
+        p->draft.blocks = p->records;
+        p->draft.launch_error = p->refusal;
+        g_clear_pointer(&p->trace, occplan_trace_free);
+        TRY(occplan_trace_new(&p->draft, &p->trace, error));
     }
     return OCCPLAN_OK;
 }
 
 /* A desktop or another job may interrupt one run and spare the next. */
-static occplan_status run_until_undisturbed(occplan_device *device, probe *probes, size_t count,
-                                            occplan_trace **results[], occplan_error *error)
+static occplan_status run_until_undisturbed(occplan_device *device, probe *const *probes,
+                                            size_t count, occplan_error *error)
 {
-    occplan_trace *traces[2] = {NULL, NULL};
-    occplan_status status = OCCPLAN_OK;
     bool disturbed = true;
-    for (int attempt = 0; attempt < ATTEMPTS && disturbed && status == OCCPLAN_OK; attempt++) {
-        status = run(device, probes, count, traces, error);
+    for (int attempt = 0; attempt < ATTEMPTS && disturbed; attempt++) {
+        TRY(run(device, probes, count, error));
         disturbed = false;
-        for (size_t i = 0; i < count && status == OCCPLAN_OK; i++)
-            disturbed = disturbed || occplan_trace_summarize(traces[i])->disturbed;
+        for (size_t i = 0; i < count; i++)
+            disturbed = disturbed || occplan_trace_summarize(probes[i]->trace)->disturbed;
     }
-    for (size_t i = 0; i < count; i++)
-        if (status == OCCPLAN_OK)
-            *results[i] = traces[i];
-        else
-            occplan_trace_free(traces[i]);
-    return status;
-}
-
-static occplan_status probe_one(occplan_device *device, const occplan_launch *launch,
-                                occplan_trace **trace, occplan_error *error)
-{
-    g_auto(probe) p = {0};
-    occplan_device_trim_kernels(device);
-    TRY(prepare(device, launch, 0, &p, error));
-    return run_until_undisturbed(device, &p, 1, &trace, error);
+    return OCCPLAN_OK;
 }
 
 occplan_status occplan_device_probe(occplan_device *device, const occplan_launch *launch,
@@ -186,30 +174,14 @@ occplan_status occplan_device_probe(occplan_device *device, const occplan_launch
 {
     if (!trace)
         return BAD_INPUT(error, "the output is NULL");
-    TRY(occplan_device_enter(device, error));
-    return occplan_device_leave(device, probe_one(device, launch, trace, error));
-}
-
-static occplan_status probe_two(occplan_device *device, const occplan_launch *first,
-                                const occplan_launch *second, probe probes[2],
-                                occplan_trace **results[2], occplan_error *error)
-{
+    g_autoptr(current_device) current = NULL;
+    TRY(occplan_device_enter(device, &current, error));
+    g_auto(probe) p = {0};
     occplan_device_trim_kernels(device);
-    TRY(prepare(device, first, 0, &probes[0], error));
-    TRY(prepare(device, second, 1, &probes[1], error));
-    const occplan_gpu_info *info = occplan_gpu_describe(device->gpu);
-    /* Two blocks more than fit are as good as any number, and keep the run short. */
-    uint64_t most = (uint64_t)info->sms * (info->arch->max_blocks_per_sm + 2);
-    uint64_t blocks = first->grid.x ? MIN(occplan_dim3_count(first->grid), most) : info->sms;
-    probes[0].launch.grid = grid_of_clusters(&probes[0].launch, blocks);
-    probes[1].launch.grid = grid_of_clusters(&probes[1].launch, most);
-    for (size_t i = 0; i < 2; i++) {
-        probes[i].draft.block_count = occplan_dim3_count(probes[i].launch.grid);
-        probes[i].draft.hold_ns = i == 0 ? FIRST_HOLD_NS : SECOND_HOLD_NS;
-        if (probes[i].draft.block_count > DEVICE_MOST_BLOCKS)
-            return BAD_INPUT(error, "cluster: too large to probe");
-    }
-    return run_until_undisturbed(device, probes, 2, results, error);
+    TRY(prepare(device, launch, 0, &p, error));
+    TRY(run_until_undisturbed(device, (probe *[]){&p}, 1, error));
+    *trace = g_steal_pointer(&p.trace);
+    return OCCPLAN_OK;
 }
 
 occplan_status occplan_device_probe_pair(occplan_device *device, const occplan_launch *first,
@@ -218,11 +190,28 @@ occplan_status occplan_device_probe_pair(occplan_device *device, const occplan_l
 {
     if (!first_trace || !second_trace)
         return BAD_INPUT(error, "an output is NULL");
-    TRY(occplan_device_enter(device, error));
-    probe probes[2] = {0};
-    occplan_trace **results[] = {first_trace, second_trace};
-    occplan_status status = probe_two(device, first, second, probes, results, error);
-    probe_clear(&probes[0]);
-    probe_clear(&probes[1]);
-    return occplan_device_leave(device, status);
+    g_autoptr(current_device) current = NULL;
+    TRY(occplan_device_enter(device, &current, error));
+    g_auto(probe) host = {0};
+    g_auto(probe) guest = {0};
+    probe *const probes[] = {&host, &guest};
+    occplan_device_trim_kernels(device);
+    TRY(prepare(device, first, 0, &host, error));
+    TRY(prepare(device, second, 1, &guest, error));
+    const occplan_gpu_info *info = occplan_gpu_describe(device->gpu);
+    /* Two blocks more than fit are as good as any number, and keep the run short. */
+    uint64_t most = (uint64_t)info->sms * (info->arch->max_blocks_per_sm + 2);
+    uint64_t blocks = first->grid.x ? MIN(occplan_dim3_count(first->grid), most) : info->sms;
+    host.launch.grid = grid_of_clusters(&host.launch, blocks);
+    guest.launch.grid = grid_of_clusters(&guest.launch, most);
+    for (size_t i = 0; i < 2; i++) {
+        probes[i]->draft.block_count = occplan_dim3_count(probes[i]->launch.grid);
+        probes[i]->draft.hold_ns = i == 0 ? FIRST_HOLD_NS : SECOND_HOLD_NS;
+        if (probes[i]->draft.block_count > DEVICE_MOST_BLOCKS)
+            return BAD_INPUT(error, "cluster: too large to probe");
+    }
+    TRY(run_until_undisturbed(device, probes, 2, error));
+    *first_trace = g_steal_pointer(&host.trace);
+    *second_trace = g_steal_pointer(&guest.trace);
+    return OCCPLAN_OK;
 }

@@ -50,19 +50,21 @@ static occplan_status find_driver_calls(driver_calls *driver, occplan_error *err
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_device_enter(occplan_device *device, occplan_error *error)
+occplan_status occplan_device_enter(occplan_device *device, current_device **current,
+                                    occplan_error *error)
 {
     if (!device)
         return BAD_INPUT(error, "the device is NULL");
-    return driver_status(device, device->driver.push_context(device->context), "use the context",
-                         error);
+    TRY(driver_status(device, device->driver.push_context(device->context), "use the context",
+                      error));
+    *current = device;
+    return OCCPLAN_OK;
 }
 
-occplan_status occplan_device_leave(occplan_device *device, occplan_status status)
+void occplan_device_leave(current_device *device)
 {
     CUcontext popped = NULL;
     device->driver.pop_context(&popped);
-    return status;
 }
 
 int occplan_driver_version(void)
@@ -91,7 +93,9 @@ static occplan_status start(occplan_device *device, const occplan_catalog *catal
     TRY(find_driver_calls(&device->driver, error));
     TRY(driver_status(device, device->driver.create_context(&device->context, 0, (CUdevice)index),
                       "make a context", error));
-    TRY(occplan_device_leave(device, allocate(device, error)));
+    occplan_status allocated = allocate(device, error);
+    occplan_device_leave(device);
+    TRY(allocated);
     g_autofree char *groups = NULL;
     TRY(occplan_find_cluster_groups(device, &groups, error));
     if (!groups)

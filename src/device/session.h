@@ -3,7 +3,7 @@
 #define OCCPLAN_DEVICE_SESSION_H
 
 #include "autoptr.h"
-#include "support/error.h"
+#include "trace/trace.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
@@ -39,9 +39,13 @@ struct occplan_device {
 occplan_status occplan_cuda_status(cudaError_t status, const char *call, occplan_error *error);
 #define CUDA_TRY(call) TRY(occplan_cuda_status(call, #call, error))
 
-/* The device's context is current between these two. */
-occplan_status occplan_device_enter(occplan_device *device, occplan_error *error);
-occplan_status occplan_device_leave(occplan_device *device, occplan_status status);
+/* A device whose context is current. Hold it in a g_autoptr, and the context goes with the scope.
+ */
+typedef occplan_device current_device;
+occplan_status occplan_device_enter(occplan_device *device, current_device **current,
+                                    occplan_error *error);
+void occplan_device_leave(current_device *device);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(current_device, occplan_device_leave)
 
 /* A kernel from a PTX text or fatbin, which is loaded once for each `key`. When the compiler
  * refuses the image, `*kernel` is NULL and `*refusal` (free it with g_free) says why. */
@@ -69,10 +73,6 @@ occplan_status occplan_clear_records(occplan_device *device, size_t stream, size
 /* Free the result with g_free. Times are as the GPU gave them; 0 marks a block without a record. */
 occplan_status occplan_fetch_records(occplan_device *device, size_t stream, size_t count,
                                      occplan_block_record **records, occplan_error *error);
-
-/* The earliest start. */
-uint64_t occplan_records_origin(const occplan_block_record *records, size_t count);
-void occplan_shift_records(occplan_block_record *records, size_t count, uint64_t origin);
 
 /* Describes the device; `groups` is a JSON list of SM id lists, or NULL. */
 occplan_status occplan_describe_device(const occplan_catalog *catalog, uint32_t index,

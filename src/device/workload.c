@@ -106,6 +106,8 @@ static occplan_status check_matmul(occplan_workload *w, occplan_error *error)
 
 static occplan_status prepare(occplan_workload *w, occplan_error *error)
 {
+    g_autoptr(current_device) current = NULL;
+    TRY(occplan_device_enter(w->device, &current, error));
     const occplan_arch *arch = occplan_gpu_describe(w->device->gpu)->arch;
     if (arch->major * 10 + arch->minor < 75)
         return FAIL(error, OCCPLAN_NO_GPU, "the workloads need compute capability 7.5, not %s",
@@ -140,11 +142,10 @@ occplan_status occplan_workload_open(occplan_device *device, const char *name,
                                      const occplan_launch *launch, occplan_workload **workload,
                                      occplan_error *error)
 {
-    TRY(occplan_device_enter(device, error));
     occplan_workload *w = g_new(occplan_workload, 1);
     *w = (occplan_workload){
         .device = device, .name = g_strdup(name), .launch = *launch, .error = -1};
-    occplan_status status = occplan_device_leave(device, prepare(w, error));
+    occplan_status status = prepare(w, error);
     if (status == OCCPLAN_OK)
         *workload = w;
     else
@@ -156,12 +157,12 @@ void occplan_workload_close(occplan_workload *workload)
 {
     if (!workload)
         return;
-    if (occplan_device_enter(workload->device, NULL) == OCCPLAN_OK) {
+    g_autoptr(current_device) current = NULL;
+    if (occplan_device_enter(workload->device, &current, NULL) == OCCPLAN_OK) {
         cudaFree(workload->arguments.memory);
         cudaFree((void *)workload->arguments.a);
         cudaFree((void *)workload->arguments.b);
         cudaFree(workload->claims);
-        occplan_device_leave(workload->device, OCCPLAN_OK);
     }
     g_free(workload->name);
     g_free(workload);
@@ -177,9 +178,13 @@ double occplan_workload_error(const occplan_workload *workload)
     return workload->error;
 }
 
-static occplan_status run_repeatedly(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,
-                                     occplan_trace **trace, occplan_error *error)
+occplan_status occplan_workload_run(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,
+                                    occplan_trace **trace, occplan_error *error)
 {
+    if (blocks == 0 || blocks > DEVICE_MOST_BLOCKS)
+        return BAD_INPUT(error, "grid: a workload runs 1 to %d blocks", DEVICE_MOST_BLOCKS);
+    g_autoptr(current_device) current = NULL;
+    TRY(occplan_device_enter(w->device, &current, error));
     g_autoptr(GPtrArray) runs = g_ptr_array_new_with_free_func(g_free);
     double spans[REPEATS] = {0};
     w->arguments.claims = NULL;
@@ -187,7 +192,7 @@ static occplan_status run_repeatedly(occplan_workload *w, uint32_t blocks, uint6
         occplan_block_record *records = NULL;
         TRY(run_once(w, blocks, &records, error));
         g_ptr_array_add(runs, records);
-        occplan_shift_records(records, blocks, occplan_records_origin(records, blocks));
+        count_times_from(earliest_start(records, blocks), records, blocks);
         for (size_t block = 0; block < blocks; block++)
             spans[i] = MAX(spans[i], (double)records[block].end_ns);
     }
@@ -211,21 +216,16 @@ static occplan_status run_repeatedly(occplan_workload *w, uint32_t blocks, uint6
     return occplan_trace_new(&draft, trace, error);
 }
 
-occplan_status occplan_workload_run(occplan_workload *workload, uint32_t blocks, uint64_t solo_ns,
-                                    occplan_trace **trace, occplan_error *error)
+occplan_status occplan_workload_run_on(occplan_workload *w, uint32_t first_sm, uint32_t second_sm,
+                                       uint64_t *nanoseconds, occplan_error *error)
 {
-    if (blocks == 0 || blocks > DEVICE_MOST_BLOCKS)
-        return BAD_INPUT(error, "grid: a workload runs 1 to %d blocks", DEVICE_MOST_BLOCKS);
-    TRY(occplan_device_enter(workload->device, error));
-    return occplan_device_leave(workload->device,
-                                run_repeatedly(workload, blocks, solo_ns, trace, error));
-}
-
-static occplan_status run_on(occplan_workload *w, uint64_t *nanoseconds, occplan_error *error)
-{
+    g_autoptr(current_device) current = NULL;
+    TRY(occplan_device_enter(w->device, &current, error));
+    w->arguments.chosen_sms[0] = first_sm;
+    w->arguments.chosen_sms[1] = second_sm;
     /* Enough blocks that one lands on every SM. */
     uint32_t blocks = 4 * occplan_gpu_describe(w->device->gpu)->sms;
-    size_t wanted = w->arguments.chosen_sms[0] == w->arguments.chosen_sms[1] ? 1 : 2;
+    size_t wanted = first_sm == second_sm ? 1 : 2;
     double times[REPEATS] = {0};
     size_t good = 0;
     w->arguments.claims = w->claims;
@@ -242,14 +242,4 @@ static occplan_status run_on(occplan_workload *w, uint64_t *nanoseconds, occplan
     }
     *nanoseconds = (uint64_t)occplan_median(times, good);
     return OCCPLAN_OK;
-}
-
-occplan_status occplan_workload_run_on(occplan_workload *workload, uint32_t first_sm,
-                                       uint32_t second_sm, uint64_t *nanoseconds,
-                                       occplan_error *error)
-{
-    workload->arguments.chosen_sms[0] = first_sm;
-    workload->arguments.chosen_sms[1] = second_sm;
-    TRY(occplan_device_enter(workload->device, error));
-    return occplan_device_leave(workload->device, run_on(workload, nanoseconds, error));
 }

@@ -3,6 +3,7 @@
 #include "recorder/run.h"
 
 #include "support/file.h"
+#include "trace/trace.h"
 
 #include <errno.h>
 #include <sys/statvfs.h>
@@ -99,13 +100,7 @@ occplan_status occplan_run_trace(const program_run *run, const char *name, const
     size_t count = g_bytes_get_size(content) / sizeof(occplan_block_record);
     g_autofree occplan_block_record *blocks =
         g_memdup2(g_bytes_get_data(content, NULL), count * sizeof *blocks);
-    uint64_t origin = UINT64_MAX;
-    for (size_t i = 0; i < count; i++)
-        origin = MIN(origin, blocks[i].start_ns);
-    for (size_t i = 0; i < count; i++) {
-        blocks[i].start_ns -= origin;
-        blocks[i].end_ns -= origin;
-    }
+    count_times_from(earliest_start(blocks, count), blocks, count);
     g_autofree char *driver =
         g_strdup_printf("%d.%d", run->driver_version / 1000, run->driver_version % 1000 / 10);
     occplan_trace draft = OCCPLAN_TRACE_INIT;

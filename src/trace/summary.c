@@ -66,10 +66,10 @@ static void measure_times(const occplan_trace *trace, occplan_trace_summary *sum
 {
     g_autofree double *durations = g_new(double, trace->block_count);
     uint64_t first_end = UINT64_MAX;
-    summary->first_start_ns = trace->block_count ? UINT64_MAX : 0;
+    summary->first_start_ns =
+        trace->block_count ? earliest_start(trace->blocks, trace->block_count) : 0;
     for (size_t i = 0; i < trace->block_count; i++) {
         const occplan_block_record *block = &trace->blocks[i];
-        summary->first_start_ns = MIN(summary->first_start_ns, block->start_ns);
         summary->last_end_ns = MAX(summary->last_end_ns, block->end_ns);
         first_end = MIN(first_end, block->end_ns);
         durations[i] = (double)block_ns(block);
