@@ -126,8 +126,16 @@ static int on_close(void *data)
     return end_value(b);
 }
 
-static occplan_status feed(yajl_handle parser, input_stream *stream, json_reading *reading)
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_handle, yajl_free, NULL)
+
+occplan_status occplan_json_feed(const char *path, bytes input, const yajl_callbacks *callbacks,
+                                 json_reading *reading)
 {
+    g_autoptr(input_stream) stream = NULL;
+    TRY(occplan_stream_open(path, input, &stream, reading->error));
+    g_auto(yajl_handle) parser = yajl_alloc(callbacks, NULL, reading);
+    /* Names are mended where they are kept. */
+    yajl_config(parser, yajl_dont_validate_strings, 1);
     unsigned char chunk[CHUNK];
     size_t done = 0;
     for (size_t got = CHUNK, stalled = 0; got == CHUNK; done += got) {
@@ -150,26 +158,15 @@ static occplan_status feed(yajl_handle parser, input_stream *stream, json_readin
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_json_feed(input_stream *stream, const yajl_callbacks *callbacks,
-                                 json_reading *reading)
-{
-    yajl_handle parser = yajl_alloc(callbacks, NULL, reading);
-    /* Names are mended where they are kept. */
-    yajl_config(parser, yajl_dont_validate_strings, 1);
-    occplan_status status = feed(parser, stream, reading);
-    yajl_free(parser);
-    return status;
-}
-
-occplan_status occplan_json_stream(input_stream *stream, const json_visitor *visitor, json_t **root,
-                                   occplan_error *error)
+occplan_status occplan_json_stream(const char *path, bytes input, const json_visitor *visitor,
+                                   json_t **root, occplan_error *error)
 {
     static const yajl_callbacks callbacks = {on_null,  on_boolean, on_integer, on_real,
                                              NULL,     on_string,  on_object,  on_key,
                                              on_close, on_array,   on_close};
     g_autoptr(GString) key = g_string_new(NULL);
     builder b = {.reading.error = error, .visitor = visitor, .key = key};
-    occplan_status status = occplan_json_feed(stream, &callbacks, &b.reading);
+    occplan_status status = occplan_json_feed(path, input, &callbacks, &b.reading);
     g_free(b.list);
     g_autoptr(json_t) built = b.root;
     TRY(status);

@@ -14,7 +14,8 @@ typedef struct {
     bool advanced; /* set by each key and each closing bracket */
 } json_reading;
 
-occplan_status occplan_json_feed(input_stream *stream, const yajl_callbacks *callbacks,
+/* `path` and `input` are as for occplan_stream_open. */
+occplan_status occplan_json_feed(const char *path, bytes input, const yajl_callbacks *callbacks,
                                  json_reading *reading);
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
 } json_visitor;
 
 /* `*root` is the top object, with those lists left empty. */
-occplan_status occplan_json_stream(input_stream *stream, const json_visitor *visitor, json_t **root,
-                                   occplan_error *error);
+occplan_status occplan_json_stream(const char *path, bytes input, const json_visitor *visitor,
+                                   json_t **root, occplan_error *error);
 
 #endif

@@ -1,6 +1,7 @@
 /* A CSV file's columns and rows. */
 #include "support/csv_header.h"
 
+#include "support/file.h"
 #include "support/guard.h"
 #include "support/names.h"
 #include "support/number.h"
@@ -10,7 +11,6 @@
 
 struct occplan_csv {
     csv_rows rows;
-    bool owns_stream;
     char separator;
     occplan_csv_row header;
 };
@@ -45,9 +45,12 @@ static occplan_status check_repeats(const occplan_csv *csv, const char *const *c
     return OCCPLAN_OK;
 }
 
+/* Takes the stream over, even when it fails. */
 static occplan_status open_stream(FILE *stream, const char *origin, const char *const *columns,
                                   bool has_titles, occplan_csv **csv, occplan_error *error)
 {
+    if (!stream)
+        return FAIL(error, OCCPLAN_IO_ERROR, "%s: %s", origin, g_strerror(errno));
     g_autoptr(occplan_csv) opened = g_new0(occplan_csv, 1);
     TRY(occplan_csv_rows_open(&opened->rows, stream, origin, error));
     TRY(occplan_csv_find_header(&opened->rows, columns, has_titles, &opened->separator, error));
@@ -57,10 +60,11 @@ static occplan_status open_stream(FILE *stream, const char *origin, const char *
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_csv_open_stream(FILE *stream, const char *origin, const char *const *columns,
-                                       occplan_csv **csv, occplan_error *error)
+occplan_status occplan_csv_open_text(const char *text, size_t length, const char *origin,
+                                     const char *const *columns, occplan_csv **csv,
+                                     occplan_error *error)
 {
-    return open_stream(stream, origin, columns, false, csv, error);
+    return open_stream(fmemopen((void *)text, length, "r"), origin, columns, false, csv, error);
 }
 
 occplan_status occplan_csv_open(const char *path, const char *const *columns, occplan_csv **csv,
@@ -69,17 +73,8 @@ occplan_status occplan_csv_open(const char *path, const char *const *columns, oc
     if (!path)
         return BAD_INPUT(error, "the path is NULL");
     TRY(occplan_guard_reading(path, error));
-    if (strcmp(path, "-") == 0)
-        return open_stream(stdin, "standard input", columns, true, csv, error);
-    FILE *stream = fopen(path, "rb");
-    if (!stream)
-        return FAIL(error, OCCPLAN_IO_ERROR, "%s: %s", path, g_strerror(errno));
-    occplan_status status = open_stream(stream, path, columns, true, csv, error);
-    if (status == OCCPLAN_OK)
-        (*csv)->owns_stream = true;
-    else
-        fclose(stream);
-    return status;
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rb");
+    return open_stream(stream, occplan_path_name(path), columns, true, csv, error);
 }
 
 const occplan_csv_row *occplan_csv_header(const occplan_csv *csv)
@@ -134,7 +129,7 @@ void occplan_csv_free(occplan_csv *csv)
 {
     if (!csv)
         return;
-    if (csv->owns_stream)
+    if (csv->rows.stream != stdin)
         fclose(csv->rows.stream);
     occplan_csv_rows_clear(&csv->rows);
     g_strfreev(csv->header.fields);

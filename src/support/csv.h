@@ -5,8 +5,6 @@
 
 #include "support/error.h"
 
-#include <stdio.h>
-
 enum {
     OCCPLAN_CSV_ROW_LIMIT = 1 << 20
 };
@@ -25,9 +23,10 @@ typedef struct {
 occplan_status occplan_csv_open(const char *path, const char *const *columns, occplan_csv **csv,
                                 occplan_error *error);
 
-/* From an open stream, which stays the caller's. The header is the first row with such a column. */
-occplan_status occplan_csv_open_stream(FILE *stream, const char *origin, const char *const *columns,
-                                       occplan_csv **csv, occplan_error *error);
+/* The text must outlive `*csv`. The header is the first row with such a column. */
+occplan_status occplan_csv_open_text(const char *text, size_t length, const char *origin,
+                                     const char *const *columns, occplan_csv **csv,
+                                     occplan_error *error);
 
 const occplan_csv_row *occplan_csv_header(const occplan_csv *csv);
 

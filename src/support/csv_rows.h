@@ -5,6 +5,7 @@
 #include "support/csv.h"
 
 #include <csv.h>
+#include <stdio.h>
 #include <string.h>
 
 typedef struct {

@@ -70,11 +70,8 @@ occplan_status occplan_map_file(const char *path, GBytes **content, occplan_erro
         return FAIL(error, OCCPLAN_IO_ERROR, "%s: %s", path, g_strerror(errno));
     if ((uint64_t)status.st_size > FILE_LIMIT)
         return BAD_INPUT(error, "%s: is past the limit of %" PRIu64 " GiB", path, FILE_LIMIT >> 30);
-    FILE *stream = S_ISREG(status.st_mode) && status.st_size ? fopen(path, "rb") : NULL;
     g_autoptr(GMappedFile) mapped =
-        stream ? g_mapped_file_new_from_fd(fileno(stream), FALSE, NULL) : NULL;
-    if (stream)
-        fclose(stream);
+        S_ISREG(status.st_mode) && status.st_size ? g_mapped_file_new(path, FALSE, NULL) : NULL;
     if (mapped) {
         *content = g_mapped_file_get_bytes(mapped);
         return OCCPLAN_OK;

@@ -139,11 +139,9 @@ static occplan_status read_json(json_baseline *b, const char *path, bytes input,
     static const char *const lists[] = {"plans", "kernels", "cells", NULL};
     static const char *const skipped[] = {"findings", "gains", "limits", "limiters", "headroom",
                                           "reason",   "name",  "kernel", NULL};
-    g_autoptr(input_stream) stream = NULL;
     g_autoptr(json_t) root = NULL;
-    TRY(occplan_stream_open(occplan_regular_path(path), input, &stream, error));
-    TRY(occplan_json_stream(stream, &(json_visitor){lists, skipped, read_entry, b, NULL}, &root,
-                            error));
+    TRY(occplan_json_stream(occplan_regular_path(path), input,
+                            &(json_visitor){lists, skipped, read_entry, b, NULL}, &root, error));
     TRY(check_root(root, error));
     for (const char *const *list = lists; *list; list++)
         if (json_object_get(root, *list))

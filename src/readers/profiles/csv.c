@@ -82,10 +82,10 @@ static occplan_status read_raw_row(sheet *s, occplan_error *error)
     return OCCPLAN_OK;
 }
 
-static occplan_status read_sheet(sheet *s, FILE *stream, occplan_error *error)
+static occplan_status read_sheet(sheet *s, const GString *rows, occplan_error *error)
 {
-    TRY(occplan_csv_open_stream(stream, "the CSV", (const char *[]){"Kernel Name", NULL}, &s->csv,
-                                error));
+    TRY(occplan_csv_open_text(rows->str, rows->len, "the CSV",
+                              (const char *[]){"Kernel Name", NULL}, &s->csv, error));
     bool details = occplan_csv_column(s->csv, "Metric Name") >= 0;
     for (;;) {
         TRY(occplan_csv_next(s->csv, &s->row, error));
@@ -123,16 +123,14 @@ static const char *missing_header(const char *row)
 /* Reads the rows under one header, and empties them. */
 static occplan_status read_rows(occplan_kernels *kernels, GString *rows, occplan_error *error)
 {
-    FILE *stream = rows->len ? fmemopen(rows->str, rows->len, "r") : NULL;
-    if (!stream)
+    if (!rows->len)
         return OCCPLAN_OK;
     g_autoptr(GString) launch = g_string_new(NULL);
     sheet s = {.launch = launch, .profile = {.kernels = kernels}};
-    occplan_status status = read_sheet(&s, stream, error);
+    occplan_status status = read_sheet(&s, rows, error);
     occplan_profile_finish(&s.profile);
     occplan_csv_free(s.csv);
     g_strfreev(s.units);
-    fclose(stream);
     g_string_truncate(rows, 0);
     return status;
 }

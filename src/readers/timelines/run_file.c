@@ -208,14 +208,13 @@ static occplan_status read_run(occplan_kernels *kernels, bytes input, occplan_er
 {
     static const char *const lists[] = {"gpus", "gaps", "launches", "refused", NULL};
     static const char *const skipped[] = {NULL};
-    g_autoptr(input_stream) stream = NULL;
     g_autoptr(json_t) root = NULL;
     g_autoptr(tally) launches = occplan_tally_new(kernels, "run");
     g_autoptr(GArray) refusals = g_array_new(FALSE, FALSE, sizeof(refusal));
     run r = {.kernels = kernels, .tally = launches, .refusals = refusals};
-    TRY(occplan_stream_open(kernels->path, input, &stream, error));
-    TRY(occplan_json_stream(stream, &(json_visitor){lists, skipped, read_entry, &r, check_format},
-                            &root, error));
+    TRY(occplan_json_stream(kernels->path, input,
+                            &(json_visitor){lists, skipped, read_entry, &r, check_format}, &root,
+                            error));
     TRY(check_format(root, error));
     for (const char *const *list = lists; *list; list++)
         if (!json_is_array(json_object_get(root, *list)))

@@ -158,11 +158,14 @@ static occplan_status read_csv_row(table *t, const occplan_csv_row *row, const s
     return occplan_table_add(t, cells, error);
 }
 
-static occplan_status read_csv_rows(table *t, FILE *stream, size_t first_line, occplan_error *error)
+static occplan_status read_csv(table *t, cursor *c, const char *start, occplan_error *error)
 {
+    size_t first_line = c->number;
+    while (next_row(c))
+        continue;
     g_autoptr(occplan_csv) csv = NULL;
-    TRY(occplan_csv_open_stream(stream, "the table", (const char *[]){"Name", "Duration", NULL},
-                                &csv, error));
+    TRY(occplan_csv_open_text(start, (size_t)(c->at - start), "the table",
+                              (const char *[]){"Name", "Duration", NULL}, &csv, error));
     const occplan_csv_row *header = occplan_csv_header(csv);
     size_t places[COLUMN_COUNT + 1];
     memset(places, 0xff, sizeof places);
@@ -178,19 +181,6 @@ static occplan_status read_csv_rows(table *t, FILE *stream, size_t first_line, o
         TRY_AT(read_csv_row(t, &row, places, header->count, error), error, "line %zu",
                first_line + row.line - 1);
     }
-}
-
-static occplan_status read_csv(table *t, cursor *c, const char *header, occplan_error *error)
-{
-    size_t first_line = c->number;
-    while (next_row(c))
-        continue;
-    FILE *stream = fmemopen((void *)header, (size_t)(c->at - header), "r");
-    if (!stream)
-        return FAIL(error, OCCPLAN_IO_ERROR, "out of memory");
-    occplan_status status = read_csv_rows(t, stream, first_line, error);
-    fclose(stream);
-    return status;
 }
 
 static void note_gaps(const table *t)

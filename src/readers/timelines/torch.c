@@ -289,12 +289,10 @@ static occplan_status read_trace(occplan_kernels *kernels, bytes input, occplan_
     static const yajl_callbacks callbacks = {NULL,     NULL,      NULL,      NULL,
                                              on_value, on_string, on_object, on_key,
                                              on_close, on_array,  on_close};
-    g_autoptr(input_stream) stream = NULL;
     g_autoptr(tally) launches = occplan_tally_new(kernels, "torch");
     g_autoptr(GString) name = g_string_new(NULL);
     trace t = {.reading.error = error, .kernels = kernels, .tally = launches, .name = name};
-    TRY(occplan_stream_open(kernels->path, input, &stream, error));
-    TRY(occplan_json_feed(stream, &callbacks, &t.reading));
+    TRY(occplan_json_feed(kernels->path, input, &callbacks, &t.reading));
     if (!t.has_events)
         return BAD_INPUT(error, "is no profiler trace: it has no list of traceEvents");
     if (!t.launches)
