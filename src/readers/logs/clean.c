@@ -4,7 +4,6 @@
 #include "support/text.h"
 
 enum {
-
     MOST_CHANNELS = 1000
 };
 
@@ -61,12 +60,6 @@ static const GRegex *prefix_pattern(void)
     return pattern;
 }
 
-static void free_string(gpointer string)
-{
-    if (string)
-        g_string_free(string, TRUE);
-}
-
 char *occplan_clean_log(const char *data, size_t length)
 {
     g_autofree char *text = occplan_decode_text(data, length);
@@ -74,8 +67,7 @@ char *occplan_clean_log(const char *data, size_t length)
         return NULL;
     simplify(text);
     /* MSBuild interleaves the lines of its projects, and numbers them. */
-    g_autoptr(GPtrArray) channels = g_ptr_array_new_with_free_func(free_string);
-    g_ptr_array_set_size(channels, MOST_CHANNELS);
+    GString *channels[MOST_CHANNELS] = {0};
     g_autoptr(GString) line = g_string_new(NULL);
     size_t channel = 0;
     for (const char *at = text; occplan_next_line(&at, line);) {
@@ -87,13 +79,15 @@ char *occplan_clean_log(const char *data, size_t length)
             if (g_match_info_fetch_pos(match, 1, &from, NULL) && from >= 0)
                 channel = g_ascii_strtoull(line->str + from, NULL, 10);
         }
-        if (!channels->pdata[channel])
-            channels->pdata[channel] = g_string_new(NULL);
-        g_string_append_c(g_string_append(channels->pdata[channel], line->str + end), '\n');
+        if (!channels[channel])
+            channels[channel] = g_string_new(NULL);
+        g_string_append_c(g_string_append(channels[channel], line->str + end), '\n');
     }
     GString *clean = g_string_new(NULL);
     for (size_t i = 0; i < MOST_CHANNELS; i++)
-        if (channels->pdata[i])
-            g_string_append(clean, ((GString *)channels->pdata[i])->str);
+        if (channels[i]) {
+            g_string_append(clean, channels[i]->str);
+            g_string_free(channels[i], TRUE);
+        }
     return g_string_free(clean, FALSE);
 }

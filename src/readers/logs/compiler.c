@@ -8,14 +8,14 @@ enum {
     MOST_COUNTS_SHOWN = 8
 };
 
-/* An entry that another followed before its figures came. */
+/* A kernel that is named, and waits for its figures. */
 typedef struct {
-    const char *name;
+    const char *name; /* empty when there is none */
     uint64_t sm;
     char suffix[2];
     bool linked;
     size_t first_usage; /* the first that may be its own */
-} waiting_entry;
+} log_entry;
 
 /* Usages that came while several entries waited, so that any may belong to any of them. */
 typedef struct {
@@ -24,23 +24,21 @@ typedef struct {
 
 typedef struct {
     occplan_kernels *kernels;
-    GString *name;      /* of the entry that waits for its figures; empty when none does */
-    GString *described; /* the function whose stack line comes next */
-    bool linked;
-    uint64_t sm;
-    char suffix[2];
+    log_entry entry;
+    const char *described; /* the function whose stack line comes next */
     int64_t stack, spills;
     GHashTable *earlier; /* kernels by symbol and target */
-    GArray *waiting, *tangles;
+    GArray *waiting;     /* entries that another followed before their figures came */
+    GArray *tangles;
     GPtrArray *usages; /* the kernel that each 'Used' line went to */
 } log_reader;
 
 /* In quotes, where it may be wrapped, or else up to the end of the line. */
-static bool accept_name(const char **at, GString *name)
+static bool accept_name(log_reader *r, const char **at, const char **kept)
 {
     const char *c = *at;
     bool quoted = occplan_accept(&c, "'") || occplan_accept(&c, "\"");
-    g_string_truncate(name, 0);
+    g_autoptr(GString) name = g_string_new(NULL);
     c += strspn(c, " \t\n");
     for (size_t seen = 0; *c && seen < READER_LONGEST_NAME; seen++, c++) {
         if (quoted ? *c == '\'' || *c == '"' : *c == '\n' || strncmp(c, " for ", 5) == 0)
@@ -54,54 +52,46 @@ static bool accept_name(const char **at, GString *name)
         else
             g_string_append_c(name, *c);
     }
-    g_string_set_size(name, strlen(g_strchomp(name->str)));
+    *kept = occplan_kernels_keep(r->kernels, g_strchomp(name->str));
     *at = c + (quoted && (*c == '\'' || *c == '"'));
     return quoted;
 }
 
 static void close_entry(log_reader *r, bool read)
 {
-    if (!read && r->name->len) {
-        waiting_entry entry = {occplan_kernels_keep(r->kernels, r->name->str),
-                               r->sm,
-                               {r->suffix[0]},
-                               r->linked,
-                               r->usages->len};
-        g_array_append_val(r->waiting, entry);
-    }
-    g_string_truncate(r->name, 0);
-    g_string_truncate(r->described, 0);
-    r->linked = false;
-    r->sm = 0;
+    r->entry.first_usage = r->usages->len;
+    if (!read && *r->entry.name)
+        g_array_append_val(r->waiting, r->entry);
+    r->entry = (log_entry){.name = ""};
+    r->described = "";
     r->stack = r->spills = -1;
 }
 
 static void read_entry(log_reader *r, const char **at)
 {
     close_entry(r, false);
-    accept_name(at, r->name);
+    accept_name(r, at, &r->entry.name);
     if (!occplan_accept(at, "for"))
         return;
     *at += strspn(*at, " \n'\"");
-    occplan_accept_target(at, &r->sm, r->suffix);
+    occplan_accept_target(at, &r->entry.sm, r->entry.suffix);
 }
 
 static void read_properties(log_reader *r, const char **at)
 {
     /* Only nvlink puts this name in quotes, and it has no line before. */
-    g_autoptr(GString) name = g_string_new(NULL);
-    if (accept_name(at, name) && occplan_accept(at, ":")) {
+    const char *name = NULL;
+    if (accept_name(r, at, &name) && occplan_accept(at, ":")) {
         close_entry(r, false);
-        g_string_assign(r->name, name->str);
-        r->linked = true;
+        r->entry = (log_entry){.name = name, .linked = true};
     }
-    g_string_assign(r->described, name->str);
+    r->described = name;
 }
 
 static void read_stack(log_reader *r, const char **at, int64_t stack)
 {
     /* A wrapped name is only begun. Another name is a device function's. */
-    if (r->name->len && !g_str_has_prefix(r->name->str, r->described->str))
+    if (*r->entry.name && !g_str_has_prefix(r->entry.name, r->described))
         return;
     r->stack = stack;
     int64_t spills = 0;
@@ -138,15 +128,16 @@ static bool read_field(const char **at, occplan_kernel *figures)
 /* The linker's figures replace the compiler's, and the compiler's replace those of its error. */
 static occplan_kernel *kernel_for(log_reader *r, int64_t static_smem)
 {
-    const char *symbol = r->name->len ? r->name->str : r->described->str;
+    const log_entry *e = &r->entry;
+    const char *symbol = *e->name ? e->name : r->described;
     g_autofree char *any_target = g_strdup_printf("0 %s", symbol);
     g_autofree char *key =
-        g_strdup_printf("%" PRIu64 "%s %s", r->sm, r->sm ? r->suffix : "", symbol);
-    occplan_kernel *kernel = g_hash_table_lookup(r->earlier, r->linked ? key : any_target);
-    if (!kernel || strcmp(kernel->format, r->linked ? "ptxas" : "error") != 0 ||
-        (!r->linked && kernel->static_smem != static_smem))
+        g_strdup_printf("%" PRIu64 "%s %s", e->sm, e->sm ? e->suffix : "", symbol);
+    occplan_kernel *kernel = g_hash_table_lookup(r->earlier, e->linked ? key : any_target);
+    if (!kernel || strcmp(kernel->format, e->linked ? "ptxas" : "error") != 0 ||
+        (!e->linked && kernel->static_smem != static_smem))
         kernel = occplan_kernels_add(r->kernels, "", symbol);
-    kernel->format = r->linked ? "nvlink" : "ptxas";
+    kernel->format = e->linked ? "nvlink" : "ptxas";
     g_hash_table_insert(r->earlier, g_steal_pointer(&key), kernel);
     g_hash_table_insert(r->earlier, g_steal_pointer(&any_target), kernel);
     return kernel;
@@ -155,13 +146,9 @@ static occplan_kernel *kernel_for(log_reader *r, int64_t static_smem)
 /* Figures without an entry, while one still waits, show that compilers wrote at the same time. */
 static void resume_entry(log_reader *r)
 {
-    waiting_entry entry = g_array_index(r->waiting, waiting_entry, r->waiting->len - 1);
+    r->entry = g_array_index(r->waiting, log_entry, r->waiting->len - 1);
     g_array_set_size(r->waiting, r->waiting->len - 1);
-    g_string_assign(r->name, entry.name);
-    r->sm = entry.sm;
-    r->suffix[0] = entry.suffix[0];
-    r->linked = entry.linked;
-    tangle joined = {entry.first_usage, r->usages->len + 1};
+    tangle joined = {r->entry.first_usage, r->usages->len + 1};
     for (; r->tangles->len; g_array_set_size(r->tangles, r->tangles->len - 1)) {
         tangle last = g_array_index(r->tangles, tangle, r->tangles->len - 1);
         if (last.end <= joined.first)
@@ -196,7 +183,7 @@ static void report_gaps(log_reader *r)
     for (size_t i = 0; i < MIN(r->waiting->len, MOST_GAP_FINDINGS); i++)
         occplan_findings_add(r->kernels->findings, CODE_INCOMPLETE_INPUT, OCCPLAN_CERTAIN,
                              "%.200s is named, but its 'Used N registers' line is missing.",
-                             g_array_index(r->waiting, waiting_entry, i).name);
+                             g_array_index(r->waiting, log_entry, i).name);
     for (size_t i = 0; i < r->tangles->len; i++)
         forget_figures(r, g_array_index(r->tangles, tangle, i));
 }
@@ -209,10 +196,10 @@ static void read_usage(log_reader *r, const char **at, int64_t regs)
         whole = read_field(at, &figures);
     const char *next = *at + strspn(*at, " ");
     whole = whole && strncmp(next, "..", 2) != 0 && strncmp(next, "\u2026", 3) != 0;
-    if (!r->name->len && r->waiting->len)
+    if (!*r->entry.name && r->waiting->len)
         resume_entry(r);
     if (occplan_accept(at, "(target:"))
-        occplan_accept_target(at, &r->sm, r->suffix);
+        occplan_accept_target(at, &r->entry.sm, r->entry.suffix);
     occplan_kernel *kernel = kernel_for(r, figures.static_smem);
     g_ptr_array_add(r->usages, kernel);
     kernel->regs = regs;
@@ -220,8 +207,8 @@ static void read_usage(log_reader *r, const char **at, int64_t regs)
     kernel->barriers = MAX(kernel->barriers, figures.barriers);
     kernel->stack_bytes = figures.stack_bytes;
     kernel->spill_bytes = MAX(kernel->spill_bytes, r->spills);
-    occplan_kernel_set_target(r->kernels, kernel, r->sm, r->suffix);
-    if (r->linked)
+    occplan_kernel_set_target(r->kernels, kernel, r->entry.sm, r->entry.suffix);
+    if (r->entry.linked)
         occplan_kernel_set_linked_smem(r->kernels, kernel, kernel->static_smem);
     if (kernel->static_smem < 0)
         occplan_kernel_note(r->kernels, kernel,
@@ -231,20 +218,20 @@ static void read_usage(log_reader *r, const char **at, int64_t regs)
 
 static void read_failure(log_reader *r, const char **at)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(GString) callee = g_string_new(NULL);
+    const char *name = NULL;
+    const char *callee = NULL;
     int64_t asked = 0;
     int64_t system = 0;
     int64_t most = 0;
-    if (!occplan_accept(&(const char *){*at}, "'") || !accept_name(at, name))
+    if (!occplan_accept(&(const char *){*at}, "'") || !accept_name(r, at, &name))
         return;
     if (occplan_accept(at, "uses too much shared data (") &&
         occplan_accept_number(at, true, &asked) && occplan_accept(at, "bytes")) {
         if (occplan_accept(at, "+") && occplan_accept_number(at, true, &system))
             occplan_accept(at, "bytes system");
-        occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name->str);
+        occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name);
         kernel->static_smem = MIN(asked, INT64_MAX / 2) + MIN(system, INT64_MAX / 2);
-        g_hash_table_insert(r->earlier, g_strdup_printf("0 %s", name->str), kernel);
+        g_hash_table_insert(r->earlier, g_strdup_printf("0 %s", name), kernel);
         if (occplan_accept(at, ",") && occplan_accept_number(at, true, &most))
             occplan_kernel_note(
                 r->kernels, kernel,
@@ -256,10 +243,10 @@ static void read_failure(log_reader *r, const char **at)
         occplan_note_smem_holders(r->kernels, kernel, kernel->static_smem);
     } else if (occplan_accept(at, "with max regcount of") &&
                occplan_accept_number(at, true, &most) && occplan_accept(at, "calls function") &&
-               accept_name(at, callee) && occplan_accept(at, "with regcount of") &&
+               accept_name(r, at, &callee) && occplan_accept(at, "with regcount of") &&
                occplan_accept_number(at, false, &asked)) {
-        occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name->str);
-        g_autofree char *function = occplan_demangle(callee->str);
+        occplan_kernel *kernel = occplan_kernels_add(r->kernels, "error", name);
+        g_autofree char *function = occplan_demangle(callee);
         kernel->regs = asked;
         occplan_kernel_fails(kernel, CODE_REGISTERS);
         occplan_kernel_note(
@@ -293,20 +280,12 @@ static void read_at(log_reader *r, const char **at)
 occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text,
                                           occplan_error *error)
 {
-    g_autoptr(GString) name = g_string_new(NULL);
-    g_autoptr(GString) described = g_string_new(NULL);
     g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(waiting_entry));
+    g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(log_entry));
     g_autoptr(GArray) tangles = g_array_new(FALSE, FALSE, sizeof(tangle));
     g_autoptr(GPtrArray) usages = g_ptr_array_new();
-    log_reader r = {kernels,
-                    name,
-                    described,
-                    .stack = -1,
-                    .spills = -1,
-                    .earlier = earlier,
-                    .waiting = waiting,
-                    .tangles = tangles,
+    log_reader r = {kernels,         .entry.name = "",   .described = "",    .stack = -1,
+                    .spills = -1,    .earlier = earlier, .waiting = waiting, .tangles = tangles,
                     .usages = usages};
     for (const char *at = text; *at;) {
         const char *start = at;

@@ -8,8 +8,8 @@ enum {
 };
 
 typedef struct {
-    const known_message *row;
-    char *name;
+    const likely_cause *cause;
+    const char *name;
 } mention;
 
 typedef struct {
@@ -19,24 +19,20 @@ typedef struct {
     const char *refusal;
 } error_reader;
 
-static void clear_mention(gpointer m)
-{
-    g_free(((mention *)m)->name);
-}
-
-static void add_mention(error_reader *r, const known_message *row, const message_figures *f)
+static void add_mention(error_reader *r, const likely_cause *cause, const message_figures *f)
 {
     for (size_t i = 0; i < r->mentions->len; i++)
-        if (g_array_index(r->mentions, mention, i).row->cause == row->cause)
+        if (g_array_index(r->mentions, mention, i).cause == cause)
             return;
-    mention m = {row, g_strstrip(g_strndup(f->name, f->name_length))};
+    g_autofree char *name = g_strstrip(g_strndup(f->name, f->name_length));
+    mention m = {cause, occplan_kernels_keep(r->kernels, name)};
     g_array_append_val(r->mentions, m);
 }
 
 static void take_message(error_reader *r, const known_message *row, const message_figures *f)
 {
     if (row->cause)
-        add_mention(r, row, f);
+        add_mention(r, row->cause, f);
     else if (row->refusal)
         r->refusal = r->refusal ? r->refusal : row->refusal;
     else if (g_hash_table_add(r->seen, g_strdup_printf("%" PRIuPTR " %" PRId64 " %" PRId64
@@ -68,7 +64,7 @@ static bool read_message(error_reader *r, const char **at)
 
 static void add_cause(occplan_kernels *kernels, const mention *m)
 {
-    const likely_cause *cause = m->row->cause;
+    const likely_cause *cause = m->cause;
     g_autofree char *name = occplan_demangle(m->name);
     occplan_finding *finding = occplan_findings_add(
         kernels->findings, cause->code, cause->confidence, "%s%s%s",
@@ -84,14 +80,13 @@ static bool is_repeated(const error_reader *r, const likely_cause *cause)
            (cause->code == CODE_SHARED_MEMORY || cause->code == CODE_REGISTERS);
 }
 
-static size_t add_causes(const error_reader *r, occplan_kernels *kernels,
-                         occplan_confidence confidence)
+static size_t add_causes(const error_reader *r, occplan_confidence confidence)
 {
     size_t added = 0;
     for (size_t i = 0; i < r->mentions->len; i++) {
         const mention *m = &g_array_index(r->mentions, mention, i);
-        if (m->row->cause->confidence == confidence && !is_repeated(r, m->row->cause)) {
-            add_cause(kernels, m);
+        if (m->cause->confidence == confidence && !is_repeated(r, m->cause)) {
+            add_cause(r->kernels, m);
             added++;
         }
     }
@@ -103,7 +98,6 @@ occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *tex
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) mentions = g_array_new(FALSE, FALSE, sizeof(mention));
-    g_array_set_clear_func(mentions, clear_mention);
     error_reader r = {kernels, seen, mentions, NULL};
     for (const char *at = text; *at;) {
         if (!g_ascii_isalpha(*at) || (at > text && g_ascii_isalnum(at[-1])) ||
@@ -113,11 +107,11 @@ occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *tex
             return BAD_INPUT(error, "is past the limit of %d different out-of-resource errors",
                              MOST_ERRORS);
     }
-    size_t causes = add_causes(&r, kernels, OCCPLAN_LIKELY);
+    size_t causes = add_causes(&r, OCCPLAN_LIKELY);
     if (kernels->items->len)
         return OCCPLAN_OK;
     if (!causes && r.refusal)
         return BAD_INPUT(error, "%s", r.refusal);
-    kernels->only_messages = causes || add_causes(&r, kernels, OCCPLAN_POSSIBLE);
+    kernels->only_messages = causes || add_causes(&r, OCCPLAN_POSSIBLE);
     return OCCPLAN_OK;
 }
