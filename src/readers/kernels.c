@@ -63,8 +63,8 @@ void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const
                                 : occplan_kernels_keep(kernels, text);
 }
 
-static occplan_kernel *add_to(GPtrArray *list, occplan_kernels *kernels, const char *format,
-                              const char *symbol)
+occplan_kernel *occplan_kernels_add_to(GPtrArray *list, occplan_kernels *kernels,
+                                       const char *format, const char *symbol)
 {
     kernel_build *build = g_new0(kernel_build, 1);
     build->module = kernels->module;
@@ -98,17 +98,7 @@ static occplan_kernel *add_to(GPtrArray *list, occplan_kernels *kernels, const c
 occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
                                     const char *symbol)
 {
-    return add_to(kernels->items, kernels, format, symbol);
-}
-
-occplan_kernel *occplan_kernels_add_ptx(occplan_kernels *kernels, const char *symbol)
-{
-    return add_to(kernels->ptx, kernels, "ptx", symbol);
-}
-
-occplan_kernel *occplan_kernels_add_refused(occplan_kernels *kernels, const char *symbol)
-{
-    return add_to(kernels->refused, kernels, "run", symbol);
+    return occplan_kernels_add_to(kernels->items, kernels, format, symbol);
 }
 
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error)

@@ -97,8 +97,9 @@ void occplan_kernels_want_ptx(occplan_kernels *kernels);
 /* A kernel of which nothing else is known yet. `symbol` is copied. */
 occplan_kernel *occplan_kernels_add(occplan_kernels *kernels, const char *format,
                                     const char *symbol);
-occplan_kernel *occplan_kernels_add_ptx(occplan_kernels *kernels, const char *symbol);
-occplan_kernel *occplan_kernels_add_refused(occplan_kernels *kernels, const char *symbol);
+/* The same, among its `ptx` or its `refused`. */
+occplan_kernel *occplan_kernels_add_to(GPtrArray *list, occplan_kernels *kernels,
+                                       const char *format, const char *symbol);
 occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occplan_error *error);
 
 /* Valid UTF-8 that lives as long as the list. Equal texts have one address. */

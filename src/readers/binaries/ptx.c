@@ -49,7 +49,7 @@ static void add_entry(occplan_kernels *kernels, char *head, uint64_t sm, const c
 {
     g_strchug(head);
     g_autofree char *name = g_strndup(head, strcspn(head, "( \t\r\n"));
-    occplan_kernel *kernel = occplan_kernels_add_ptx(kernels, name);
+    occplan_kernel *kernel = occplan_kernels_add_to(kernels->ptx, kernels, "ptx", name);
     occplan_kernel_set_target(kernels, kernel, sm, suffix);
     kernel->threads = dims_after(head, ".reqntid");
     kernel->cluster = dims_after(head, ".reqnctapercluster");

@@ -185,7 +185,8 @@ static void add_refusals(run *r)
     r->kernels->refused = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < r->refusals->len; i++) {
         const refusal *read = &g_array_index(r->refusals, refusal, i);
-        occplan_kernel *kernel = occplan_kernels_add_refused(r->kernels, read->figures.symbol);
+        occplan_kernel *kernel =
+            occplan_kernels_add_to(r->kernels->refused, r->kernels, "run", read->figures.symbol);
         kernel->launches = read->launches;
         recorded_facts *facts = occplan_tally_describe(r->tally, kernel, &read->figures);
         facts->refusal = arena_copy(r->kernels->arena, &read->facts, sizeof read->facts);
