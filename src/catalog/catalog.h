@@ -73,8 +73,8 @@ occplan_gpu *occplan_gpu_new(const occplan_gpu_info *entry, const occplan_arch *
 /* The same, with the catalog's present form of the entry's architecture. */
 occplan_gpu *occplan_gpu_of_entry(const occplan_catalog *catalog, const occplan_gpu_info *entry);
 
-/* An instance whose SM count the tables lack. */
-void occplan_gpu_use_unlisted_mig(occplan_gpu *gpu, const char *profile);
+/* As occplan_gpu_use_mig, but a profile that the tables lack leaves the SM count unknown. */
+void occplan_gpu_use_any_mig(occplan_gpu *gpu, const char *profile);
 
 void occplan_gpu_add_caveat(occplan_gpu *gpu, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -106,8 +106,10 @@ occplan_status occplan_gpu_limit_sms(occplan_gpu *gpu, uint32_t sms, occplan_err
     return OCCPLAN_OK;
 }
 
-void occplan_gpu_use_unlisted_mig(occplan_gpu *gpu, const char *profile)
+void occplan_gpu_use_any_mig(occplan_gpu *gpu, const char *profile)
 {
+    if (occplan_gpu_use_mig(gpu, profile, NULL) == OCCPLAN_OK)
+        return;
     occplan_gpu_info *info = &gpu->info;
     info->mig = arena_text(gpu->storage, profile);
     info->sms = info->cluster_group_count = 0;

@@ -132,8 +132,7 @@ static occplan_status find_instance(const occplan_catalog *catalog, const char *
     if (!entry)
         return unknown_gpu(catalog, whole, error);
     *gpu = occplan_gpu_of_entry(catalog, entry);
-    if (occplan_gpu_use_mig(*gpu, profile, NULL) != OCCPLAN_OK)
-        occplan_gpu_use_unlisted_mig(*gpu, profile);
+    occplan_gpu_use_any_mig(*gpu, profile);
     return OCCPLAN_OK;
 }
 

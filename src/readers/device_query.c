@@ -1,14 +1,10 @@
 /* A GPU from the output of deviceQuery and its look-alikes, or from PyTorch's device properties. */
 #include "readers/gpu_text.h"
 
+#include "catalog/catalog.h"
 #include "readers/logs/log.h"
 #include "support/file.h"
-#include "support/json.h"
 #include "support/text.h"
-
-enum {
-    GPU_FILE_LIMIT = 4 << 20
-};
 
 char *occplan_find_in_text(const char *text, const char *pattern)
 {
@@ -50,22 +46,15 @@ static char *find_capability(const char *text)
                : occplan_find_in_text(text, "capability[a-z /]{0,40}[:=]?[ \\t]*(\\d{1,2}[.,]\\d)");
 }
 
-static occplan_status read_name(const occplan_catalog *catalog, const char *text,
-                                const char *origin, occplan_gpu **gpu, occplan_error *error)
-{
-    TRY_AT(occplan_read_nvidia_smi(catalog, text, gpu, error), error, "%s", origin);
-    return OCCPLAN_OK;
-}
-
 static occplan_status read_description(const occplan_catalog *catalog, const char *text,
-                                       const char *origin, occplan_gpu **gpu, occplan_error *error)
+                                       occplan_gpu **gpu, occplan_error *error)
 {
     g_autofree char *capability = find_capability(text);
     if (!capability)
-        return read_name(catalog, text, origin, gpu, error);
+        return occplan_read_nvidia_smi(catalog, text, gpu, error);
     /* PyTorch for ROCm prints a major and a minor too. */
     if (strstr(text, "gcnArchName='gfx"))
-        return BAD_INPUT(error, "%s: it describes an AMD GPU, and only NVIDIA's are known", origin);
+        return BAD_INPUT(error, "it describes an AMD GPU, and only NVIDIA's are known");
     g_autofree char *name =
         occplan_find_in_text(text, "\\bname=['\"]([^'\"\\n]{1,100})['\"]|"
                                    "Device \\d+: *\"([^\"\\n]{1,100})\"|^[ \\t]*(?:Device(?: "
@@ -82,19 +71,17 @@ static occplan_status read_description(const occplan_catalog *catalog, const cha
     copy_number(text, "GPU (?:Max )?Clock rate: *(\\d{1,9}) MHz", entry, "clock_mhz");
     copy_number(text, "L2 Cache Size: *(\\d{1,12}) bytes", entry, "l2_bytes");
     if (!json_object_get(entry, "sms") && strstr(text, "NVIDIA-SMI"))
-        return read_name(catalog, text, origin, gpu, error);
+        return occplan_read_nvidia_smi(catalog, text, gpu, error);
     if (!json_object_get(entry, "sms"))
         return BAD_INPUT(
             error,
-            "%s: the SM count is missing: the '(N) Multiprocessors' line, or multi_processor_count",
-            origin);
+            "the SM count is missing: the '(N) Multiprocessors' line, or multi_processor_count");
     g_autoptr(json_t) root = json_pack("{s[O]}", "gpus", entry);
     g_autoptr(occplan_gpu) known = NULL;
     if (occplan_gpu_for_arch(catalog, capability, &known, NULL) != OCCPLAN_OK)
         json_object_set_new(root, "architectures",
                             json_pack("[o]", describe_arch(text, capability)));
-    g_autofree char *json = json_dumps(root, 0);
-    return occplan_gpu_parse(catalog, json, strlen(json), origin, gpu, error);
+    return occplan_gpu_from_json(catalog, root, gpu, error);
 }
 
 occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char *data,
@@ -103,8 +90,10 @@ occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char 
 {
     bool is_json = occplan_starts_as_json(data, length) || g_str_has_suffix(origin, ".json");
     g_autofree char *text = is_json ? NULL : occplan_clean_log(data, length);
-    return text ? read_description(catalog, text, origin, gpu, error)
-                : occplan_gpu_parse(catalog, data, length, origin, gpu, error);
+    if (!text)
+        return occplan_gpu_parse(catalog, data, length, origin, gpu, error);
+    TRY_AT(read_description(catalog, text, gpu, error), error, "%s", origin);
+    return OCCPLAN_OK;
 }
 
 occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path, occplan_gpu **gpu,
@@ -112,6 +101,6 @@ occplan_status occplan_gpu_read(const occplan_catalog *catalog, const char *path
 {
     g_autofree char *data = NULL;
     size_t length = 0;
-    TRY(occplan_read_file(path, GPU_FILE_LIMIT, &data, &length, error));
+    TRY(occplan_read_file(path, OCCPLAN_CATALOG_FILE_LIMIT, &data, &length, error));
     return occplan_gpu_read_text(catalog, data, length, path, gpu, error);
 }

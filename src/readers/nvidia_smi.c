@@ -87,8 +87,8 @@ static occplan_status take_first_instance(const char *text, occplan_gpu *gpu, oc
         text, "^\\| +0 +\\d+ +\\d+ +\\d+ +\\| +\\d+MiB */ *\\d+MiB *\\| *(\\d{1,4}) ");
     if (sms)
         return occplan_gpu_limit_sms(gpu, (uint32_t)g_ascii_strtoull(sms, NULL, 10), error);
-    if (profile && occplan_gpu_use_mig(gpu, profile, NULL) != OCCPLAN_OK)
-        occplan_gpu_use_unlisted_mig(gpu, profile);
+    if (profile)
+        occplan_gpu_use_any_mig(gpu, profile);
     return OCCPLAN_OK;
 }
 
