@@ -45,78 +45,66 @@ typedef enum {
 } metric;
 G_STATIC_ASSERT((int)METRIC_COUNT <= (int)PROFILE_METRIC_SLOTS);
 
-static const struct {
-    const char *name;
-    metric slot;
-} metrics[] = {{"Block Size", BLOCK_SIZE},
-               {"launch__block_size", BLOCK_SIZE},
-               {"Grid Size", GRID_SIZE},
-               {"launch__grid_size", GRID_SIZE},
-               {"Registers Per Thread", REGS},
-               {"launch__registers_per_thread", REGS},
-               {"Static Shared Memory Per Block", STATIC_SMEM},
-               {"launch__shared_mem_per_block_static", STATIC_SMEM},
-               {"Dynamic Shared Memory Per Block", DYNAMIC_SMEM},
-               {"launch__shared_mem_per_block_dynamic", DYNAMIC_SMEM},
-               {"launch__shared_mem_per_block", TOTAL_SMEM},
-               {"Shared Memory Configuration Size", CARVEOUT},
-               {"launch__shared_mem_config_size", CARVEOUT},
-               {"launch__barrier_count", BARRIERS},
-               {"Block Limit Barriers", BARRIER_LIMIT},
-               {"launch__occupancy_limit_barriers", BARRIER_LIMIT},
-               {"# SMs", SMS},
-               {"launch__sm_count", SMS},
-               {"Cluster Size", CLUSTER_SIZE},
-               {"launch__cluster_size", CLUSTER_SIZE},
-               {"Cluster Scheduling Policy", POLICY},
-               {"launch__cluster_scheduling_policy", POLICY},
-               {"launch__cluster_dim_x", CLUSTER_X},
-               {"launch__cluster_dim_y", CLUSTER_Y},
-               {"launch__cluster_dim_z", CLUSTER_Z},
-               {"Block Limit SM", SLOT_LIMIT},
-               {"launch__occupancy_limit_blocks", SLOT_LIMIT},
-               {"Block Limit Registers", REGS_LIMIT},
-               {"launch__occupancy_limit_registers", REGS_LIMIT},
-               {"Block Limit Shared Mem", SMEM_LIMIT},
-               {"Block Limit Shared Memory", SMEM_LIMIT},
-               {"launch__occupancy_limit_shared_mem", SMEM_LIMIT},
-               {"Block Limit Warps", WARP_LIMIT},
-               {"launch__occupancy_limit_warps", WARP_LIMIT},
-               {"Theoretical Active Warps per SM", WARPS_THAT_FIT},
-               {"sm__maximum_warps_avg_per_active_cycle", WARPS_THAT_FIT},
-               {"Theoretical Occupancy", THEORETICAL_PERCENT},
-               {"sm__maximum_warps_per_active_cycle_pct", THEORETICAL_PERCENT},
-               {"Waves Per SM", WAVES},
-               {"launch__waves_per_multiprocessor", WAVES},
-               {"Achieved Occupancy", ACHIEVED_PERCENT},
-               {"sm__warps_active.avg.pct_of_peak_sustained_active", ACHIEVED_PERCENT},
-               {"SM Active Cycles", ACTIVE_CYCLES},
-               {"sm__cycles_active.avg", ACTIVE_CYCLES},
-               {"Elapsed Cycles", ELAPSED_CYCLES},
-               {"gpc__cycles_elapsed.max", ELAPSED_CYCLES},
-               {"Duration", DURATION_US},
-               {"gpu__time_duration.sum", DURATION_US},
-               {"device__attribute_compute_capability_major", MAJOR},
-               {"device__attribute_compute_capability_minor", MINOR},
-               {"device__attribute_display_name", GPU_NAME}};
+/* As the details page and the raw page call them. */
+static const char *const metric_names[METRIC_COUNT][3] = {
+    [BLOCK_SIZE] = {"Block Size", "launch__block_size"},
+    [GRID_SIZE] = {"Grid Size", "launch__grid_size"},
+    [REGS] = {"Registers Per Thread", "launch__registers_per_thread"},
+    [STATIC_SMEM] = {"Static Shared Memory Per Block", "launch__shared_mem_per_block_static"},
+    [DYNAMIC_SMEM] = {"Dynamic Shared Memory Per Block", "launch__shared_mem_per_block_dynamic"},
+    [TOTAL_SMEM] = {"launch__shared_mem_per_block"},
+    [CARVEOUT] = {"Shared Memory Configuration Size", "launch__shared_mem_config_size"},
+    [BARRIERS] = {"launch__barrier_count"},
+    [BARRIER_LIMIT] = {"Block Limit Barriers", "launch__occupancy_limit_barriers"},
+    [SMS] = {"# SMs", "launch__sm_count"},
+    [CLUSTER_SIZE] = {"Cluster Size", "launch__cluster_size"},
+    [POLICY] = {"Cluster Scheduling Policy", "launch__cluster_scheduling_policy"},
+    [MAJOR] = {"device__attribute_compute_capability_major"},
+    [MINOR] = {"device__attribute_compute_capability_minor"},
+    [GPU_NAME] = {"device__attribute_display_name"},
+    [CLUSTER_X] = {"launch__cluster_dim_x"},
+    [CLUSTER_Y] = {"launch__cluster_dim_y"},
+    [CLUSTER_Z] = {"launch__cluster_dim_z"},
+    [SLOT_LIMIT] = {"Block Limit SM", "launch__occupancy_limit_blocks"},
+    [REGS_LIMIT] = {"Block Limit Registers", "launch__occupancy_limit_registers"},
+    [SMEM_LIMIT] = {"Block Limit Shared Mem", "Block Limit Shared Memory",
+                    "launch__occupancy_limit_shared_mem"},
+    [WARP_LIMIT] = {"Block Limit Warps", "launch__occupancy_limit_warps"},
+    [WARPS_THAT_FIT] = {"Theoretical Active Warps per SM",
+                        "sm__maximum_warps_avg_per_active_cycle"},
+    [WAVES] = {"Waves Per SM", "launch__waves_per_multiprocessor"},
+    [THEORETICAL_PERCENT] = {"Theoretical Occupancy", "sm__maximum_warps_per_active_cycle_pct"},
+    [ACHIEVED_PERCENT] = {"Achieved Occupancy",
+                          "sm__warps_active.avg.pct_of_peak_sustained_active"},
+    [ACTIVE_CYCLES] = {"SM Active Cycles", "sm__cycles_active.avg"},
+    [ELAPSED_CYCLES] = {"Elapsed Cycles", "gpc__cycles_elapsed.max"},
+    [DURATION_US] = {"Duration", "gpu__time_duration.sum"},
+};
 
-static metric find_metric(const char *text, size_t *length)
+/* 0 unless the text starts with one of this metric's names. */
+static size_t name_length(const char *text, metric slot)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
-        *length = strlen(metrics[i].name);
-        if (g_ascii_strncasecmp(text, metrics[i].name, *length) == 0 &&
-            !g_ascii_isalnum(text[*length]) && text[*length] != '_' && text[*length] != '.')
-            return metrics[i].slot;
+    for (size_t i = 0; i < G_N_ELEMENTS(*metric_names) && metric_names[slot][i]; i++) {
+        size_t length = strlen(metric_names[slot][i]);
+        if (g_ascii_strncasecmp(text, metric_names[slot][i], length) == 0 &&
+            !g_ascii_isalnum(text[length]) && text[length] != '_' && text[length] != '.')
+            return length;
     }
-    *length = 0;
-    return METRIC_COUNT;
+    return 0;
+}
+
+static metric find_metric(const char *text)
+{
+    metric slot = 0;
+    while (slot < METRIC_COUNT && !name_length(text, slot))
+        slot++;
+    return slot;
 }
 
 size_t occplan_profile_metric_length(const char *line)
 {
-    size_t length = 0;
-    find_metric(line, &length);
-    return length;
+    metric slot = find_metric(line);
+    return slot < METRIC_COUNT ? name_length(line, slot) : 0;
 }
 
 static int64_t value_of(const profile *p, metric slot)
@@ -126,8 +114,7 @@ static int64_t value_of(const profile *p, metric slot)
 
 bool occplan_profile_has(const profile *p, const char *name)
 {
-    size_t length = 0;
-    return value_of(p, find_metric(name, &length)) >= 0;
+    return value_of(p, find_metric(name)) >= 0;
 }
 
 static void store(profile *p, metric slot, int64_t value)
@@ -199,8 +186,7 @@ static int64_t thousandths(double figure)
 
 void occplan_profile_set(profile *p, const char *name, const char *unit, const char *value)
 {
-    size_t length = 0;
-    metric slot = find_metric(name, &length);
+    metric slot = find_metric(name);
     if (slot != METRIC_COUNT && (strcasestr(value, "n/a") || strcasestr(value, "nan")))
         p->blank |= slot <= TOTAL_SMEM || slot == REGS_LIMIT;
     else if (slot == GPU_NAME && !p->gpu)
@@ -218,8 +204,7 @@ void occplan_profile_set(profile *p, const char *name, const char *unit, const c
 void occplan_profile_set_summary(profile *p, const char *name, const char *unit, const char *least,
                                  const char *most, const char *average)
 {
-    size_t length = 0;
-    metric slot = find_metric(name, &length);
+    metric slot = find_metric(name);
     /* What cannot vary is given only as an average. */
     if (!*most)
         least = most = average;
