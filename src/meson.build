@@ -157,7 +157,6 @@ readers_archive = static_library(
     'readers/binaries/ptx.c',
     'readers/binaries/spills.c',
     'readers/binaries/triton_cache.c',
-    'readers/binaries/unpack.c',
     'readers/device_query.c',
     'readers/formats.c',
     'readers/gzip.c',
