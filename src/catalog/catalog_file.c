@@ -35,8 +35,7 @@ void occplan_catalog_free(occplan_catalog *catalog)
     g_free(catalog);
 }
 
-static occplan_status add_arch(occplan_catalog *catalog, json_t *object, const void **added,
-                               occplan_error *error)
+static occplan_status add_arch(occplan_catalog *catalog, json_t *object, occplan_error *error)
 {
     const occplan_arch *arch = NULL;
     TRY(occplan_arch_from_json(catalog, object, catalog->arena, &arch, error));
@@ -46,12 +45,10 @@ static occplan_status add_arch(occplan_catalog *catalog, json_t *object, const v
         catalog->archs->pdata[index] = (void *)arch;
     else
         g_ptr_array_add(catalog->archs, (void *)arch);
-    *added = arch;
     return OCCPLAN_OK;
 }
 
-static occplan_status add_gpu(occplan_catalog *catalog, json_t *object, const void **added,
-                              occplan_error *error)
+static occplan_status add_gpu(occplan_catalog *catalog, json_t *object, occplan_error *error)
 {
     const occplan_gpu_info *entry = NULL;
     TRY(occplan_gpu_entry_from_json(catalog, object, catalog->arena, &entry, error));
@@ -60,28 +57,23 @@ static occplan_status add_gpu(occplan_catalog *catalog, json_t *object, const vo
             g_ptr_array_remove_index(catalog->gpus, i);
     /* In front, so that a user's names win. */
     g_ptr_array_insert(catalog->gpus, 0, (void *)entry);
-    *added = entry;
     return OCCPLAN_OK;
 }
 
-typedef occplan_status (*add_function)(occplan_catalog *, json_t *, const void **, occplan_error *);
+typedef occplan_status (*add_function)(occplan_catalog *, json_t *, occplan_error *);
 
 static occplan_status add_list(occplan_catalog *catalog, const json_t *root, const char *key,
-                               add_function add, const void **last, occplan_error *error)
+                               add_function add, occplan_error *error)
 {
     const json_t *list = json_object_get(root, key);
     if (list && (!json_is_array(list) || json_array_size(list) > MOST_ENTRIES))
         return BAD_INPUT(error, "%s: expected a list of at most %d entries", key, MOST_ENTRIES);
     for (size_t i = 0; i < json_array_size(list); i++)
-        if (add(catalog, json_array_get(list, i), last, error) != OCCPLAN_OK) {
-            occplan_error_prefix(error, "%s[%zu]", key, i);
-            return OCCPLAN_BAD_INPUT;
-        }
+        TRY_AT(add(catalog, json_array_get(list, i), error), error, "%s[%zu]", key, i);
     return OCCPLAN_OK;
 }
 
-static occplan_status add_file(occplan_catalog *catalog, json_t *root, const void **last_arch,
-                               const void **last_gpu, occplan_error *error)
+static occplan_status add_file(occplan_catalog *catalog, json_t *root, occplan_error *error)
 {
     static const char *const keys[] = {"$schema",       "format", "version",
                                        "architectures", "gpus",   NULL};
@@ -90,8 +82,8 @@ static occplan_status add_file(occplan_catalog *catalog, json_t *root, const voi
         return BAD_INPUT(error, "put the entry in a list: {\"gpus\": [{...}]} or "
                                 "{\"architectures\": [{...}]}");
     TRY(occplan_json_check_keys(root, keys, error));
-    TRY(add_list(catalog, root, "architectures", add_arch, last_arch, error));
-    return add_list(catalog, root, "gpus", add_gpu, last_gpu, error);
+    TRY(add_list(catalog, root, "architectures", add_arch, error));
+    return add_list(catalog, root, "gpus", add_gpu, error);
 }
 
 occplan_status occplan_catalog_load(occplan_catalog *catalog, const char *path,
@@ -105,8 +97,7 @@ occplan_status occplan_catalog_load(occplan_catalog *catalog, const char *path,
     g_autoptr(json_t) root = NULL;
     TRY(occplan_json_parse(data, length, path, &root, error));
     g_autoptr(occplan_catalog) draft = catalog_over(catalog);
-    const void *last = NULL;
-    TRY_AT(add_file(draft, root, &last, &last, error), error, "%s", path);
+    TRY_AT(add_file(draft, root, error), error, "%s", path);
     occplan_catalog replaced = *catalog;
     *catalog = *draft;
     g_ptr_array_extend_and_steal(catalog->arena, replaced.arena);
@@ -118,17 +109,20 @@ occplan_status occplan_gpu_from_json(const occplan_catalog *catalog, json_t *roo
                                      occplan_gpu **gpu, occplan_error *error)
 {
     g_autoptr(occplan_catalog) draft = catalog_over(catalog);
-    const void *arch = NULL;
-    const void *last_gpu = NULL;
-    TRY(add_file(draft, root, &arch, &last_gpu, error));
-    const occplan_gpu_info *entry = last_gpu;
-    size_t count = json_array_size(json_object_get(root, entry ? "gpus" : "architectures"));
+    TRY(add_file(draft, root, error));
+    const json_t *archs = json_object_get(root, "architectures");
+    size_t gpus = json_array_size(json_object_get(root, "gpus"));
+    size_t count = gpus ? gpus : json_array_size(archs);
     if (count == 0)
         return BAD_INPUT(error, "describes no GPU and no architecture");
     if (count > 1)
         return BAD_INPUT(error, "describes %zu %s; load it as a catalog (--catalog) and name one",
-                         count, entry ? "GPUs" : "architectures");
-    *gpu = occplan_gpu_new(entry, entry ? entry->arch : arch);
+                         count, gpus ? "GPUs" : "architectures");
+    if (!gpus) {
+        const json_t *name = json_object_get(json_array_get(archs, 0), "compute_capability");
+        return occplan_gpu_for_arch(draft, json_string_value(name), gpu, error);
+    }
+    *gpu = occplan_gpu_of_entry(draft, occplan_catalog_gpu_at(draft, 0));
     return OCCPLAN_OK;
 }
 
