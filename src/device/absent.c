@@ -51,24 +51,14 @@ int occplan_driver_version(void)
 }
 
 occplan_status occplan_workload_open(occplan_device *device, const char *name,
-                                     const occplan_launch *launch, occplan_workload **workload,
-                                     occplan_error *error)
+                                     occplan_launch *launch, double *inaccuracy,
+                                     occplan_workload **workload, occplan_error *error)
 {
     return no_cuda(error);
 }
 
 void occplan_workload_close(occplan_workload *workload)
 {
-}
-
-double occplan_workload_error(const occplan_workload *workload)
-{
-    return -1;
-}
-
-const occplan_launch *occplan_workload_launch(const occplan_workload *workload)
-{
-    return NULL;
 }
 
 occplan_status occplan_workload_run(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,

@@ -9,19 +9,13 @@ int occplan_driver_version(void);
 
 typedef struct occplan_workload occplan_workload;
 
-/* `name` is idle, fp32, tensor, l2-read, l2-write, spill or matmul. The matmul is checked against
- * the CPU.
- */
+/* `name` is idle, fp32, tensor, l2-read, l2-write, spill or matmul. `launch` becomes the one that
+ * will be made, with the kernel's own register count. `inaccuracy` is the matmul's relative error
+ * against the CPU, and negative for the other workloads. */
 occplan_status occplan_workload_open(occplan_device *device, const char *name,
-                                     const occplan_launch *launch, occplan_workload **workload,
-                                     occplan_error *error);
+                                     occplan_launch *launch, double *inaccuracy,
+                                     occplan_workload **workload, occplan_error *error);
 void occplan_workload_close(occplan_workload *workload);
-
-/* The launch as it will be made, with the kernel's own register count. */
-const occplan_launch *occplan_workload_launch(const occplan_workload *workload);
-
-/* The matmul's relative error against the CPU; negative for the other workloads. */
-double occplan_workload_error(const occplan_workload *workload);
 
 /* The run of middling length, out of several. `solo_ns` is passed on to the trace. */
 occplan_status occplan_workload_run(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,

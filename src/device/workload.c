@@ -26,7 +26,6 @@ struct occplan_workload {
     workload_arguments arguments;
     uint32_t *claims;
     int64_t local_bytes;
-    double error;
 };
 
 static occplan_status run_once(occplan_workload *w, uint32_t blocks, occplan_block_record **records,
@@ -84,7 +83,7 @@ static double relative_error(const float *a, const float *b, const float *c)
     return sqrt(wrong / total);
 }
 
-static occplan_status check_matmul(occplan_workload *w, occplan_error *error)
+static occplan_status check_matmul(occplan_workload *w, double *inaccuracy, occplan_error *error)
 {
     g_autoptr(GRand) random = g_rand_new();
     g_autofree float *a = NULL;
@@ -98,13 +97,14 @@ static occplan_status check_matmul(occplan_workload *w, occplan_error *error)
     g_autofree float *c = g_new(float, (size_t)ROWS *COLUMNS);
     CUDA_TRY(
         cudaMemcpy(c, w->arguments.memory, sizeof *c * ROWS * COLUMNS, cudaMemcpyDeviceToHost));
-    w->error = relative_error(a, b, c);
-    if (!(w->error < 1e-4))
-        return FAIL(error, OCCPLAN_GPU_ERROR, "the matmul differs from the CPU's by %g", w->error);
+    *inaccuracy = relative_error(a, b, c);
+    if (!(*inaccuracy < 1e-4))
+        return FAIL(error, OCCPLAN_GPU_ERROR, "the matmul differs from the CPU's by %g",
+                    *inaccuracy);
     return OCCPLAN_OK;
 }
 
-static occplan_status prepare(occplan_workload *w, occplan_error *error)
+static occplan_status prepare(occplan_workload *w, double *inaccuracy, occplan_error *error)
 {
     g_autoptr(current_device) current = NULL;
     TRY(occplan_device_enter(w->device, &current, error));
@@ -135,17 +135,18 @@ static occplan_status prepare(occplan_workload *w, occplan_error *error)
     CUDA_TRY(cudaMalloc(&w->arguments.memory, MEMORY_BYTES));
     CUDA_TRY(cudaMalloc((void **)&w->claims, 2 * sizeof *w->claims));
     w->arguments.records = w->device->records[0];
-    return is_matmul ? check_matmul(w, error) : OCCPLAN_OK;
+    *inaccuracy = -1;
+    return is_matmul ? check_matmul(w, inaccuracy, error) : OCCPLAN_OK;
 }
 
 occplan_status occplan_workload_open(occplan_device *device, const char *name,
-                                     const occplan_launch *launch, occplan_workload **workload,
-                                     occplan_error *error)
+                                     occplan_launch *launch, double *inaccuracy,
+                                     occplan_workload **workload, occplan_error *error)
 {
     occplan_workload *w = g_new(occplan_workload, 1);
-    *w = (occplan_workload){
-        .device = device, .name = g_strdup(name), .launch = *launch, .error = -1};
-    occplan_status status = prepare(w, error);
+    *w = (occplan_workload){.device = device, .name = g_strdup(name), .launch = *launch};
+    occplan_status status = prepare(w, inaccuracy, error);
+    *launch = w->launch;
     if (status == OCCPLAN_OK)
         *workload = w;
     else
@@ -166,16 +167,6 @@ void occplan_workload_close(occplan_workload *workload)
     }
     g_free(workload->name);
     g_free(workload);
-}
-
-const occplan_launch *occplan_workload_launch(const occplan_workload *workload)
-{
-    return &workload->launch;
-}
-
-double occplan_workload_error(const occplan_workload *workload)
-{
-    return workload->error;
 }
 
 occplan_status occplan_workload_run(occplan_workload *w, uint32_t blocks, uint64_t solo_ns,

@@ -26,10 +26,11 @@ static bool is_worth_timing(uint64_t blocks, uint64_t most, const occplan_gpu_in
 }
 
 static occplan_status time_counts(question *q, occplan_workload *workload,
-                                  const occplan_gpu_info *gpu, uint64_t capacity,
+                                  const occplan_gpu_info *gpu, const occplan_plan *plan,
                                   swept_workload *swept)
 {
-    uint64_t cluster = MAX(occplan_dim3_count(occplan_workload_launch(workload)->cluster), 1);
+    uint64_t capacity = plan->residency->concurrent_blocks;
+    uint64_t cluster = MAX(occplan_dim3_count(plan->launch->cluster), 1);
     uint64_t most = 2 * capacity + MAX(capacity / 8, cluster);
     g_autoptr(GArray) points = g_array_new(FALSE, FALSE, sizeof(occplan_timing));
     for (uint64_t blocks = cluster; blocks <= most; blocks += cluster) {
@@ -59,23 +60,21 @@ static occplan_status judge_run(question *q, occplan_workload *workload, uint64_
     return explain_launch(q, trace->gpu, trace->launch, &seen, &swept->run);
 }
 
-static occplan_status sweep_one(question *q, occplan_device *device, const occplan_launch *launch,
+static occplan_status sweep_one(question *q, occplan_device *device, occplan_launch launch,
                                 swept_workload *swept)
 {
     g_autoptr(occplan_workload) workload = NULL;
     g_autoptr(occplan_plan) plan = NULL;
     const occplan_gpu_info *gpu = occplan_gpu_describe(occplan_device_gpu(device));
-    TRY(occplan_workload_open(device, swept->workload, launch, &workload, q->error));
-    TRY(occplan_plan_launch(occplan_device_gpu(device), occplan_workload_launch(workload), &plan,
-                            q->error));
+    TRY(occplan_workload_open(device, swept->workload, &launch, &swept->error, &workload,
+                              q->error));
+    TRY(occplan_plan_launch(occplan_device_gpu(device), &launch, &plan, q->error));
     if (!plan->residency->launchable)
         return BAD_INPUT(q->error, "it cannot launch. %s",
                          occplan_findings_at(plan->findings, 0)->message);
-    swept->error = occplan_workload_error(workload);
-    uint64_t capacity = plan->residency->concurrent_blocks;
-    TRY(time_counts(q, workload, gpu, capacity, swept));
-    if (launch->cluster.x)
-        return judge_run(q, workload, capacity, swept);
+    TRY(time_counts(q, workload, gpu, plan, swept));
+    if (launch.cluster.x)
+        return judge_run(q, workload, plan->residency->concurrent_blocks, swept);
     TRY(occplan_workload_run_on(workload, 0, 0, &swept->alone_ns, q->error));
     TRY(occplan_workload_run_on(workload, 0, gpu->arch->sms_per_tpc, &swept->other_tpc_ns,
                                 q->error));
@@ -139,7 +138,7 @@ occplan_status ask_sweep(question *q, answer *a)
         if (only ? !g_str_equal(only, *name) : g_str_equal(*name, "matmul") && !suits_matmul)
             continue;
         swept[result.count].workload = *name;
-        TRY_AT(sweep_one(q, device, &launch, &swept[result.count++]), q->error, "%s", *name);
+        TRY_AT(sweep_one(q, device, launch, &swept[result.count++]), q->error, "%s", *name);
     }
     a->result = KEEP_COPY(q, result);
     return save(q, swept);
