@@ -1,6 +1,6 @@
 /* Telling kernels by their names. Free each text with g_free. */
-#ifndef OCCPLAN_SURVEY_KERNEL_NAMES_H
-#define OCCPLAN_SURVEY_KERNEL_NAMES_H
+#ifndef OCCPLAN_READERS_KERNEL_NAMES_H
+#define OCCPLAN_READERS_KERNEL_NAMES_H
 
 #include "support/pattern.h"
 

@@ -3,8 +3,15 @@
 #include <stdarg.h>
 #include <string.h>
 
-static void store_message(occplan_error *error, const char *text)
+void occplan_error_set(occplan_error *error, occplan_status status, const char *format, ...)
 {
+    if (!error)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    error->status = status;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_strlcpy(error->message, valid, sizeof error->message);
     const char *end = NULL;
@@ -16,18 +23,6 @@ static void store_message(occplan_error *error, const char *text)
             *c = ' ';
 }
 
-void occplan_error_set(occplan_error *error, occplan_status status, const char *format, ...)
-{
-    if (!error)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    error->status = status;
-    store_message(error, text);
-}
-
 void occplan_error_prefix(occplan_error *error, const char *format, ...)
 {
     if (!error)
@@ -36,8 +31,7 @@ void occplan_error_prefix(occplan_error *error, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *place = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_autofree char *text = g_strconcat(place, ": ", error->message, NULL);
-    store_message(error, text);
+    occplan_error_set(error, error->status, "%s: %s", place, error->message);
 }
 
 occplan_status occplan_check_size(uint32_t size, size_t first_size, size_t current_size,

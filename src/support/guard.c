@@ -15,7 +15,7 @@ static struct {
 } outputs[MOST_OUTPUTS];
 static size_t output_count;
 static occplan_error refusal;
-static bool refused, guards_signals;
+static bool guards_signals;
 static const char *volatile draft;
 
 void occplan_guard_output(const char *label, const struct stat *file)
@@ -35,11 +35,10 @@ occplan_status occplan_guard_reading(const char *path, occplan_error *error)
     for (size_t i = 0; i < output_count; i++) {
         if (!occplan_same_file(&file, &outputs[i].file))
             continue;
-        if (!refused)
+        if (refusal.status == OCCPLAN_OK)
             occplan_error_set(&refusal, OCCPLAN_BAD_INPUT,
                               "%s is the same file as the input %s; write to another file",
                               outputs[i].label, occplan_path_name(path));
-        refused = true;
         return occplan_guard_verdict(error);
     }
     return OCCPLAN_OK;
@@ -47,7 +46,7 @@ occplan_status occplan_guard_reading(const char *path, occplan_error *error)
 
 occplan_status occplan_guard_verdict(occplan_error *error)
 {
-    return refused ? BAD_INPUT(error, "%s", refusal.message) : OCCPLAN_OK;
+    return refusal.status != OCCPLAN_OK ? BAD_INPUT(error, "%s", refusal.message) : OCCPLAN_OK;
 }
 
 void occplan_guard_signals(void)

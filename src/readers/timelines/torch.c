@@ -228,8 +228,9 @@ static int on_key(void *data, const unsigned char *text, size_t length)
     return true;
 }
 
-static int go_deeper(trace *t)
+static int go_deeper(void *data)
 {
+    trace *t = data;
     if (++t->depth > MOST_DEPTH)
         t->reading.status =
             BAD_INPUT(t->reading.error, "the JSON is nested more than %d deep", MOST_DEPTH);
@@ -241,11 +242,6 @@ static int go_deeper(trace *t)
     if (where == IN_ELEMENT || where == IN_ARGUMENTS)
         t->path[where] = KEY_OTHER;
     return t->reading.status == OCCPLAN_OK;
-}
-
-static int on_object(void *data)
-{
-    return go_deeper(data);
 }
 
 /* A trace may also be the bare list of its events. */
@@ -287,7 +283,7 @@ static bool is_trace(bytes input)
 static occplan_status read_trace(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
     static const yajl_callbacks callbacks = {NULL,     NULL,      NULL,      NULL,
-                                             on_value, on_string, on_object, on_key,
+                                             on_value, on_string, go_deeper, on_key,
                                              on_close, on_array,  on_close};
     g_autoptr(tally) launches = occplan_tally_new(kernels, "torch");
     g_autoptr(GString) name = g_string_new(NULL);
