@@ -61,13 +61,13 @@ cmocka = dependency('cmocka', required: get_option('tests'))
 if not cmocka.found()
   subdir_done()
 endif
-foreach name : ['advice', 'api', 'fit', 'header']
+foreach name : ['advice', 'api', 'fit', 'header', 'readers']
   program = executable(
     'test_' + name,
     'core/test_@0@.c'.format(name),
     include_directories: headers,
-    link_with: core_archive,
-    dependencies: [base, cmocka, dependency('threads'), nvidia_header],
+    link_with: [readers_archive, core_archive],
+    dependencies: [base, reader_libraries, demangler, cmocka, dependency('threads'), nvidia_header],
   )
   test(name, program, timeout: 900)
 endforeach

@@ -1,6 +1,7 @@
 #include "readers/kernels.h"
 
 #include "advice/findings.h"
+#include "catalog/catalog.h"
 #include "support/arena.h"
 #include "support/demangle.h"
 
@@ -15,7 +16,10 @@ occplan_kernels *occplan_kernels_new(const char *assumed_arch)
                                  .arena = arena_new(),
                                  .texts = g_string_chunk_new(1 << 16),
                                  .findings = occplan_findings_new()};
-    kernels->assumed_arch = assumed_arch ? occplan_kernels_text(kernels, "%s", assumed_arch) : NULL;
+    uint32_t major = 0;
+    uint32_t minor = 0;
+    if (assumed_arch && occplan_parse_arch_name(assumed_arch, &major, &minor))
+        kernels->assumed_arch = occplan_kernels_text(kernels, "%u.%u", major, minor);
     return kernels;
 }
 

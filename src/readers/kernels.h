@@ -80,7 +80,7 @@ struct occplan_kernels {
     size_t unread;    /* fatbins with neither machine code nor PTX */
     GStringChunk *texts;
     occplan_findings *findings;
-    const char *assumed_arch; /* may be NULL */
+    const char *assumed_arch; /* such as "9.0"; may be NULL */
     size_t uncompiled;        /* PTX and other code that the driver would compile */
     uint32_t unknown_kind;    /* of the last fatbin entry that is of no known kind; else 0 */
     bool only_messages;       /* errors without figures, which are its findings */
