@@ -5,14 +5,15 @@ import inspect
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 from doc_examples import COMMANDS, lay_out_files
-from released import hold, json_keys
+from released import SHOWN, hold, json_keys
 
 from support import BINARY, BUILD, DATA, ROOT, output_of
 
-HEADERS = sorted((ROOT / "include/occplan").glob("*.h"))
+HEADERS = [path for path in sorted((ROOT / "include/occplan").glob("*.h")) if path.stem in SHOWN]
 CODE = re.sub(r"/\*.*?\*/", "", "".join(header.read_text() for header in HEADERS), flags=re.S)
 
 # These come in arrays, by value or from the caller without a size. The others may grow at the end.
@@ -58,7 +59,32 @@ def layout_program():
 def test_struct_layouts_and_constants(tmp_path):
     (tmp_path / "layout.c").write_text(layout_program())
     output_of("cc", f"-I{ROOT / 'include'}", "layout.c", "-o", "layout", cwd=tmp_path)
-    hold("layouts", output_of(tmp_path / "layout").splitlines())
+    macros = re.findall(r"^#define (?!OCCPLAN_API|\w+_H$)(\w+)", CODE, re.M)
+    lines = output_of(tmp_path / "layout").splitlines()
+    hold("layouts", [*lines, *macros], shown=set(re.findall(r"\w+", CODE)))
+
+
+def test_names_in_cpp_cmake_and_the_environment():
+    def found(pattern, *paths):
+        return re.findall(pattern, "".join(path.read_text() for path in paths), re.M)
+
+    in_cpp = [ROOT / "include/occplan" / name for name in ("kernel.hpp", "tracer.cuh")]
+    public = re.sub(
+        r"(?s)namespace detail.*namespace detail", "", "".join(map(Path.read_text, in_cpp))
+    )
+    declared = re.findall(r"^\w.*?(\w+)(?:\(| \{$|$)", public, re.M)
+    names = [f"occplan::{name}" for name in declared if name != "occplan"]
+    names += found(r"^#(?:define|ifn?def) (OCCPLAN_\w+)", *in_cpp)
+    names += found(r"^function\((\w+)", ROOT / "cmake/occplanConfig.cmake.in")
+    sources = [path for folder in ("src", "tools/cli") for path in (ROOT / folder).rglob("*.c")]
+    names += found(r'getenv\("(OCCPLAN_\w+)', *sources)
+    names += found(r'"(OCCPLAN_\w+)"', *(ROOT / "python/occplan").rglob("*.py"))
+    hold("other_names", names)
+
+
+def test_csv_columns(occplan):
+    table = occplan.text("batch - --gpu h100", stdin="threads\n32\n")
+    hold("csv_columns", table.splitlines()[0].split(","))
 
 
 def test_flags():
@@ -148,7 +174,8 @@ def python_names():
         if inspect.isfunction(value) or value is package.Gpu:
             for place, parameter in enumerate(inspect.signature(value).parameters.values()):
                 positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
-                yield f"{name}({parameter}".split(":")[0] + (f" at {place})" if positional else ")")
+                spelling = re.sub(r"(?<=\*)\w+|:.*", "", str(parameter))  # **rest has no name
+                yield f"{name}({spelling}" + (f" at {place})" if positional else ")")
         if inspect.isclass(value) and not issubclass(value, Exception):
             ours = [base for base in value.__mro__ if base.__module__.startswith("occplan")]
             members = {*getattr(value, "__annotations__", ()), *(m for b in ours for m in vars(b))}
