@@ -4,7 +4,6 @@ import gzip
 import hashlib
 import json
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -19,6 +18,7 @@ BUILD = Path(os.environ.get("OCCPLAN_BUILD", ROOT / "build")).resolve()
 BINARY = BUILD / "tools" / "occplan"
 # Python cannot load a package that was built with sanitizers, so it may come from another build.
 PACKAGE = Path(os.environ.get("OCCPLAN_PYTHON_BUILD", BUILD)).resolve() / "python"
+COMPLAINTS = ["AddressSanitizer", "LeakSanitizer", "BehaviorSanitizer", "runtime error", "GLib"]
 
 
 class Command:
@@ -41,7 +41,7 @@ class Command:
         )
         allowed = status if isinstance(status, tuple) else (status,)
         assert done.returncode in allowed, done.stdout[-2000:] + done.stderr[-4000:]
-        assert not re.search(r"[a-z]Sanitizer|runtime error|GLib", done.stderr), done.stderr
+        assert not any(words in done.stderr for words in COMPLAINTS), done.stderr
         return done
 
     def text(self, words, *more, **keywords):

@@ -43,15 +43,18 @@ def test_the_gate_passes_and_then_fails_for_each_fault(tmp_path):
         lines = [line[2:] for line in done.stdout.splitlines() if line.startswith("1:")]
         return done.returncode == 0, " ".join(" ".join(lines).split())
 
-    def fails_with(words, **change):
+    def fails_with(*faults, **change):
         passed, report = outcome(**change)
-        assert not passed and words in report, report
+        assert not passed and all(words in report for words in faults), report
 
     passed, report = outcome()
     assert passed and "The check passes: 2 kernels on 3 GPUs" in report
-    fails_with("Tesla T4 has 3 per SM, below --min-blocks 4", flags="-DHALO=2048")
-    fails_with("B of spills, above --max-spill 0", flags="-DTERMS=96")
-    fails_with("on t4: There is no image for 7.5", architectures="86-real;90")
     settings = project / "occplan.ini"
-    settings.write_text(settings.read_text().replace("12K\nmin_blocks = 4", "80K"))
+    usual = settings.read_text()
+    settings.write_text(usual.replace("12K\nmin_blocks = 4", "80K"))
     fails_with("[cannot launch] smooth(float*), on t4: The block asks for 83968 B")
+    settings.write_text(usual)
+    # Each size belongs to one kernel, so one build shows both faults.
+    faults = "Tesla T4 has 3 per SM, below --min-blocks 4", "B of spills, above --max-spill 0"
+    fails_with(*faults, flags="-DHALO=2048 -DTERMS=96", architectures="75")
+    fails_with("on t4: There is no image for 7.5", architectures="86")

@@ -21,15 +21,23 @@ def mock(tmp_path_factory):
 
 
 @pytest.fixture
-def record(occplan, mock):
-    """The result of `occplan run` on a script that follows tests/mocks/guest.py."""
+def guest(occplan, mock):
+    """The command line of a script that follows tests/mocks/guest.py."""
 
-    def run(script, flags="", status=0, start=True):
+    def program(script, start=True):
         code = (MOCKS / "guest.py").read_text() + ("cuda.mock_start()\n" if start else "") + script
-        program = [sys.executable, "-S", "-c", code, mock / "libcuda.so.1"]
-        return json.loads(occplan.run(f"run --json {flags} --", *program, status=status).stderr)
+        return [sys.executable, "-S", "-c", code, mock / "libcuda.so.1"]
 
     occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(mock)
+    return program
+
+
+@pytest.fixture
+def record(occplan, guest):
+    def run(script, flags="", status=0, start=True):
+        done = occplan.run(f"run --json {flags} --", *guest(script, start), status=status)
+        return json.loads(done.stderr)
+
     return run
 
 

@@ -114,7 +114,7 @@ def test_separate_compilation(occplan):
 
 
 def test_bounds_cluster_and_stack(occplan):
-    kernels = occplan.json("inspect", compiled(SOURCE, "-arch=sm_90", "-cubin")[0])["kernels"]
+    kernels = occplan.json("inspect", compiled(SOURCE, "-cubin", *gencode("sm_90a"))[0])["kernels"]
     read = {kernel["name"].split("(")[0]: kernel for kernel in kernels}
     assert (
         read["bounded"]["launch_bounds"],
@@ -131,7 +131,8 @@ def test_only_ptx(occplan):
 
 @pytest.mark.parametrize("kind", ["-cubin", "-fatbin", "-c", "-lib"])
 def test_a_truncated_binary_is_an_error(occplan, kind):
-    whole = compiled(SOURCE, "-arch=sm_90", kind)[0].read_bytes()
+    targets = gencode("sm_90a") if kind == "-cubin" else TARGETS
+    whole = compiled(SOURCE, kind, *targets)[0].read_bytes()
     for length in [*range(8, len(whole), len(whole) // 20), len(whole) - 2]:
         assert "cut" in occplan.error("inspect", occplan.write("cut", whole[:length]))
 

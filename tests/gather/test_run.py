@@ -171,11 +171,13 @@ def test_a_refusal_fails_a_program_that_ignored_it(record):
 
 
 @pytest.mark.slow
-def test_past_the_limit_launches_lose_only_their_grids(record):
-    result = record("for blocks in range(1, 80001): launch(blocks=blocks)")
-    assert (result["launches"], result["microseconds"]) == (80000, 800000)
-    assert result["kernels"][0]["grid"] is None and 64000 < len(result["kernels"]) < 67000
-    assert "without their grids" in result["findings"][0]["message"]
+def test_past_the_limit_launches_lose_only_their_grids(occplan, guest):
+    program = guest("for blocks in range(1, 80001): launch(blocks=blocks)")
+    report = " ".join(occplan.run("run --save run.json --", *program).stderr.split())
+    saved = json.loads((occplan.folder / "run.json").read_text())["launches"]
+    assert sum(each["launches"] for each in saved) == 80000
+    assert saved[-1]["grid"] == [0, 0, 0] and 64000 < len(saved) < 67000
+    assert report.startswith("80000 launches took 800 ms") and "without their grids" in report
 
 
 def test_a_saved_run_has_nothing_private(occplan, record):
