@@ -39,6 +39,9 @@ foreach sm : ['75', '80', '90', '100', '120']
 endforeach
 nvcc_flags = ['-std=c++17', '-O3', '-I' + meson.project_source_root() / 'include']
 
+built = get_option('built_kernels')
+copy = ['cp', '@INPUT@', '@OUTPUT@']
+
 embedded_kernels = [
   custom_target(
     input: 'probe.ptx.in',
@@ -49,10 +52,10 @@ embedded_kernels = [
 fatbins = []
 foreach name : ['workloads', 'pipes']
   fatbin = custom_target(
-    input: name + '.cu',
+    input: built != '' ? built / name + '.fatbin' : name + '.cu',
     output: name + '.fatbin',
     depfile: name + '.d',
-    command: [
+    command: built != '' ? copy : [
       nvcc, nvcc_flags, nvcc_targets, '-fatbin', '-Xfatbin=-compress-all',
       '-MD', '-MF', '@DEPFILE@', '-o', '@OUTPUT@', '@INPUT@',
     ],
@@ -66,9 +69,11 @@ foreach name : ['workloads', 'pipes']
 endforeach
 
 patches = custom_target(
-  input: 'block_patches.cu',
+  input: built != '' ? built / 'block_patches.fatbin' : 'block_patches.cu',
   output: 'block_patches.fatbin',
-  command: [nvcc, nvcc_flags, patch_targets, '-fatbin', '--compile-as-tools-patch', '-o', '@OUTPUT@', '@INPUT@'],
+  command: built != '' ? copy : [
+    nvcc, nvcc_flags, patch_targets, '-fatbin', '--compile-as-tools-patch', '-o', '@OUTPUT@', '@INPUT@',
+  ],
   depend_files: '../include/occplan/trace.h',
 )
 embedded_patches += custom_target(

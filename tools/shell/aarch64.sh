@@ -1,5 +1,5 @@
 # Sourced after packages.sh: cross-builds the core library on Debian, and runs programs under qemu.
-need qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+need "${cross_packages[@]}"
 root=$PWD/.tools/aarch64
 if [[ ! -f $root/usr/include/csv.h ]]; then
     echo "Unpacking Debian's arm64 libraries into $root"
@@ -17,10 +17,11 @@ arm_cc=(aarch64-linux-gnu-gcc -O3 -D_GNU_SOURCE -Iinclude -Isrc -I"$root/usr/inc
     -I"$root/usr/include/glib-2.0" -I"$libraries/glib-2.0/include")
 arm_run=(qemu-aarch64 -L /usr/aarch64-linux-gnu -E "LD_LIBRARY_PATH=$libraries")
 
-# arm_library BUILD_FOLDER, which has the generated tables.
+# arm_library BUILD_FOLDER, which has the generated tables. Only the model is worth optimising.
 arm_library() {
-    "${arm_cc[@]}" '-DOCCPLAN_VERSION="0"' -r -o "$root/occplan.o" \
-        src/{model,support,catalog,launch,advice,matmul,matmul/styles,trace,explain}/*.c "$1/src/tables.c"
+    "${arm_cc[@]}" -r -o "$root/model.o" src/model/*.c
+    "${arm_cc[@]}" -O0 '-DOCCPLAN_VERSION="0"' -r -o "$root/occplan.o" "$root/model.o" \
+        src/{support,catalog,launch,advice,matmul,matmul/styles,trace,explain}/*.c "$1/src/tables.c"
 }
 
 # arm_program SOURCE [FLAGS] builds $root/program.

@@ -2,6 +2,13 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
+build_packages=(build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev
+    libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev)
+calculator_packages=(clang lld wasi-libc) # the rest builds without them
+cross_packages=(qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
+source_folders=(include src kernels tools python tests examples web)
+logs=build-logs
+
 # Installs those of the Debian packages that are missing.
 need() {
     if ! command -v apt-get >/dev/null; then
@@ -19,14 +26,12 @@ need() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-need_build_packages() {
-    need build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev \
-        libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev
+is_debian() {
+    grep -q '^ID=debian' /etc/os-release
 }
 
-# For `occplan calculator`. The rest builds without them.
-need_calculator_packages() {
-    need clang lld wasi-libc
+can_cross_build() {
+    is_debian && [[ $(uname -m) == x86_64 ]]
 }
 
 # Installs conda-forge packages into .tools/NAME. False where there is no micromamba.
@@ -36,7 +41,16 @@ need_conda() {
     [[ -d $prefix ]] && return
     command -v micromamba >/dev/null || return 1
     echo "Installing from conda-forge into $prefix: $*"
-    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >/dev/null || exit
+    micromamba create -q -y -p "$prefix" -c conda-forge "$@" >/dev/null || {
+        rm -rf "$prefix"
+        exit 1
+    }
+}
+
+# need_python_package FOLDER NAME VERSION installs it alone, and sets $package to where it is.
+need_python_package() {
+    package=$PWD/.tools/$1-$3
+    [[ -d $package ]] || quietly .venv/bin/pip install --no-deps --no-compile --target "$package" "$2==$3"
 }
 
 # Puts what tools/check has installed on the PATH.
@@ -62,7 +76,7 @@ configure() {
 
 # compile FOLDER [TARGETS]
 compile() {
-    quietly ninja -C "$@"
+    quietly ninja -j "$(nproc)" -C "$@"
 }
 
 build() {

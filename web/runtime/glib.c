@@ -4,7 +4,7 @@ enum {
     PAGE = 65536
 };
 
-extern char __heap_base[]; /* NOLINT(bugprone-reserved-identifier): the linker's name */
+extern char __heap_base[]; /* NOLINT(*-reserved-identifier): the linker's name */
 static char *kept_end = __heap_base, *used_end = __heap_base;
 
 void keep_allocations(void)

@@ -186,7 +186,8 @@ void report_recording(document *doc, const recording *r)
     /* The table decides how long the names are, so it is made first. */
     size_t start = doc->parts->len;
     doc_table *table = p.rows ? report_usage_rows(doc, rows, p.rows) : NULL;
-    g_autoptr(GHashTable) names = p.names = shorten_names(doc, table, shown, false);
+    g_autoptr(GHashTable) names = shorten_names(doc, table, shown, false);
+    p.names = names;
     size_t end = doc->parts->len;
     add_headline(&p);
     add_gpus(&p);
