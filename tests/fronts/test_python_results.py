@@ -15,15 +15,13 @@ from html.parser import HTMLParser
 from types import UnionType
 from typing import get_args, get_origin, get_type_hints
 
+import occplan as package
 import pytest
 from doc_examples import lay_out_files
+from occplan import Gpu, Plan, Record, plan, results
+from occplan._record import Field, typed
 
 from support import DATA, PACKAGE, ptxas_log
-
-package = pytest.importorskip("occplan")
-
-from occplan import Gpu, Plan, Record, plan, results  # noqa: E402
-from occplan._record import Field, typed  # noqa: E402
 
 KINDS = [getattr(results, name) for name in results.__all__]
 EVERY_KEYWORD = (
