@@ -19,7 +19,7 @@ python: venv
 sanitized: release debian venv
 tests: sanitized python conda
 fuzz: sanitized
-wheel: conda
+wheel: conda debian
 tidy threads: debian
 tritons: release python
 aarch64 install: release debian
