@@ -21,7 +21,7 @@ typedef struct {
 question *python_question(void)
 {
     question *q = question_new("");
-    q->in_full = true;
+    q->for_json = q->for_report = true;
     return q;
 }
 

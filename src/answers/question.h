@@ -12,7 +12,8 @@ typedef struct {
     char **program; /* the command line to run; or NULL */
     gpu_source source;
     const char *dashes; /* before a flag's name in messages about the GPU */
-    bool in_full;       /* every row, and a plan for each cell, as JSON has them */
+    bool for_json;      /* which has every row, and a plan for each cell */
+    bool for_report;
 
     /* What a caller may have at hand, in place of a flag. */
     GPtrArray *gpus;

@@ -9,12 +9,16 @@ enum {
     ROWS_DEPTH = 1
 };
 
-static void append(void *text, const char *more, size_t length)
+/* yajl hands over each quote and comma alone, and GLib's own append is slow to start. */
+static void append(void *string, const char *more, size_t length)
 {
-    if (length == 1)
-        g_string_append_c(text, *more);
-    else
+    GString *text = string;
+    if (text->len + length >= text->allocated_len) {
         g_string_append_len(text, more, (gssize)length);
+        return;
+    }
+    memcpy(text->str + text->len, more, length);
+    text->str[text->len += length] = '\0';
 }
 
 json_writer json_begin(FILE *out, bool ascii)

@@ -16,7 +16,8 @@ static GHashTable *options_of(const command *const *list, size_t count)
     GHashTable *all = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < count && list[i]; i++)
         for (const option *const *table = list[i]->options; *table; table++)
-            for (const option *o = *table; o->name; o++)
+            /* Most tables are shared, and need to be listed only once. */
+            for (const option *o = *table; o->name && g_hash_table_lookup(all, o->name) != o; o++)
                 g_hash_table_insert(all, (void *)o->name, (void *)o);
     return all;
 }

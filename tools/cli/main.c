@@ -54,7 +54,8 @@ static occplan_status ask_and_show(const cli *c, answer *a, char **argv)
         return BAD_INPUT(c->q->error, "--format: %s", chosen->only_formats);
     bool flagged = chosen->with_flag.name && flag(c->q, chosen->with_flag.name);
     c->q->name = chosen->name;
-    c->q->in_full = c->format == FORMAT_JSON;
+    c->q->for_json = c->format == FORMAT_JSON;
+    c->q->for_report = !c->q->for_json;
     TRY(question_ask(c->q, flagged ? chosen->with_flag.ask : chosen->ask, a));
     if (c->format == FORMAT_HTML)
         question_add_figures(c->q);

@@ -163,7 +163,7 @@ static occplan_status plan_row(batching *b, const occplan_csv_row *row, row_take
         b->unsized += !given.threads.x;
         b->below_gate += !gates_allow(&b->flags.gates, &residency);
         g_autoptr(occplan_plan) plan = NULL;
-        if (b->q->in_full)
+        if (b->q->for_json)
             TRY(occplan_plan_launch(gpus->pdata[i], &launch, &plan, error));
         take(taker, &(batch_row){row, gpus->pdata[i], &launch, &residency, plan, NULL});
     }

@@ -12,7 +12,7 @@ typedef struct {
     const occplan_gpu *gpu;
     const occplan_launch *launch;
     const occplan_residency *residency;
-    const occplan_plan *plan; /* only when asked for in full */
+    const occplan_plan *plan; /* only for JSON */
     const char *problem;
 } batch_row;
 

@@ -71,13 +71,13 @@ occplan_status ask_check(question *q, answer *a)
     g_autoptr(occplan_check) check = occplan_check_new(q->source.catalog);
     occplan_survey *done = NULL;
     TRY(flag_count(q, "top", 1, INT32_MAX, &result->top));
-    if (q->in_full)
+    if (q->for_json)
         ignore_flags(q, NAMES("top"), "JSON has every kernel");
     TRY(describe_check(q, check));
     TRY(occplan_check_run(check, &done, q->error));
     result->survey = q->survey = KEEP(q, done, occplan_survey_free);
-    if (q->in_full)
-        occplan_survey_plan_outcomes(q->survey);
+    if (q->for_json)
+        occplan_survey_plan_outcomes(q->survey, true);
     *a = (answer){result, .no = !done->passed};
     return OCCPLAN_OK;
 }

@@ -42,9 +42,12 @@ occplan_status inspect_files(question *q, const char *const *paths, inspection *
 {
     survey *s = q->survey;
     TRY(occplan_survey_inspect(s, paths, &q->source, gpu_flags(q), gpu_at_hand(q), q->error));
-    /* The rows of a recording have advice of their own; the others show a plan's. */
-    if (q->in_full || !s->recording || s->recording->usages->len < s->listed->len)
-        occplan_survey_plan_outcomes(s);
+    /* A report shows the first gain of each build; the rows of a recording have their own advice.
+     */
+    bool shows_gains =
+        q->for_report && (!s->recording || s->recording->usages->len < s->listed->len);
+    if (q->for_json || shows_gains)
+        occplan_survey_plan_outcomes(s, shows_gains);
     GPtrArray *explanations =
         g_ptr_array_new_full(s->listed->len, (GDestroyNotify)occplan_explanation_free);
     for (size_t i = 0; i < s->listed->len; i++)

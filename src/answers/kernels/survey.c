@@ -157,12 +157,13 @@ const outcome *occplan_survey_outcome(survey *s, const occplan_gpu *gpu,
     return o;
 }
 
-void occplan_survey_plan_outcomes(survey *s)
+void occplan_survey_plan_outcomes(survey *s, bool without_block_size_too)
 {
     GHashTableIter each;
     g_hash_table_iter_init(&each, s->outcomes);
     for (outcome *o = NULL; g_hash_table_iter_next(&each, (void **)&o, NULL);)
-        occplan_plan_launch(o->gpu, &o->launch, &o->plan, NULL);
+        if (o->launch.threads.x || without_block_size_too)
+            occplan_plan_launch(o->gpu, &o->launch, &o->plan, NULL);
 }
 
 const char *occplan_state_name(occplan_state state)

@@ -98,7 +98,7 @@ const occplan_finding *occplan_survey_reason(survey *s, finding_code code, const
                                              const char *fix);
 
 /* The residencies are enough for gates; this adds the gains and the findings. */
-void occplan_survey_plan_outcomes(survey *s);
+void occplan_survey_plan_outcomes(survey *s, bool without_block_size_too);
 
 #define SURVEY_WARN(s, ...)                                                                        \
     g_ptr_array_add((s)->warnings, (void *)occplan_survey_text(s, __VA_ARGS__))

@@ -55,7 +55,7 @@ occplan_status ask_ranking(question *q, answer *a)
             q->error, "matmul needs --tile MxNxK to plan a config, or --shape MxNxK to rank many");
     TRY(refuse_flags(q, NAMES("min-blocks", "min-occupancy", "baseline"),
                      "judges one config, so it needs --tile"));
-    uint64_t top = q->in_full ? INT32_MAX : USUAL_TOP;
+    uint64_t top = q->for_json ? INT32_MAX : USUAL_TOP;
     TRY(flag_count(q, "top", 1, INT32_MAX, &top));
     GArray *configs = KEEP(q, g_array_new(FALSE, FALSE, sizeof config), g_array_unref);
     if (flag(q, "configs"))

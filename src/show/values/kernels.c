@@ -70,6 +70,13 @@ RECORD(BestLaunch, cell, "A kernel at its best block size, or as a profiler stat
           "The resources that allow the fewest blocks.");
 }
 
+static KIND(best, const cell *, "BestLaunch", "")
+{
+    json_open(w, v);
+    INCLUDE_SHARED(BestLaunch, v, v->outcome ? (const void *)&v->outcome->residency : v);
+    json_close(w);
+}
+
 GROUP(Profiled, occplan_explanation, "What explains a profile's achieved occupancy.")
 {
     VALUE(verdict, text, r->verdict, "The conclusion.");
@@ -108,7 +115,7 @@ RECORD(Kernel, listed_kernel, "A kernel of a file.")
     if (c->outcome && c->outcome->launch.threads.x)
         MAYBE(plan, outcome, c->outcome, "Its plan, where the block size and the GPU are known.");
     else if (c->outcome || build_of(c->public.kernel)->stated.blocks_per_sm)
-        MAYBE(best, BestLaunch, c, "What stands in for the plan otherwise.");
+        MAYBE(best, best, c, "What stands in for the plan otherwise.");
     MAYBE_INCLUDE(Profiled, r->all->explanations->pdata[r->index]);
     MAYBE_INCLUDE(Usage, is_recorded(c) ? &usage_at(s->recording, r->index)->public : NULL);
 }
