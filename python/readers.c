@@ -28,20 +28,34 @@ static int to_timings(PyObject *list, void *timings)
     return succeeded(status, &error);
 }
 
-/* A keyword is tried first, so that its error is spelled as the keyword. */
-static occplan_status add_keyword(void *asked, const char *key, const char *value,
-                                  occplan_error *error)
+static occplan_status add_keyword(question *q, const char *key, const char *value)
 {
-    question *q = asked;
-    g_autoptr(occplan_check) check = occplan_check_new(q->source.catalog);
-    if (g_str_equal(q->name, "explain"))
-        TRY(occplan_launch_set(&(occplan_launch)OCCPLAN_LAUNCH_INIT, key, value, error));
-    else if (g_str_equal(q->name, "check") && !g_str_equal(key, "input"))
-        TRY(occplan_check_set(check, key, value, error));
-    else
-        TRY(occplan_settings_set(&(kernel_settings)KERNEL_SETTINGS_INIT, key, value, error));
     add_flag(q, KEEP(q, occplan_flag_name(key), g_free), value);
     return OCCPLAN_OK;
+}
+
+/* Each of these tries the keyword first, so that its error is spelled as the keyword. */
+static occplan_status add_setting(void *q, const char *key, const char *value, occplan_error *error)
+{
+    TRY(occplan_settings_set(&(kernel_settings)KERNEL_SETTINGS_INIT, key, value, error));
+    return add_keyword(q, key, value);
+}
+
+static occplan_status add_launch_figure(void *q, const char *key, const char *value,
+                                        occplan_error *error)
+{
+    TRY(occplan_launch_set(&(occplan_launch)OCCPLAN_LAUNCH_INIT, key, value, error));
+    return add_keyword(q, key, value);
+}
+
+static occplan_status add_check_setting(void *q, const char *key, const char *value,
+                                        occplan_error *error)
+{
+    if (g_str_equal(key, "input")) /* a key of the C call's, but no keyword */
+        return add_setting(q, key, value, error);
+    g_autoptr(occplan_check) check = occplan_check_new(((question *)q)->source.catalog);
+    TRY(occplan_check_set(check, key, value, error));
+    return add_keyword(q, key, value);
 }
 
 static int to_gpus(PyObject *list, void *gpus)
@@ -55,18 +69,17 @@ static int to_gpus(PyObject *list, void *gpus)
     return true;
 }
 
-static PyObject *ask(const char *name, asker *how, const view *v, PyObject *args)
+static PyObject *ask(key_setter add, asker *how, const view *v, PyObject *args)
 {
     g_autoptr(question) q = python_question();
     PyObject *keywords = NULL;
     occplan_timings *timings = NULL;
-    q->name = name;
     q->source.ask_device = ask_device;
     bool parsed = PyArg_ParseTuple(args, "O&O&O&O|O&O&", to_words, q, to_gpus, q->gpus, to_catalog,
                                    &q->source.catalog, &keywords, to_timings, &timings, to_origin,
                                    &q->origin);
     q->timings = KEEP(q, timings, occplan_timings_free);
-    if (!parsed || !set_all(keywords, add_keyword, q))
+    if (!parsed || !set_all(keywords, add, q))
         return NULL;
     answer a = {0};
     CHECK_UNLOCKED(q->error, question_ask(q, how, &a));
@@ -75,17 +88,17 @@ static PyObject *ask(const char *name, asker *how, const view *v, PyObject *args
 
 static METHOD(inspect)
 {
-    return ask("inspect", ask_inspect, &inspection_view, args);
+    return ask(add_setting, ask_inspect, &inspection_view, args);
 }
 
 static METHOD(check)
 {
-    return ask("check", ask_check, &check_view, args);
+    return ask(add_check_setting, ask_check, &check_view, args);
 }
 
 static METHOD(explain)
 {
-    return ask("explain", ask_explain, &planned_view, args);
+    return ask(add_launch_figure, ask_explain, &planned_view, args);
 }
 
 /* The first kernel of machine code in memory. */
