@@ -56,4 +56,14 @@ static inline GPtrArray *gpu_list_new(void)
 /* What stands in when no GPU is named. */
 GPtrArray *occplan_common_gpus(const occplan_catalog *catalog);
 
+/* A list that takes `gpu` over; for NULL, the common GPUs. */
+static inline GPtrArray *gpu_or_common(const occplan_catalog *catalog, occplan_gpu *gpu)
+{
+    if (!gpu)
+        return occplan_common_gpus(catalog);
+    GPtrArray *list = gpu_list_new();
+    g_ptr_array_add(list, gpu);
+    return list;
+}
+
 #endif

@@ -15,7 +15,7 @@ occplan_status ask_gpus(question *q, answer *a)
     found->one_named = named && !choice.arch;
     if (found->one_named)
         g_ptr_array_add(found->gpus, occplan_gpu_copy(named));
-    g_autofree char *words = q->operands ? g_strjoinv(" ", q->operands) : g_strdup("");
+    g_autofree char *words = g_strjoinv(" ", q->operands);
     if (found->one_named && *words)
         return BAD_INPUT(q->error, "give one GPU or words to search for, not both");
     const occplan_catalog *catalog = q->source.catalog;

@@ -25,9 +25,6 @@ occplan_status choose_gpus(question *q, const occplan_gpu *fallback, bool probe_
 {
     occplan_gpu *gpu = NULL;
     TRY(occplan_choose_gpu(&q->source, gpu_flags(q), fallback, probe_groups, &gpu, q->error));
-    GPtrArray *list = gpu ? gpu_list_new() : occplan_common_gpus(q->source.catalog);
-    if (gpu)
-        g_ptr_array_add(list, gpu);
-    *gpus = KEEP(q, list, g_ptr_array_unref);
+    *gpus = KEEP(q, gpu_or_common(q->source.catalog, gpu), g_ptr_array_unref);
     return OCCPLAN_OK;
 }

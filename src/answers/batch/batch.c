@@ -131,9 +131,7 @@ static occplan_status gpus_for(batching *b, const occplan_csv_row *row, GPtrArra
                            &gpu, b->q->error));
     if (!gpu && row)
         return BAD_INPUT(b->q->error, "gpu: is empty, and there is no --gpu to fill it in");
-    *gpus = gpu ? gpu_list_new() : occplan_common_gpus(b->q->source.catalog);
-    if (gpu)
-        g_ptr_array_add(*gpus, gpu);
+    *gpus = gpu_or_common(b->q->source.catalog, gpu);
     if (g_hash_table_size(b->gpus) >= MOST_CACHED_GPUS)
         g_hash_table_remove_all(b->gpus);
     g_hash_table_insert(b->gpus, g_strdup(b->cells->str), *gpus);

@@ -106,6 +106,11 @@ static glong whole_line(const document *doc)
            MARGIN;
 }
 
+static const char *function_of(document *doc, const char *bare, size_t most)
+{
+    return doc_text(doc, "%.*s", (int)MIN(strcspn(bare, "<"), most), bare);
+}
+
 /* The function gives way to what is in the brackets, unless the name is too long even then. */
 static const char *with_marks(document *doc, const char *bare, const char *marks, glong width)
 {
@@ -113,7 +118,7 @@ static const char *with_marks(document *doc, const char *bare, const char *marks
     if (room < MIN((glong)strcspn(bare, "<"), LEAST_FUNCTION))
         room = CLAMP(room + whole_line(doc) - width, FAMILY_LETTERS, WIDEST_NAME);
     return doc_text(doc, strchr(bare, '<') ? "%s<%s>" : "%s(%s)",
-                    cut_to(doc, doc_text(doc, "%.*s", (int)strcspn(bare, "<"), bare), room), marks);
+                    cut_to(doc, function_of(doc, bare, SIZE_MAX), room), marks);
 }
 
 /* A function that no other name has is worth more than a word of its templates. */
@@ -141,11 +146,6 @@ static GPtrArray *tokens_of(const char *name)
                                      : strspn(at, WORD_LETTERS "-")))
             g_ptr_array_add(tokens, g_strndup(at, length));
     return tokens;
-}
-
-static const char *function_of(document *doc, const char *bare, size_t most)
-{
-    return doc_text(doc, "%.*s", (int)MIN(strcspn(bare, "<"), most), bare);
 }
 
 typedef struct {
