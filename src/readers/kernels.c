@@ -35,6 +35,7 @@ void occplan_kernels_free(occplan_kernels *kernels)
     g_ptr_array_unref(kernels->items);
     g_clear_pointer(&kernels->ptx, g_ptr_array_unref);
     g_clear_pointer(&kernels->refused, g_ptr_array_unref);
+    g_clear_pointer(&kernels->files, g_array_unref);
     g_ptr_array_unref(kernels->arena);
     g_string_chunk_free(kernels->texts);
     occplan_findings_free(kernels->findings);
@@ -72,6 +73,8 @@ occplan_kernel *occplan_kernels_add_to(GPtrArray *list, occplan_kernels *kernels
 {
     kernel_build *build = g_new0(kernel_build, 1);
     build->module = kernels->module;
+    build->file = kernels->file;
+    build->image = kernels->image;
     occplan_kernel *kernel = &build->public;
     *kernel =
         (occplan_kernel){.symbol = occplan_kernels_keep(kernels, *symbol ? symbol : UNNAMED_KERNEL),

@@ -47,11 +47,39 @@ typedef struct {
     double occupancy; /* 0: unknown */
 } stated_residency;
 
+/* What a kernel's code does. */
+typedef enum {
+    BODY_UNSEEN, /* the input has no code */
+    BODY_WORKS,
+    BODY_EMPTY, /* it only returns */
+    BODY_TRAPS  /* it does no work, and every path ends in a trap or a failed assertion */
+} kernel_body;
+
+/* What the image that holds a kernel asks of the driver. A version of 0 is unknown. */
+typedef struct {
+    uint16_t toolkit;     /* that made it: 128 for CUDA 12.8 */
+    uint16_t ptx_version; /* of PTX: 87 for 8.7 */
+    bool zstd, concatenated;
+} image_facts;
+
+/* A file with device code, inside a package or a folder. */
+typedef struct {
+    const char *path;
+    bool unread; /* some of that code is of a kind that cannot be read */
+} package_file;
+
 /* Every kernel of a list is one of these. */
 typedef struct {
     occplan_kernel public;
-    uint32_t module; /* its fatbin, of which the driver loads one image */
+    uint32_t module;  /* its fatbin, of which the driver loads one image */
+    const char *file; /* inside its package or folder; else NULL */
+    image_facts image;
+    kernel_body body;
     dynamic_smem_use dynamic_smem;
+    uint32_t most_cluster; /* the blocks that it allows in a cluster; 0: it does not say */
+    bool needs_cluster;    /* a launch must give a cluster, unless the kernel fixes one */
+    bool unbounded_stack;  /* by recursion or a call through a pointer; `stack_bytes` is a least */
+    bool unknown_tmem;     /* it takes tensor memory, but the code does not show how much */
     bool unlinked;
     bool lacks_figures; /* so many that a plan would be a guess; its note says why */
     stated_failure failure;
@@ -76,8 +104,13 @@ struct occplan_kernels {
     GPtrArray *refused; /* NULL unless it is a recorded run */
     GPtrArray *arena;
     const char *path; /* of the regular file that is being read; NULL for memory and pipes */
-    uint32_t module;  /* that is being read */
-    size_t unread;    /* fatbins with neither machine code nor PTX */
+    uint32_t module;  /* that is being read, as are the next two */
+    const char *file;
+    image_facts image;
+    GArray *files; /* of package_file; NULL unless it is a package, or a folder of binaries */
+    bool (*wants_file)(void *chooser, const char *path); /* NULL: all are read */
+    void *chooser;
+    size_t unread; /* fatbins with neither machine code nor PTX */
     GStringChunk *texts;
     occplan_findings *findings;
     const char *assumed_arch; /* such as "9.0"; may be NULL */
