@@ -33,9 +33,8 @@ typedef enum {
 typedef struct {
     bytes payload;
     packing packing;
-    bool is_ptx;
-    const char *suffix; /* of its target */
-    bytes members;      /* of a concatenated entry, the headers of what it holds */
+    bytes header;
+    bytes members; /* of a concatenated entry, the headers of what it holds */
     uint32_t module;
     uint64_t size;          /* once unpacked */
     uint64_t fatbin, entry; /* the place, for messages */
@@ -103,6 +102,17 @@ static occplan_status list_members(occplan_kernels *kernels, bytes header, bytes
     return OCCPLAN_OK;
 }
 
+/* `header` is that of an entry, or of a member of a concatenated one. */
+static occplan_status read_code(occplan_kernels *kernels, bytes header, bytes code,
+                                occplan_error *error)
+{
+    bool is_ptx = number_at(header, 0, 2) == KIND_PTX;
+    kernels->image.ptx_version =
+        is_ptx ? (uint16_t)(10 * number_at(header, 26, 2) + number_at(header, 24, 2)) : 0;
+    return is_ptx ? occplan_read_ptx(kernels, code, error)
+                  : occplan_read_cubin(kernels, code, suffix_of(header), error);
+}
+
 /* The members of a concatenated entry share its unpacked `content`. */
 static occplan_status read_members(occplan_kernels *kernels, bytes members, bytes content,
                                    occplan_error *error)
@@ -114,11 +124,9 @@ static occplan_status read_members(occplan_kernels *kernels, bytes members, byte
         uint64_t size = number_at(member, 8, 8);
         if (at < end || !holds(content, at, size))
             return BAD_INPUT(error, "member %" PRIu64 " is truncated or corrupt", index);
-        bytes code = slice(content, at, size);
         if (is_wanted(kernels, kind))
-            TRY_AT(kind == KIND_PTX ? occplan_read_ptx(kernels, code, error)
-                                    : occplan_read_cubin(kernels, code, suffix_of(member), error),
-                   error, "member %" PRIu64, index);
+            TRY_AT(read_code(kernels, member, slice(content, at, size), error), error,
+                   "member %" PRIu64, index);
         end = at + size;
         members = after(members, member);
     }
@@ -156,10 +164,13 @@ static occplan_status read_image(occplan_kernels *kernels, const packed_image *i
                                  occplan_error *error)
 {
     kernels->module = image->module;
-    if (image->members.data)
-        return read_members(kernels, image->members, content, error);
-    return image->is_ptx ? occplan_read_ptx(kernels, content, error)
-                         : occplan_read_cubin(kernels, content, image->suffix, error);
+    kernels->image = (image_facts){.zstd = image->packing == PACKED_ZSTD,
+                                   .concatenated = image->members.data != NULL};
+    occplan_status status = image->members.data
+                                ? read_members(kernels, image->members, content, error)
+                                : read_code(kernels, image->header, content, error);
+    kernels->image = (image_facts){0};
+    return status;
 }
 
 static occplan_status read_one(occplan_kernels *kernels, packed_image *image, occplan_error *error)
@@ -172,7 +183,8 @@ static occplan_status read_one(occplan_kernels *kernels, packed_image *image, oc
         unpack(image);
     g_autofree uint8_t *unpacked = g_steal_pointer(&image->unpacked);
     if (!unpacked)
-        return BAD_INPUT(error, "the compressed %s is corrupt", image->is_ptx ? "PTX" : "cubin");
+        return BAD_INPUT(error, "the compressed %s is corrupt",
+                         number_at(image->header, 0, 2) == KIND_PTX ? "PTX" : "cubin");
     return read_image(kernels, image, (bytes){unpacked, image->size}, error);
 }
 
@@ -214,8 +226,7 @@ static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes p
         pass_over(kernels, kind);
         return OCCPLAN_OK;
     }
-    image->is_ptx = kind == KIND_PTX;
-    image->suffix = suffix_of(header);
+    image->header = header;
     image->payload = payload;
     image->packing = flags & FLAG_ZSTD ? PACKED_ZSTD : flags & FLAG_LZ4 ? PACKED_LZ4 : PACKED_NOT;
     if (image->packing == PACKED_NOT)
