@@ -6,6 +6,15 @@
 #include "support/file.h"
 #include "support/text.h"
 
+/* Between thousands, in one locale or another. The text is matched as bytes: these are a no-break
+ * space, a thin and a narrow one, a curly apostrophe, and what a Latin-1 space has turned into. */
+#define SEPARATOR "(?:[,.' ]|\xc2\xa0|\xe2\x80[\x89\xaf\x99]|\xef\xbf\xbd)"
+
+/* 25165824 or 25,165,824; India writes 2,51,65,824, and Taiwan 2516,5824. */
+#define FIGURE                                                                                     \
+    "(\\d{1,3}(?:" SEPARATOR "\\d{2,3}){0,3}" SEPARATOR "\\d{3}|\\d{1,4}(?:,\\d{4}){1,2}|"         \
+    "\\d{1,12})(?!\\d)"
+
 char *occplan_find_in_text(const char *text, const char *pattern)
 {
     g_autoptr(GRegex) regex =
@@ -22,18 +31,21 @@ char *occplan_find_in_text(const char *text, const char *pattern)
 
 static void copy_number(const char *text, const char *pattern, json_t *object, const char *key)
 {
-    g_autofree char *digits = occplan_find_in_text(text, pattern);
-    if (digits && g_ascii_strtoll(digits, NULL, 10) > 0)
-        json_object_set_new(object, key, json_integer(g_ascii_strtoll(digits, NULL, 10)));
+    g_autofree char *figure = occplan_find_in_text(text, pattern);
+    json_int_t number = 0;
+    for (const char *c = figure; c && *c; c++)
+        number = g_ascii_isdigit(*c) ? 10 * number + (*c - '0') : number;
+    if (number)
+        json_object_set_new(object, key, json_integer(number));
 }
 
 /* One newer than the tables takes what the text gives, and the rest from the nearest. */
 static json_t *describe_arch(const char *text, const char *capability)
 {
     json_t *arch = json_pack("{ss ss}", "compute_capability", capability, "like", "nearest");
-    copy_number(text, "threads per multiprocessor: *(\\d{1,9})", arch, "max_threads_per_sm");
-    copy_number(text, "registers available per block: *(\\d{1,9})", arch, "regs_per_block");
-    copy_number(text, "shared memory per multiprocessor: *(\\d{1,9})", arch, "smem_per_sm");
+    copy_number(text, "threads per multiprocessor: *" FIGURE, arch, "max_threads_per_sm");
+    copy_number(text, "registers available per block: *" FIGURE, arch, "regs_per_block");
+    copy_number(text, "shared memory per multiprocessor: *" FIGURE, arch, "smem_per_sm");
     return arch;
 }
 
@@ -68,8 +80,8 @@ static occplan_status read_description(const occplan_catalog *catalog, const cha
                 "*[:=] *(\\d{1,9})|"
                 "(?:Number of SMs|multiprocessors|\\bSMs) *[:=] *(\\d{1,9})",
                 entry, "sms");
-    copy_number(text, "GPU (?:Max )?Clock rate: *(\\d{1,9}) MHz", entry, "clock_mhz");
-    copy_number(text, "L2 Cache Size: *(\\d{1,12}) bytes", entry, "l2_bytes");
+    copy_number(text, "GPU (?:Max )?Clock rate: *" FIGURE " MHz", entry, "clock_mhz");
+    copy_number(text, "L2 Cache Size: *" FIGURE " bytes", entry, "l2_bytes");
     if (!json_object_get(entry, "sms") && strstr(text, "NVIDIA-SMI"))
         return occplan_read_nvidia_smi(catalog, text, gpu, error);
     if (!json_object_get(entry, "sms"))

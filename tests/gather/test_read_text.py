@@ -1,8 +1,10 @@
 """Logs, profiles and errors."""
 
+import json
 import re
 import textwrap
 
+import occplan as package
 import pytest
 
 from support import DATA
@@ -255,6 +257,27 @@ def test_device_query_is_a_gpu(occplan):
     ):
         plan = occplan.json("--threads 256 --smem 61440 --gpu", occplan.write("query.txt", content))
         assert plan["concurrent_blocks"] == blocks
+
+
+@pytest.mark.parametrize(
+    ("separator", "l2"),
+    [(mark.encode(), b"25,165,824") for mark in ["", *",.' \u00a0\u2009\u202f\u2019"]]
+    + [(b"\xa0", b"25,165,824"), (b",", b"2,51,65,824"), (b",", b"2516,5824")],
+)
+def test_device_query_in_any_locale(occplan, separator, l2):
+    text = b"""Device 0: "Future"
+      CUDA Capability Major/Minor version number: 14.0
+      (048) Multiprocessors, (128) CUDA Cores/MP: 6,144 CUDA Cores
+      GPU Max Clock rate: 2,418 MHz (2.42 GHz)
+      L2 Cache Size: %s bytes
+      Total shared memory per multiprocessor: 102,400 bytes
+      Total number of registers available per block: 32,768
+      Maximum number of threads per multiprocessor: 1,280"""
+    occplan.write("query.txt", re.sub(rb"(?<=\d),(?=\d)", separator, text % l2))
+    saved = json.loads(package.Gpu(occplan.folder / "query.txt").__getstate__())["file"]
+    figures = saved["architectures"][0] | saved["gpus"][0]
+    keys = ["sms", "clock_mhz", "l2_bytes", "smem_per_sm", "regs_per_block", "max_threads_per_sm"]
+    assert [figures[key] for key in keys] == [48, 2418, 24 << 20, 102400, 32768, 1280]
 
 
 def test_from_feeds_the_plan(occplan):
