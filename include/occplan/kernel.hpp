@@ -13,7 +13,9 @@
 #include <cuda_runtime.h>
 #include <occplan/device.h>
 
+#include <climits>
 #include <cstdio>
+#include <cstring>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -96,13 +98,50 @@ inline occplan_dim3 built_cluster(const cudaFuncAttributes &facts)
             uint32_t(facts.requiredClusterDepth)};
 }
 
+// Newer toolkits have modes for shared memory and cluster sizes, which go before the old opt-ins.
+// The numbers are CUDA's, because older headers lack the names.
+enum {
+    ATTRIBUTE_CLUSTER_MODE = 17,
+    ATTRIBUTE_SMEM_MODE = 18,
+    MODE_PORTABLE = 1
+};
+
+// Those of a launch; 0 where it has none.
+struct Modes {
+    int smem, cluster;
+};
+
+template <typename Facts>
+auto smem_mode(const Facts *facts) -> decltype(int(facts->sharedMemoryMode))
+{
+    return int(facts->sharedMemoryMode);
+}
+
+inline int smem_mode(const void * /*facts*/)
+{
+    return 0;
+}
+
+inline void apply_modes(const occplan_arch *arch, Modes modes, cudaFuncAttributes *facts)
+{
+    int smem = modes.smem ? modes.smem : smem_mode(facts);
+    int portable = int(arch->smem_per_block) - int(facts->sharedSizeBytes);
+    if (smem)
+        facts->maxDynamicSharedSizeBytes = smem != MODE_PORTABLE ? INT_MAX
+                                           : portable > 0        ? portable
+                                                                 : 0;
+    if (modes.cluster)
+        facts->nonPortableClusterSizeAllowed = modes.cluster != MODE_PORTABLE;
+}
+
 inline cudaError_t read_kernel(const void *kernel, const occplan_gpu **gpu, occplan_launch *launch,
-                               cudaFuncAttributes *facts)
+                               cudaFuncAttributes *facts, Modes modes = {0, 0})
 {
     OCCPLAN_CUDA_TRY(current_gpu(gpu));
     std::lock_guard<std::mutex> held(hint_lock());
     OCCPLAN_CUDA_TRY(cudaFuncGetAttributes(facts, kernel));
     const occplan_arch *arch = occplan_gpu_describe(*gpu)->arch;
+    apply_modes(arch, modes, facts);
     launch->regs = uint32_t(facts->numRegs);
     launch->static_smem = facts->sharedSizeBytes;
     launch->carveout = facts->preferredShmemCarveout;
@@ -145,24 +184,32 @@ struct Question {
     }
 };
 
-inline void read_config(const cudaLaunchConfig_t &config, occplan_launch *launch)
+inline Modes read_config(const cudaLaunchConfig_t &config, occplan_launch *launch)
 {
+    Modes modes = {0, 0};
     launch->grid = {config.gridDim.x, config.gridDim.y, config.gridDim.z};
     launch->threads = {config.blockDim.x, config.blockDim.y, config.blockDim.z};
     launch->smem = config.dynamicSmemBytes;
     for (unsigned i = 0; i < config.numAttrs; i++) {
         const cudaLaunchAttributeValue &value = config.attrs[i].val;
-        switch (config.attrs[i].id) {
+        switch (int(config.attrs[i].id)) {
         case cudaLaunchAttributeClusterDimension:
             launch->cluster = {value.clusterDim.x, value.clusterDim.y, value.clusterDim.z};
             break;
         case cudaLaunchAttributeCooperative:
             launch->cooperative = value.cooperative != 0;
             break;
+        case ATTRIBUTE_SMEM_MODE:
+            std::memcpy(&modes.smem, &value, sizeof modes.smem);
+            break;
+        case ATTRIBUTE_CLUSTER_MODE:
+            std::memcpy(&modes.cluster, &value, sizeof modes.cluster);
+            break;
         default:
             break;
         }
     }
+    return modes;
 }
 
 inline std::string in_words(const occplan_findings *findings)
@@ -247,11 +294,11 @@ std::string why_failed(cudaError_t status, Kernel *kernel, const cudaLaunchConfi
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
     occplan_failure failure = OCCPLAN_FAILURE_INIT;
     cudaFuncAttributes facts;
-    detail::read_config(config, &launch);
+    detail::Modes modes = detail::read_config(config, &launch);
     failure.error = status;
     failure.grid = launch.grid;
     failure.threads = launch.threads;
-    if (detail::read_kernel((const void *)kernel, &gpu, &launch, &facts) == cudaSuccess) {
+    if (detail::read_kernel((const void *)kernel, &gpu, &launch, &facts, modes) == cudaSuccess) {
         failure.built_cluster = detail::built_cluster(facts);
         failure.max_threads = facts.maxThreadsPerBlock;
         failure.max_smem = facts.maxDynamicSharedSizeBytes;

@@ -87,6 +87,11 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int *numBlock
     function.maxDynamicSharedSizeBytes = std::max(
         function.maxDynamicSharedSizeBytes,
         arch->smem_per_block - std::min<size_t>(arch->smem_per_block, function.sharedSizeBytes));
+#if CUDART_VERSION >= 13050
+    // The header does not know of the mode, which driver_types.h describes.
+    if (kernel.attributes.sharedMemoryMode == cudaSharedMemoryModeAllowNonPortable)
+        function.maxDynamicSharedSizeBytes = arch->smem_per_block_optin - function.sharedSizeBytes;
+#endif
     function.numBlockBarriers = kernel.barriers;
     cudaOccDeviceState state;
     state.carveoutConfig = kernel.attributes.preferredShmemCarveout;
@@ -128,10 +133,15 @@ int main()
     int grid = 0;
     int threads = 0;
     int error = 0;
+    int smem_mode = 0;
     size_t smem = 0;
     while (std::cin >> a.numRegs >> a.sharedSizeBytes >> a.maxDynamicSharedSizeBytes >>
            a.preferredShmemCarveout >> a.maxThreadsPerBlock >> a.requiredClusterWidth >>
-           kernel.barriers >> kernel.hidden_limit >> grid >> threads >> smem >> error) {
+           kernel.barriers >> kernel.hidden_limit >> grid >> threads >> smem >> error >>
+           smem_mode) {
+#if CUDART_VERSION >= 13050
+        a.sharedMemoryMode = cudaSharedMemoryMode(smem_mode);
+#endif
         a.requiredClusterHeight = a.requiredClusterDepth = a.requiredClusterWidth != 0;
         a.nonPortableClusterSizeAllowed = a.requiredClusterWidth > 8;
         int blocks = -1;

@@ -1,5 +1,6 @@
 """<occplan/kernel.hpp> without a GPU: measured launches, replayed through a mock runtime."""
 
+import re
 import subprocess
 import sys
 from collections import namedtuple
@@ -22,18 +23,19 @@ USUAL = {
     "threads": 256,
     "smem": 0,
     "error": 0,
+    "smem_mode": 0,
 }
 Answer = namedtuple("Answer", "blocks best_grid best_threads hint returned last_error")
 
 
-@pytest.fixture(scope="module")
-def ask(tmp_path_factory):
-    program = tmp_path_factory.mktemp("header") / "program"
+def build_mock(folder, *newer_headers):
+    program = folder / "program"
     toolkit = output_of(sys.executable, ROOT / "tools/build/find_toolkit.py", cuda_tool("nvcc"))
+    headers = [f"-isystem{path}" for path in (*newer_headers, toolkit.splitlines()[0])]
     output_of(
         *["c++", "-std=c++11", "-Wall", "-Wextra", "-pedantic", "-Werror"],
         *["-fsanitize=address,undefined", "-fno-sanitize-recover=all"],
-        *[f"-I{ROOT / 'include'}", "-isystem", toolkit.splitlines()[0]],
+        *[f"-I{ROOT / 'include'}", *headers],
         *[ROOT / "tests/fronts/kernel_header.cpp", "-o", program],
         *[f"-L{BUILD / 'src'}", f"-Wl,-rpath,{BUILD / 'src'}", "-loccplan"],
     )
@@ -45,6 +47,11 @@ def ask(tmp_path_factory):
         return [Answer(*map(int, line.split())) for line in done.stdout.splitlines()], done.stderr
 
     return run
+
+
+@pytest.fixture(scope="module")
+def ask(tmp_path_factory):
+    return build_mock(tmp_path_factory.mktemp("header"))
 
 
 def case_of(row):
@@ -117,6 +124,30 @@ def test_a_failed_launch_prints_its_cause(ask, case, words):
 
 def test_a_launch_that_worked_prints_nothing(ask):
     assert ask({})[1] == ""
+
+
+@pytest.fixture
+def newest_headers():
+    found = sorted(ROOT.glob(".tools/runtime-*/nvidia/*/include"))
+    return found[-1] if found else pytest.skip("needs the headers that tools/check installs")
+
+
+def test_every_error_that_cuda_repeats_is_an_earlier_fault(ask, newest_headers):
+    header = " ".join((newest_headers / "driver_types.h").read_text().replace(" * ", " ").split())
+    sticky = re.findall(r"terminated and relaunched[^/]*/ cudaError\w+ = (\d+)", header)
+    assert len(sticky) >= 13
+    assert ask(*({"error": number} for number in sticky))[1].count("earlier kernel") == len(sticky)
+
+
+def test_a_shared_memory_mode_goes_before_the_old_limit(tmp_path, newest_headers):
+    run = build_mock(tmp_path, newest_headers)
+    answers, _ = run(
+        {"smem": 65536},
+        {"smem": 65536, "smem_mode": 2},
+        {"smem": 65536, "smem_mode": 1, "allowed_smem": 65536},
+        {"smem": 30000, "smem_mode": 1, "allowed_smem": 100},
+    )
+    assert [each.blocks for each in answers] == [0, 3, 0, 7]
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 """Asks the CUDA driver about a loaded kernel. The libraries each pass on only part of this."""
 
 import ctypes
+from contextlib import suppress
 from enum import IntEnum
 from functools import cache
 
@@ -10,6 +11,9 @@ from .facts import Facts, Loaded, Origin
 WARP_SIZE = 32
 MAJOR, MINOR = 75, 76  # of CUdevice_attribute
 LOAD_BALANCING = 2  # of CUclusterSchedulingPolicy
+SMEM_MODE = 17  # of CUfunction_attribute, in newer drivers
+REQUIRE_PORTABLE = 1  # of CUsharedMemoryMode; the later ones allow all that the GPU does
+PORTABLE_SMEM = 48 << 10
 
 
 class Attribute(IntEnum):
@@ -74,6 +78,14 @@ def _name(function: ctypes.c_void_p) -> str:
     return _core.demangle(symbol.value or b"")
 
 
+def _most_smem(function: ctypes.c_void_p, has: dict[Attribute, int]) -> int:
+    """Once a kernel has a shared memory mode, CUDA ignores its old limit."""
+    with suppress(RuntimeError):
+        if mode := _number("cuFuncGetAttribute", SMEM_MODE, function):
+            return PORTABLE_SMEM - has[Attribute.STATIC_SMEM] if mode == REQUIRE_PORTABLE else 2**31
+    return has[Attribute.MAX_DYNAMIC_SMEM]
+
+
 def facts_of_function(address: int, name: str | None = None, **launch: object) -> Facts:
     """`address` is a CUfunction of the current device, and `launch` what its library adds."""
     device, function = _current_device(), ctypes.c_void_p(address)
@@ -100,7 +112,7 @@ def facts_of_function(address: int, name: str | None = None, **launch: object) -
         Loaded(
             device,
             has[Attribute.MAX_THREADS],
-            has[Attribute.MAX_DYNAMIC_SMEM],
+            _most_smem(function, has),
             bool(has[Attribute.LARGE_CLUSTERS]),
             one_warp_blocks,
         ),
