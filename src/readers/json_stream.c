@@ -27,14 +27,16 @@ static bool is_wanted(const builder *b)
                                        g_strv_contains(b->visitor->skipped, b->key->str)));
 }
 
-static void attach(builder *b, json_t *value)
+/* A value that went missing for want of memory would read as one that the file lacks. */
+static bool attach(builder *b, json_t *value)
 {
-    if (!b->depth)
-        b->root = value;
-    else if (json_is_object(b->open[b->depth - 1]))
-        json_object_set_new_nocheck(b->open[b->depth - 1], b->key->str, value);
-    else
-        json_array_append_new(b->open[b->depth - 1], value);
+    json_t *parent = b->depth ? b->open[b->depth - 1] : NULL;
+    int failed = !parent                  ? !(b->root = value)
+                 : json_is_object(parent) ? json_object_set_new_nocheck(parent, b->key->str, value)
+                                          : json_array_append_new(parent, value);
+    if (failed)
+        b->reading.status = OUT_OF_MEMORY(b->reading.error);
+    return !failed;
 }
 
 static int end_value(builder *b)
@@ -51,7 +53,7 @@ static int end_value(builder *b)
     return b->reading.status == OCCPLAN_OK;
 }
 
-#define ADD(data, value) (is_wanted(data) ? attach(data, value) : (void)0, end_value(data))
+#define ADD(data, value) ((!is_wanted(data) || attach(data, value)) && end_value(data))
 
 static int on_null(void *data)
 {
@@ -93,9 +95,9 @@ static int open_container(builder *b, json_t *(*make)(void))
             BAD_INPUT(b->reading.error, "the JSON is nested more than %d deep", MOST_DEPTH);
         return false;
     }
-    json_t *container = is_wanted(b) ? make() : NULL;
-    if (container)
-        attach(b, container);
+    json_t *container = NULL;
+    if (is_wanted(b) && !attach(b, container = make()))
+        return false;
     if (b->depth == 1 && json_is_array(container) && json_is_object(b->root) &&
         g_strv_contains(b->visitor->lists, b->key->str)) {
         b->list = g_strdup(b->key->str);
@@ -126,6 +128,22 @@ static int on_close(void *data)
     return end_value(b);
 }
 
+/* YAJL does not look at what its allocator gives, and GLib's at least says why it stops. */
+static void *reallocate(G_GNUC_UNUSED void *context, void *block, size_t size)
+{
+    return g_realloc(block, size);
+}
+
+static void *allocate(void *context, size_t size)
+{
+    return reallocate(context, NULL, size);
+}
+
+static void release(G_GNUC_UNUSED void *context, void *block)
+{
+    g_free(block);
+}
+
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_handle, yajl_free, NULL)
 
 occplan_status occplan_json_feed(const char *path, bytes input, const yajl_callbacks *callbacks,
@@ -133,7 +151,8 @@ occplan_status occplan_json_feed(const char *path, bytes input, const yajl_callb
 {
     g_autoptr(input_stream) stream = NULL;
     TRY(occplan_stream_open(path, input, &stream, reading->error));
-    g_auto(yajl_handle) parser = yajl_alloc(callbacks, NULL, reading);
+    g_auto(yajl_handle) parser =
+        yajl_alloc(callbacks, &(yajl_alloc_funcs){allocate, reallocate, release, NULL}, reading);
     /* Names are mended where they are kept. */
     yajl_config(parser, yajl_dont_validate_strings, 1);
     unsigned char chunk[CHUNK];

@@ -35,7 +35,8 @@ occplan_status occplan_csv_rows_open(csv_rows *rows, FILE *stream, const char *o
                        .texts = g_string_new(NULL),
                        .next_line = 1};
     csv_init(&rows->parser, CSV_REPALL_NL | CSV_APPEND_NULL);
-    csv_set_blk_size(&rows->parser, 16 << 10); /* a long cell grows by this much at a time */
+    csv_set_realloc_func(&rows->parser, g_realloc); /* or else a cell would be cut in silence */
+    csv_set_blk_size(&rows->parser, 16 << 10);      /* a long cell grows by this much at a time */
     TRY(read_chunk(rows, error));
     GString *buffer = rows->buffer;
     if (occplan_marked_encoding(buffer->str, buffer->len)) {

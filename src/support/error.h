@@ -14,6 +14,8 @@ void occplan_error_prefix(occplan_error *error, const char *format, ...) G_GNUC_
 #define FAIL(error, status, ...) (occplan_error_set(error, status, __VA_ARGS__), (status))
 #define BAD_INPUT(error, ...) FAIL(error, OCCPLAN_BAD_INPUT, __VA_ARGS__)
 
+#define OUT_OF_MEMORY(error) FAIL(error, OCCPLAN_IO_ERROR, "out of memory")
+
 #define TRY(call)                                                                                  \
     do {                                                                                           \
         occplan_status try_status = (call);                                                        \

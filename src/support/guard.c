@@ -54,11 +54,16 @@ void occplan_guard_signals(void)
     guards_signals = true;
 }
 
-static void remove_draft_and_end(int number)
+void occplan_guard_remove_draft(void)
 {
     const char *path = draft;
     if (path)
         unlink(path);
+}
+
+static void remove_draft_and_end(int number)
+{
+    occplan_guard_remove_draft();
     signal(number, SIG_DFL);
     raise(number);
 }

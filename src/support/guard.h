@@ -23,6 +23,9 @@ void occplan_guard_signals(void);
 /* There is one at a time, and NULL when it is done. `path` stays the caller's. */
 void occplan_guard_draft(const char *path);
 
+/* For a process that has to end at once. */
+void occplan_guard_remove_draft(void);
+
 static inline bool occplan_same_file(const struct stat *a, const struct stat *b)
 {
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;

@@ -3,6 +3,7 @@
 #include "support/names.h"
 #include "support/text.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -15,7 +16,11 @@ occplan_status occplan_json_parse(const char *data, size_t length, const char *o
     if (text[strspn(text, " \t\r\n")] == '\0')
         return BAD_INPUT(error, "%s: empty, where JSON was expected", origin);
     json_error_t failure;
+    errno = 0;
     g_autoptr(json_t) parsed = json_loads(text, JSON_REJECT_DUPLICATES, &failure);
+    /* Jansson's own error may blame the token that it could not keep. */
+    if (!parsed && errno == ENOMEM)
+        TRY_AT(OUT_OF_MEMORY(error), error, "%s", origin);
     if (!parsed) {
         bool cut = json_error_code(&failure) == json_error_premature_end_of_input;
         return BAD_INPUT(error, "%s: line %d, column %d: %s: %s", origin, failure.line,

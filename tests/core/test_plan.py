@@ -6,7 +6,7 @@ import subprocess
 import jsonschema
 import pytest
 
-from support import BINARY, DATA, ROOT, codes, rows
+from support import BINARY, DATA, ROOT, codes, rows, synthetic_trace
 
 TITAN = "--gpu titan-rtx --threads 256 --smem 61440"
 
@@ -241,3 +241,12 @@ def test_stored_files_still_open(occplan):
     probe = occplan.json("probe --trace", stored / "probe.json")
     assert probe["agrees"] and probe["measured"] == {"blocks_per_sm": 5, "concurrent_blocks": 660}
     assert codes(occplan.json("explain --trace", stored / "tracer.json"))[0] == "wave_tail"
+
+
+@pytest.mark.skipif(b"__asan_init" in BINARY.read_bytes(), reason="ASan needs the address space")
+@pytest.mark.parametrize("words", ["explain --trace", "probe --trace", "--gpu t4 --baseline"])
+def test_too_little_memory_is_not_blamed_on_the_file(occplan, words):
+    path = occplan.write("trace.json", synthetic_trace([[0, 0, 1]] * 1_000_000))
+    command = ["sh", "-c", 'ulimit -v 100000; exec "$@"', "-", BINARY, *words.split(), path]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (2, "occplan: out of memory\n")

@@ -1,10 +1,13 @@
 #include "cli.h"
 
 #include "device/experiments.h"
+#include "support/guard.h"
 
+#include <jansson.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 enum {
     EXIT_ANSWERED = 0,
@@ -104,9 +107,40 @@ static int end_like(int ending)
     return EXIT_SIGNALLED + WTERMSIG(ending);
 }
 
+static void end_without_memory(void)
+{
+    fputs("occplan: out of memory\n", stderr);
+    occplan_guard_remove_draft();
+    _exit(EXIT_BAD_INPUT);
+}
+
+static void *allocate_or_end(size_t size)
+{
+    void *block = malloc(size);
+    if (!block)
+        end_without_memory();
+    return block;
+}
+
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *data)
+{
+    if (strstr(message, "failed to allocate"))
+        end_without_memory();
+    g_log_default_handler(domain, level, message, data);
+}
+
+/* Otherwise GLib ends with a signal, and Jansson leaves values out. */
+static void expect_memory_to_run_out(void)
+{
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
+    json_set_alloc_funcs(allocate_or_end, free);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
+    expect_memory_to_run_out();
     g_autoptr(question) q = question_new("--");
     q->source.ask_device = occplan_ask_device;
     q->warn = print_warning;
