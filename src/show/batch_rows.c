@@ -1,6 +1,6 @@
 #include "show/batch_rows.h"
 
-#include "show/document/document.h"
+#include "show/document/posting.h"
 
 #include <unistd.h>
 
@@ -20,6 +20,7 @@ typedef struct {
 
 static void flush(row_writer *w)
 {
+    disarm_commands(w->pending);
     fwrite(w->pending->str, 1, w->pending->len, w->out);
     g_string_truncate(w->pending, 0);
 }

@@ -1,5 +1,7 @@
 #include "show/values/values.h"
 
+#include "show/document/posting.h"
+
 #include <math.h>
 #include <yajl/yajl_gen.h>
 
@@ -32,6 +34,7 @@ static void flush(json_writer *w, size_t least)
 {
     if (!w->out || w->text->len < least)
         return;
+    disarm_json(w->text);
     fwrite(w->text->str, 1, w->text->len, w->out);
     g_string_truncate(w->text, 0);
 }

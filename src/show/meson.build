@@ -26,6 +26,7 @@ show_archive = static_library(
     'document/document.c',
     'document/fragment.c',
     'document/layout.c',
+    'document/posting.c',
     'document/render_html.c',
     'document/render_markdown.c',
     'document/render_text.c',

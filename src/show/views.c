@@ -1,5 +1,6 @@
 #include "show/views.h"
 
+#include "show/document/posting.h"
 #include "show/reports/kernels.h"
 #include "show/values/values.h"
 
@@ -50,5 +51,7 @@ void show_json(FILE *out, bool on_terminal, const view *v, const answer *a)
     g_autoptr(json_t) tree = json_loads(text, 0, NULL);
     g_autofree char *indented =
         json_dumps(tree, JSON_INDENT(2) | (on_terminal ? JSON_ENSURE_ASCII : 0));
-    fprintf(out, "%s\n", indented);
+    g_autoptr(GString) safe = g_string_new(indented);
+    disarm_json(safe);
+    fprintf(out, "%s\n", safe->str);
 }

@@ -1,13 +1,14 @@
 """Markdown and HTML."""
 
 import html.parser
+import json
 import random
 import re
 
 import pytest
 from browsing import cut_off, emulate
 
-from support import DATA, synthetic_trace
+from support import DATA, ptxas_log, synthetic_trace
 
 NASTY = "<script>alert(1)</script> | *x* [a](b) &amp; `"
 
@@ -106,3 +107,36 @@ def test_a_table_of_kernels_is_seen_whole(occplan, browser, name, width):
     text = occplan.text("inspect --format html", DATA / name)
     browser.get(occplan.write("page.html", text).as_uri())
     assert "<table>" in text and cut_off(browser) == []
+
+
+@pytest.mark.parametrize(
+    "name", ["::error::hi", "\u2003::error::hi", "a\n::error::hi", "##[error]hi", "x ##vso[task.a]"]
+)
+def test_a_name_is_no_command_to_a_ci_runner(occplan, name):
+    event = {"cat": "kernel", "name": name, "args": {"grid": [9], "block": [4096]}}
+    event["args"] |= {"registers per thread": 32, "shared memory": 0}
+    gpu = {"computeMajor": 8, "computeMinor": 0, "numSms": 108}
+    occplan.write("in", json.dumps({"deviceProperties": [gpu], "traceEvents": [event]}))
+    occplan.write("in.csv", f'name,threads\n"{name}",32\n')
+    commands = ["inspect in --min-blocks 1", "check in", "--from in", "--from in --kernel none"]
+    lines = [f"{c} --format {f}" for c in commands for f in ("text", "markdown", "html", "json")]
+    for line in [*lines, "batch in.csv", "batch in.csv --json"]:
+        done = occplan.run(f"{line} --gpu a100", status=(0, 1, 2))
+        shown = done.stdout + done.stderr
+        assert "error" in shown or "task" in shown
+        assert not re.search(r"^\s*::|##(vso)?\[", shown, re.M), line
+    assert occplan.json("inspect in", status=1)["kernels"][0]["symbol"] == name
+
+
+@pytest.mark.parametrize("form", ["markdown", "html"])
+@pytest.mark.parametrize("home", ["private/al_ice", "home/al_ice", "Users/al_ice"])
+def test_no_home_folder_is_posted(occplan, form, home):
+    folder = occplan.folder / home
+    folder.mkdir(parents=True)
+    occplan.environment["HOME"] = str(folder if "private" in home else occplan.folder / "other")
+    old = occplan.write(f"{home}/old.log", ptxas_log(("k", 32)))
+    new = occplan.write(f"{home}/my new.log", ptxas_log(("k", 64), (r"C:\Users\al_ice B\k", 8)))
+    for command in ("check --gpu a100", "inspect"):
+        text = occplan.text(f"{command} --format {form}", new, old, f"--baseline={old}", status=1)
+        assert "al_ice" not in text and "--baseline=~/old.log" in text
+    assert str(old) in occplan.text("inspect --json", old)

@@ -3,6 +3,7 @@
 
 #include "device/experiments.h"
 #include "show/document/layout.h"
+#include "show/document/posting.h"
 #include "support/draft.h"
 
 #include <errno.h>
@@ -38,6 +39,7 @@ static void write_document(const document *doc, FILE *stream)
                         g_strcmp0(g_getenv("TERM"), "dumb") != 0,
                     text);
     }
+    disarm_commands(text);
     fwrite(text->str, 1, text->len, stream);
 }
 
@@ -84,8 +86,10 @@ static occplan_status show_on(const cli *c, const view *v, const answer *a, char
     if (c->format == FORMAT_TEXT)
         doc->width = window.ws_col ? MAX(window.ws_col, LEAST_WIDTH) : FULL_WIDTH;
     show_report(doc, v, a);
-    if (c->format != FORMAT_TEXT)
+    if (c->format != FORMAT_TEXT) {
         add_reproduction(c, doc, argv);
+        hide_home_folders(doc);
+    }
     write_document(doc, stream);
     return OCCPLAN_OK;
 }
@@ -120,7 +124,9 @@ occplan_status show_answer(const cli *c, const view *v, const answer *a, char **
 void print_warning(const char *message)
 {
     g_autoptr(document) scratch = doc_new(FORMAT_TEXT);
-    fprintf(stderr, "occplan: %s\n", doc_text(scratch, "%s", message));
+    g_autoptr(GString) line = g_string_new(doc_text(scratch, "occplan: %s", message));
+    disarm_commands(line);
+    fprintf(stderr, "%s\n", line->str);
 }
 
 void show_progress(const char *what, uint64_t done, uint64_t total)

@@ -1,5 +1,7 @@
 #include "show/document/fragment.h"
 
+#include "show/document/posting.h"
+
 extern const unsigned char report_page_css[], report_fragment_css[];
 
 enum {
@@ -24,6 +26,7 @@ static void write_shortened(doc_part *part, GString *out)
  * notebook's own rules. The two other classes keep a $ from starting a formula. */
 void render_html_fragment(document *doc, GString *out)
 {
+    hide_home_folders(doc);
     g_string_append_printf(out,
                            "<div class=\"occplan tex2jax_ignore mathjax_ignore\">"
                            "<style>.occplan.occplan.occplan {\n%s%s}</style>\n",
