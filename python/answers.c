@@ -12,8 +12,10 @@ METHOD(residency)
     occplan_error error;
     occplan_gpu *gpu = NULL;
     occplan_launch given;
-    if (!PyArg_ParseTuple(args, "O&O&", to_gpu, &gpu, to_launch, &given))
+    const char *arch = NULL;
+    if (!PyArg_ParseTuple(args, "O&O&|z", to_gpu, &gpu, to_launch, &given, &arch))
         return NULL;
+    given.plain_target = occplan_is_plain_target(arch);
     occplan_residency r = OCCPLAN_RESIDENCY_INIT;
     occplan_launch launch =
         gpu ? occplan_with_block_size(occplan_gpu_describe(gpu), &given) : given;

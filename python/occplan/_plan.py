@@ -34,7 +34,8 @@ _AT_ONCE = ("launchable", "blocks_per_sm", "concurrent_blocks", "occupancy")
 class Plan(Planned, Mapping[str, Any]):
     """How many blocks of a launch run at once, why not more, and what to change.
 
-    The fields are keys too. Those that take work are computed when one is first asked for.
+    It is true if it can launch. The fields are keys too. Those that take work are computed when
+    one is first asked for.
     """
 
     __slots__ = {
@@ -43,7 +44,12 @@ class Plan(Planned, Mapping[str, Any]):
     }
 
     def __init__(
-        self, gpu: object, launch: Launch, target_blocks: int, origin: Origin | None = None
+        self,
+        gpu: object,
+        launch: Launch,
+        target_blocks: int,
+        origin: Origin | None = None,
+        arch: str | None = None,
     ) -> None:
         self._gpu = gpu
         self._target_blocks = target_blocks
@@ -56,7 +62,7 @@ class Plan(Planned, Mapping[str, Any]):
             self.occupancy,
             self._limiters,
             self._launch,
-        ) = _core.residency(gpu, launch)
+        ) = _core.residency(gpu, launch, arch)
 
     @property
     def limiters(self) -> list[str]:  # type: ignore[override]
@@ -85,7 +91,7 @@ class Plan(Planned, Mapping[str, Any]):
         return len(self.as_dict())
 
     def __bool__(self) -> bool:
-        return True  # without the work that its length takes
+        return self.launchable
 
     def __hash__(self) -> int:
         return hash((self.blocks_per_sm, self.concurrent_blocks, self.occupancy))
@@ -137,7 +143,8 @@ def plan(
     if target_blocks and not 0 < (target_blocks := operator.index(target_blocks)) < 2**31:
         raise ValueError(f"target_blocks: {target_blocks} is not a count of blocks")
     if kernel is None:
-        return Plan(choose(gpu, arch, device, sms, mig, catalog), launch, target_blocks)
+        handle = choose(gpu, arch, device, sms, mig, catalog)
+        return Plan(handle, launch, target_blocks, None, arch if isinstance(arch, str) else None)
     handle, whole, origin = resolve(kernel, launch, gpu, arch, device, sms, mig, catalog)
     return Plan(handle, whole, target_blocks, origin)
 

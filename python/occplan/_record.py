@@ -53,6 +53,8 @@ class Record(dict[str, Any]):
 
     #: The fields that say most, for the repr and for a row of a table. Empty: all that it has.
     _main: ClassVar[tuple[str, ...]] = ()
+    #: The field that makes it false, so that `assert result` cannot pass by mistake.
+    _verdict: ClassVar[str] = "passed"
     _view: View | None = None
 
     if not TYPE_CHECKING:  # or else a misspelt field would pass
@@ -63,6 +65,9 @@ class Record(dict[str, Any]):
             except KeyError:
                 message = f"{type(self).__name__} has no {name!r}; there are {', '.join(self)}"
                 raise AttributeError(message) from None
+
+    def __bool__(self) -> bool:
+        return bool(self.get(self._verdict, len(self))) and not self.get("gate_failures")
 
     def __dir__(self) -> list[str]:
         return sorted({*super().__dir__(), *self})

@@ -93,7 +93,7 @@ static void refuse_static_shared_memory(const refusal *r, uint32_t most)
             TEXT("%s Or build for sm_%u%ua with CUDA 13 or later.", fix, arch->major, arch->minor);
     refuse(r, CODE_STATIC_SHARED_MEMORY,
            TEXT("Static shared memory is limited to %u B, and no opt-in raises that; the kernel "
-                "has %" PRIu64 " B.",
+                "has %" PRIu64 " B, so it does not compile.",
                 most, r->launch->static_smem),
            TEXT("ptxas error: uses too much shared data (0x%" PRIx64 " bytes, 0x%x max)",
                 r->launch->static_smem, most),
@@ -147,8 +147,10 @@ static void refuse_cluster(const refusal *r)
     else if (size > most)
         refuse(r, CODE_CLUSTER_SIZE,
                TEXT("A cluster may have %u blocks, not %" PRIu64 ".", most, size), invalid_cluster,
-               TEXT("Use at most %u blocks in a cluster; the portable maximum is %u.", most,
-                    arch->max_cluster_portable));
+               TEXT("Use at most %u blocks in a cluster%s.", most,
+                    most > arch->max_cluster_portable
+                        ? TEXT("; the portable maximum is %u", arch->max_cluster_portable)
+                        : ""));
     else if (size > occplan_cluster_ceiling(arch, r->launch))
         refuse(r, CODE_OPT_IN,
                TEXT("Clusters of more than %u blocks need an opt-in.", arch->max_cluster_portable),

@@ -3,6 +3,12 @@
 #include "catalog/common_gpus.h"
 #include "support/number.h"
 
+bool occplan_is_plain_target(const char *arch)
+{
+    /* Its only letters are those of "sm", "compute" and the suffix. */
+    return arch && strpbrk(arch, "mMfF") && !strpbrk(arch, "aA");
+}
+
 bool occplan_is_gpu_text(const char *name)
 {
     return strchr(name, '\n') || strstr(name, "major=") || strstr(name, "(UUID:");

@@ -42,6 +42,10 @@ occplan_status occplan_choose_gpu_by(gpu_finder find, gpu_source *source, gpu_ch
 
 occplan_status occplan_device_index(gpu_choice choice, uint32_t *index, occplan_error *error);
 
+/* Whether an architecture, which may be NULL, is spelled as a compiler's target that has no `a`:
+ * sm_90 or 12.1f. A bare 9.0 stands for the chip, with all of its targets. */
+bool occplan_is_plain_target(const char *arch);
+
 /* Whether it is a tool's output, given in place of a name. */
 bool occplan_is_gpu_text(const char *name);
 

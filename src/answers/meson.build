@@ -12,6 +12,7 @@ library_answers = files(
   'gpu_files.c',
   'gpus.c',
   'inspect/inspect.c',
+  'inspect/other_gpu.c',
   'kernels/cells.c',
   'kernels/inputs.c',
   'kernels/loading.c',
@@ -28,6 +29,7 @@ answers_archive = static_library(
   files(
     'batch/batch.c',
     'batch/columns.c',
+    'batch/summaries.c',
     'check/asking.c',
     'experiments/corun.c',
     'experiments/live.c',

@@ -144,6 +144,17 @@ occplan_launch occplan_with_block_size(const occplan_gpu_info *gpu, const occpla
     return occplan_turn_knob(launch, KNOB_THREADS, best > 0 ? best : WARP_SIZE);
 }
 
+occplan_launch occplan_with_most_regs(const occplan_gpu_info *gpu, const occplan_launch *launch)
+{
+    if (launch->regs)
+        return *launch;
+    uint64_t threads = MAX(dim_count(launch->threads), launch->launch_bounds);
+    occplan_launch largest = occplan_turn_knob(launch, KNOB_THREADS, (int64_t)MAX(threads, 1));
+    int64_t most = occplan_largest_keeping(gpu, &largest, KNOB_REGS, gpu->arch->max_regs_per_thread,
+                                           OCCPLAN_REGISTERS, 1);
+    return occplan_turn_knob(launch, KNOB_REGS, most > 0 ? most : gpu->arch->max_regs_per_thread);
+}
+
 static int64_t least_hint(const occplan_gpu_info *gpu, const occplan_launch *launch,
                           uint32_t blocks)
 {

@@ -41,6 +41,10 @@ int64_t occplan_search_block_size(const occplan_gpu_info *gpu, const occplan_lau
  * which shows why. */
 occplan_launch occplan_with_block_size(const occplan_gpu_info *gpu, const occplan_launch *launch);
 
+/* The launch, with the most registers that a compiler could give it if it has none: those that its
+ * block size or launch bounds allow. What holds for that one holds whatever the registers are. */
+occplan_launch occplan_with_most_regs(const occplan_gpu_info *gpu, const occplan_launch *launch);
+
 /* The most of each that keeps so many blocks per SM; -1 where nothing does. */
 typedef struct {
     uint32_t blocks;

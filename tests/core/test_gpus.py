@@ -2,12 +2,13 @@
 
 import json
 import re
+import subprocess
 from collections import defaultdict
 
 import occplan as package
 import pytest
 
-from support import DATA, ROOT, codes, compiled, gencode
+from support import DATA, ROOT, codes, compiled, cuda_tool, gencode
 
 TABLE = json.loads((ROOT / "data/gpus.json").read_text())["gpus"]
 SMI = (DATA / "gpus/synthetic_nvidia_smi.txt").read_text()
@@ -226,6 +227,46 @@ def test_where_static_shared_memory_stops(occplan, arch, most):
     assert "static_shared_memory" in codes(occplan.json(launch, most + 1, status=1))
 
 
+@pytest.mark.parametrize("target", ["sm_90", "sm_90a", "sm_121", "sm_121f", "sm_121a"])
+def test_only_an_a_target_compiles_large_static_shared_memory(occplan, tmp_path, target):
+    ptx = f""".version 9.0 .target {target} .address_size 64
+        .entry k(.param .u64 p) {{ .shared .b8 t[74752]; .reg .u64 a, b;
+        mov.u64 a, t; ld.param.u64 b, [p]; st.global.u64 [b], a; }}"""
+    command = [cuda_tool("ptxas"), f"-arch={target}", occplan.write("k.ptx", ptx)]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False).stderr
+    assert not log or "too much shared data" in log
+    plan = occplan.json(f"--arch {target} --static-smem 73K", status=int(bool(log)))
+    assert ("does not compile" in plan["findings"][0]["message"]) == bool(log)
+    assert package.plan(arch=target, static_smem="73K").launchable == (not log)
+    (row,) = occplan.json("batch -", stdin=f"arch,static_smem\n{target},73K\n")["plans"]
+    assert row["launchable"] == (not log)
+
+
+@pytest.mark.parametrize(("gpu", "status"), [("thor", 1), ("gb10", 1), ("h100", 0), ("b200", 0)])
+def test_the_largest_cluster(occplan, gpu, status):
+    plan = occplan.json(f"--gpu {gpu} --threads 128 --cluster 16 --grid 16", status=status)
+    assert ("cluster_size" in codes(plan)) == bool(status)
+    occplan.run(f"--gpu {gpu} --threads 128 --cluster 8 --grid 16")
+
+
+@pytest.mark.parametrize(
+    ("words", "file", "own"),
+    [
+        ("inspect", "profiles/ncu_raw.csv", "--arch 9.0"),
+        ("--from", "profiles/ncu_raw.csv", "--arch 9.0"),
+        ("explain --trace", "traces/run_once.json", "--gpu h200"),
+    ],
+)
+def test_a_gpu_that_contradicts_the_file(occplan, words, file, own):
+    def warns(gpu):
+        return (
+            "was recorded on" in occplan.run(words, DATA / file, *gpu.split(), status=(0, 1)).stderr
+        )
+
+    assert not warns(own)
+    assert warns("--gpu a100") and warns("--gpu h100-pcie")
+
+
 def test_large_static_shared_memory_from_the_compiler(occplan):
     source = (
         "__global__ void big(char *x) { __shared__ char t[65536]; t[threadIdx.x] = *x;"
@@ -234,6 +275,7 @@ def test_large_static_shared_memory_from_the_compiler(occplan):
     for path in compiled(source, "-cubin", *gencode("sm_90a")):
         assert occplan.json("--gpu h100 --threads 256 --from", path)["blocks_per_sm"] == 3
         occplan.run("check --gpu h100 --threads 256 --min-blocks 3", path)
+        occplan.run("--arch sm_90 --threads 256 --from", path)
     refusal = (
         "ptxas error : Entry function 'big' uses too much shared data (0x10000 bytes, 0xc000 max)"
     )

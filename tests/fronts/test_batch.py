@@ -149,7 +149,37 @@ def test_text_stays_text(occplan):
 
 
 def test_gate_and_standard_input(occplan):
-    gated = "batch - --gpu t4 --min-blocks 2"
+    gated = "batch - --gpu t4 --regs 32 --min-blocks 2"
     for table, status, blocks in [("512\n", 0, [2]), ("512\n1024\n", 1, [2, 1])]:
         plans = occplan.json(gated, stdin=f"threads\n{table}", status=status)["plans"]
         assert [plan["blocks_per_sm"] for plan in plans] == blocks
+
+
+@pytest.mark.parametrize(
+    ("row", "gate", "said"),
+    [
+        ("1024,,", "--min-occupancy 100%", "cannot be judged for 1 row"),
+        ("1024,,", "--min-occupancy 50%", None),  # such a block has at most 64 registers
+        ("1024,32,", "--min-occupancy 100%", None),
+        ("1024,,", "--min-blocks 3", "the gate fails"),
+        ("128,,", "--min-blocks 2", None),
+        ("128,,", "--min-blocks 3", "cannot be judged"),
+        ("128,,1024", "--min-blocks 8", None),
+        (",,", "--min-occupancy 25% --smem 1", "cannot be judged"),
+    ],
+)
+def test_a_gate_does_not_pass_on_assumed_registers(occplan, row, gate, said):
+    content = f"name,threads,regs,launch_bounds\nk,{row}\n"
+    _, messages = batch(occplan, content, f"--gpu a100 {gate}", status=int(bool(said)))
+    assert said in messages if said else not messages
+
+
+@pytest.mark.parametrize(
+    "last",
+    ["Total,384,72", "TOTAL:,,", ",Total,", "Grand Total,1,2", "Total", "sum,384,", "Mean,,"],
+)
+def test_a_total_is_not_a_launch(occplan, last):
+    content = f"name,threads,regs\ntotal,128,32\nsum,256,40\n{last}\n"
+    rows, messages = batch(occplan, content, "--gpu a100 --min-blocks 6")
+    assert [row["name"] for row in rows] == ["total", "sum"]
+    assert "line 4" in messages and "left out" in messages

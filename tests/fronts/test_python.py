@@ -299,3 +299,18 @@ def test_rank_takes_triton_configs():
     assert [config.index for config in ranked.configs] == [1, 0]
     with pytest.raises(ValueError, match=r"configs\[2\].*ROWS"):
         package.rank("h100", shape=[4096] * 3, configs=[*configs, triton.Config({"ROWS": 1})])
+
+
+def test_a_result_with_a_verdict_is_false_when_that_is_no():
+    log = DATA / "logs/ptxas.log"
+    failed = package.check(log, gpus="h100", threads=256, min_blocks=99)
+    assert not failed and not pickle.loads(pickle.dumps(failed))
+    assert package.check(log, gpus="h100", threads=256)
+    assert package.plan("t4", threads=1024) and not package.plan("t4", threads=2048)
+    assert package.matmul("t4", tile=(64, 64, 32)) and not package.matmul("t4", tile=(512, 512, 64))
+    small, large = {"threads": 256}, {"threads": 1024}
+    assert package.corun("t4", first=small, second=small)
+    assert not package.corun("t4", first=large, second=small)
+    # `if kernel.plan` asks whether there is one.
+    plan = package.inspect(log, "h100", threads=2048).kernels[0].plan
+    assert plan and not plan.launchable

@@ -54,7 +54,7 @@ def test_the_figures_are_the_compilers():
         assert (cell.smem, cell.tmem_columns) == (real.shared, real.tmem_size or 0)
         assert cell.launchable == (real.shared <= limit)
     assert {cell.launchable for cell in report.cells} == {True, False}
-    assert report.passed and f"no: {report.cells[3].smem}" in str(report)
+    assert report and report.passed and f"no: {report.cells[3].smem}" in str(report)
 
 
 def test_it_stops_early_and_remembers(monkeypatch, triton_cache):
@@ -97,7 +97,7 @@ def test_arguments_are_specialised_as_in_a_launch():
 
 def test_the_nearest_config_that_fits():
     report = check(attention, *HEADS, 1024, **WIDE, num_stages=4, gpus=["rtx-4090", "a100"])
-    assert not report.passed
+    assert not report and not report.passed
     for failure in report.failures:
         nearest = failure.nearest.config
         assert nearest.kwargs == {"BLOCK_Q": 64, "BLOCK_KV": 64}
@@ -199,7 +199,7 @@ def test_watch():
 def test_watching_nothing_is_no_pass():
     with watch(gpus="t4") as report:
         pass
-    assert not report.passed and "no Triton kernel" in str(report)
+    assert not report and "no Triton kernel" in str(report)
 
 
 def test_a_report_shows_as_a_table_in_a_notebook():

@@ -12,6 +12,8 @@ from declarations import MODULES, Record, own_values, read
 
 RECORDS = read()
 TYPES = [record for record in RECORDS if record.macro != "GROUP"]
+# Beside `passed`. A plan inside another result is always true, since it may also be None.
+VERDICTS = {"Corun": "corun", "MatmulPlan": "launchable", "Probe": "agrees"}
 
 INTRODUCTION = """\
 # Keys of the results
@@ -39,6 +41,8 @@ def as_class(record: Record) -> Iterator[str]:
         yield "    __slots__ = ()"
     if record.main:
         yield f"    _main: ClassVar[tuple[str, ...]] = {record.main}"
+    if record.name in VERDICTS:
+        yield f"    _verdict: ClassVar[str] = {VERDICTS[record.name]!r}"
     for value in own_values(record):
         meaning = f"{value.meaning[:-1]} ({value.unit})." if value.unit else value.meaning
         yield f"    {value.key}: {value.type}{' | None' * value.optional} = field({meaning!r})"

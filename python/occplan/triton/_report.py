@@ -94,7 +94,7 @@ class Section:
 
 
 class Report:
-    """Print it for the table. `assert report.passed, report` makes it a test."""
+    """Print it for the table. `assert report` makes it a test."""
 
     def __init__(self, sections: Sequence[Section] = ()) -> None:
         self._sections = list(sections)
@@ -112,6 +112,9 @@ class Report:
     def passed(self) -> bool:
         """Every call has a config that launches on each GPU. Nothing checked is no pass."""
         return bool(self._sections) and not self.failures
+
+    def __bool__(self) -> bool:
+        return self.passed
 
     def _verdict(self) -> str:
         if not self._sections:

@@ -2,6 +2,7 @@
 
 #include "answers/answers.h"
 #include "answers/batch/columns.h"
+#include "answers/batch/summaries.h"
 #include "support/names.h"
 
 enum {
@@ -27,7 +28,8 @@ typedef struct {
     GHashTable *gpus; /* a list of GPUs by the cells that chose it */
     GPtrArray *usual_gpus;
     GString *cells, *scaled;
-    size_t planned, unsized, problems, below_gate;
+    size_t planned, unsized, problems, below_gate, unjudged, left_out;
+    summaries summaries;
 } batching;
 
 static void clear(void *data)
@@ -85,6 +87,7 @@ static occplan_status open_rows(batching *b, const char *path)
         else
             b->used[b->used_count++] = k;
     }
+    b->summaries.column = b->used_count ? b->columns[b->used[0]].index : -1;
     warn_of_unread_columns(b);
     return OCCPLAN_OK;
 }
@@ -138,6 +141,27 @@ static occplan_status gpus_for(batching *b, const occplan_csv_row *row, GPtrArra
     return OCCPLAN_OK;
 }
 
+static void apply_gate(batching *b, const occplan_gpu_info *gpu, const occplan_launch *given,
+                       const occplan_residency *residency)
+{
+    if (!gates_allow(&b->flags.gates, residency)) {
+        b->below_gate++;
+    } else if (!given->regs && gates_count_blocks(&b->flags.gates)) {
+        occplan_launch hungriest = occplan_with_most_regs(gpu, given);
+        hungriest = occplan_with_block_size(gpu, &hungriest);
+        occplan_residency least = occplan_residency_of(gpu, &hungriest);
+        b->unjudged += !gates_allow(&b->flags.gates, &least);
+    }
+}
+
+/* NULL when something else chooses the row's GPU. */
+static const char *arch_of(batching *b, const occplan_csv_row *row)
+{
+    return field(b, row, 0) || field(b, row, 2) ? NULL
+           : field(b, row, 1)                   ? field(b, row, 1)
+                                                : flag(b->q, "arch");
+}
+
 static occplan_status plan_row(batching *b, const occplan_csv_row *row, row_taker *take,
                                void *taker)
 {
@@ -150,6 +174,7 @@ static occplan_status plan_row(batching *b, const occplan_csv_row *row, row_take
             TRY_AT(occplan_launch_set(&given, b->keys[b->used[i]], text, error), error, "%s",
                    b->keys[b->used[i]]);
     }
+    given.plain_target = given.static_smem && occplan_is_plain_target(arch_of(b, row));
     GPtrArray *gpus = b->usual_gpus;
     if (b->gpu_in_rows)
         TRY(gpus_for(b, row, &gpus));
@@ -159,7 +184,7 @@ static occplan_status plan_row(batching *b, const occplan_csv_row *row, row_take
         occplan_residency residency = occplan_residency_of(gpu, &launch);
         b->planned++;
         b->unsized += !given.threads.x;
-        b->below_gate += !gates_allow(&b->flags.gates, &residency);
+        apply_gate(b, gpu, &given, &residency);
         g_autoptr(occplan_plan) plan = NULL;
         if (b->q->for_json)
             TRY(occplan_plan_launch(gpus->pdata[i], &launch, &plan, error));
@@ -171,13 +196,19 @@ static occplan_status plan_row(batching *b, const occplan_csv_row *row, row_take
 static occplan_status judge(batching *b, const char *path)
 {
     bool gated = gates_are_given(&b->flags.gates);
-    b->verdict->no = b->below_gate > 0;
+    b->verdict->no = b->below_gate || b->unjudged;
     if (gated && b->unsized)
         warn(b->q, "the gate assumes the best block size for %zu row%s without `threads`",
              b->unsized, occplan_plural(b->unsized));
     if (b->below_gate)
         warn(b->q, "the gate fails: %zu row%s below it", b->below_gate,
              b->below_gate == 1 ? " is" : "s are");
+    if (b->unjudged)
+        warn(b->q,
+             "the gate cannot be judged for %zu row%s without `regs`: whether it passes depends on "
+             "the "
+             "registers",
+             b->unjudged, occplan_plural(b->unjudged));
     if (b->problems)
         occplan_error_set(b->q->error, OCCPLAN_BAD_INPUT,
                           "%s: %zu bad row%s; see the `error` column", path, b->problems,
@@ -196,7 +227,11 @@ static occplan_status plan_rows(const batch *rows, row_taker *take, void *taker)
         TRY(occplan_csv_next(b->csv, &row, b->q->error));
         if (!row.count)
             return judge(b, path);
-        if (plan_row(b, &row, take, taker) == OCCPLAN_OK)
+        const char *label = summary_label(&b->summaries, &row);
+        if (label && b->left_out++ < PROBLEMS_SHOWN)
+            warn(b->q, "%s: line %zu: '%.40s' sums up other rows, and is left out", path, row.line,
+                 label);
+        if (label || plan_row(b, &row, take, taker) == OCCPLAN_OK)
             continue;
         take(taker, &(batch_row){.input = &row, .problem = b->q->error->message});
         if (b->problems++ < PROBLEMS_SHOWN)

@@ -1,4 +1,5 @@
 /* Every build in some files: on one GPU, or each on its own target. */
+#include "answers/inspect/other_gpu.h"
 #include "answers/time/recording.h"
 
 typedef struct {
@@ -31,10 +32,25 @@ static occplan_status gpu_for(inspecting *in, const occplan_kernel *kernel, cons
     return OCCPLAN_OK;
 }
 
+/* Once for a file. Its launches come in runs of one GPU, and finding a GPU takes time. */
+static void check_named_gpu(inspecting *in, const survey_input *input, const GPtrArray *kernels)
+{
+    const occplan_kernel *last = NULL;
+    for (size_t i = 0; i < kernels->len; i++) {
+        const occplan_kernel *k = kernels->pdata[i];
+        if (last && k->gpu == last->gpu && k->arch == last->arch && k->sms == last->sms)
+            continue;
+        if (occplan_check_recorded_gpu(in->s, in->source->catalog, input->path, last = k,
+                                       in->named))
+            return;
+    }
+}
+
 static occplan_status list_builds(inspecting *in, const survey_input *input)
 {
     survey *s = in->s;
     g_autoptr(GPtrArray) selected = occplan_survey_select(s, input, in->named);
+    check_named_gpu(in, input, selected);
     if (s->gated)
         TRY_AT(occplan_check_whole(input->kernels, in->error), in->error,
                "%s: the gate cannot judge it", input->path);

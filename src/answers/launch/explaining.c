@@ -2,6 +2,7 @@
 #include "answers/answers.h"
 
 #include "answers/inspect/inspection.h"
+#include "answers/inspect/other_gpu.h"
 #include "answers/launch/one_launch.h"
 #include "support/number.h"
 
@@ -98,6 +99,8 @@ occplan_status ask_explain(question *q, answer *a)
     if (!launch.threads.x)
         return BAD_INPUT(q->error, "--threads: explain needs the block size that was launched");
     TRY(need_gpu(q, seen.trace ? seen.trace->gpu : gpu, launch.cluster.x != 0, &gpu));
+    if (seen.trace)
+        occplan_warn_of_other_gpu(q->survey, flag(q, "trace"), seen.trace->gpu, gpu);
     if (q->kernel)
         TRY(add_kernel_facts(q, gpu, &launch, &seen));
     const planned *p = NULL;

@@ -1,5 +1,6 @@
 #include "answers/launch/one_launch.h"
 
+#include "answers/inspect/other_gpu.h"
 #include "launch/launch.h"
 #include "support/names.h"
 
@@ -29,6 +30,8 @@ static occplan_status read_from(question *q, bool live, const occplan_gpu **gpu)
         TRY_AT(occplan_check_figures(q->kernel, &s->settings, q->error), q->error,
                "--from: %s: the gate cannot judge it", path);
     }
+    if (!live)
+        occplan_check_recorded_gpu(s, q->source.catalog, path, q->kernel, intended);
     if (q->kernel->note)
         SURVEY_WARN(s, "%s: %s", path, q->kernel->note);
     q->origin = kernel_origin_of(occplan_survey_name(s, q->kernel->symbol), q->kernel);
@@ -86,6 +89,8 @@ occplan_status read_launch(question *q, bool live, occplan_launch *launch, const
         TRY(occplan_launch_set(&used, occplan_launch_key(i), text, q->error));
         policy_given |= g_str_equal(occplan_launch_key(i), "cluster_policy");
     }
+    /* A size from a file has been compiled, whatever the GPU is called. */
+    used.plain_target |= s->settings.static_smem_given && occplan_is_plain_target(flag(q, "arch"));
     warn_of_replaced_figures(s, flag(q, "from"), q->kernel, launch, &used);
     if (policy_given && !used.cluster.x)
         SURVEY_WARN(s, "--cluster-policy is ignored: the launch has no --cluster");
