@@ -28,6 +28,7 @@ typedef struct {
     survey *survey;               /* once it reads kernels or has gates */
     const survey_input *from;     /* the file of --from */
     const occplan_kernel *kernel; /* and the one in it that is meant */
+    bool as_stated;               /* a message says that it fails, and no flag changes it */
     GPtrArray *plans;             /* every `planned` that was made */
     GArray *kept;
 } question;

@@ -101,8 +101,8 @@ occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char 
                                      occplan_error *error)
 {
     bool is_json = occplan_starts_as_json(data, length) || g_str_has_suffix(origin, ".json");
-    g_autofree char *text = is_json ? NULL : occplan_clean_log(data, length);
-    if (!text)
+    g_autofree char *text = NULL;
+    if (is_json || occplan_clean_log((bytes){(const uint8_t *)data, length}, NULL, &text, NULL))
         return occplan_gpu_parse(catalog, data, length, origin, gpu, error);
     TRY_AT(read_description(catalog, text, gpu, error), error, "%s", origin);
     return OCCPLAN_OK;

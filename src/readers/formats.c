@@ -3,8 +3,9 @@
 
 #include "advice/findings.h"
 #include "readers/binaries/binary.h"
+#include "readers/logs/log.h"
 #include "readers/stream.h"
-#include "support/file.h"
+#include "support/text.h"
 
 /* The first that recognises an input reads it. Any text is a log, so that comes last. */
 static const kernel_format *const formats[] = {
@@ -38,14 +39,22 @@ const kernel_format *occplan_json_recording_format(bytes head)
                                                    : NULL;
 }
 
+bool occplan_starts_as_log(bytes head)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->recognises(head))
+            return formats[i] == &occplan_log_format &&
+                   !occplan_marked_encoding((const char *)head.data, head.length);
+    return false;
+}
+
 occplan_status occplan_read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
         if (formats[i]->recognises(input))
             return formats[i]->reads(kernels, input, error);
     if (input.length > READER_TEXT_LIMIT)
-        return BAD_INPUT(error, "is past the limit of %d MiB for text, and is no CUDA binary",
-                         READER_TEXT_LIMIT >> 20);
+        return occplan_refuse_long_text(error);
     return refuse_input("unknown format", error);
 }
 
@@ -81,7 +90,14 @@ occplan_status occplan_read_path(occplan_kernels *kernels, const char *path, occ
     if (occplan_is_triton_cache(path))
         return occplan_read_triton_cache(kernels, path, error);
     g_autoptr(GBytes) content = NULL;
-    TRY(occplan_map_file(path, &content, error));
+    g_auto(open_file) file = {0};
+    TRY(occplan_open_file(path, &file, error));
+    if (occplan_starts_as_log((bytes){(const uint8_t *)file.head->str, file.head->len})) {
+        TRY_AT(occplan_read_log_file(kernels, &file, error), error, "%s", occplan_path_name(path));
+        explain_emptiness(kernels);
+        return OCCPLAN_OK;
+    }
+    TRY(occplan_file_content(&file, &content, error));
     kernels->path = occplan_regular_path(path);
     occplan_status status =
         occplan_read_bytes(kernels, bytes_of(content), occplan_path_name(path), error);

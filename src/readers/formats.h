@@ -24,6 +24,15 @@ extern const kernel_format occplan_binary_format, occplan_profile_csv_format, oc
  * themselves, as they go. */
 const kernel_format *occplan_json_recording_format(bytes head);
 
+/* Whether an input that starts like this is a log, which logs/log.h can read as it comes. */
+bool occplan_starts_as_log(bytes head);
+
+static inline occplan_status occplan_refuse_long_text(occplan_error *error)
+{
+    return BAD_INPUT(error, "is past the limit of %d MiB for text, and is no CUDA binary",
+                     READER_TEXT_LIMIT >> 20);
+}
+
 /* Reads an input with the first format that recognises it. */
 occplan_status occplan_read_by_format(occplan_kernels *kernels, bytes input, occplan_error *error);
 

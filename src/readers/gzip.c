@@ -1,5 +1,5 @@
 /* Any format inside gzip. */
-#include "readers/formats.h"
+#include "readers/logs/log.h"
 #include "readers/stream.h"
 #include "support/text.h"
 
@@ -26,6 +26,12 @@ static occplan_status read_more(input_stream *stream, GString *content, bool *en
     return OCCPLAN_OK;
 }
 
+static occplan_status read_piece(void *stream, void *buffer, size_t size, size_t *got,
+                                 occplan_error *error)
+{
+    return occplan_stream_read(stream, buffer, size, got, error);
+}
+
 static occplan_status read_gzip(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
     g_autoptr(input_stream) stream = NULL;
@@ -39,6 +45,8 @@ static occplan_status read_gzip(occplan_kernels *kernels, bytes input, occplan_e
     const kernel_format *streamed = occplan_json_recording_format(head);
     if (streamed && !occplan_marked_encoding(content->str, content->len))
         return streamed->reads(kernels, input, error);
+    if (occplan_starts_as_log(head) && gzrewind(stream) == 0)
+        return occplan_read_log(kernels, (log_source){read_piece, stream}, error);
     while (!ended)
         TRY(read_more(stream, content, &ended, error));
     kernels->path = NULL;

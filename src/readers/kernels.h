@@ -98,6 +98,14 @@ static inline void occplan_kernel_fails(occplan_kernel *kernel, finding_code cod
     build_of(kernel)->failure = (stated_failure){true, code, 0};
 }
 
+/* Whether a message says that it fails, and it would on this architecture, which may be NULL. */
+static inline bool occplan_fails_on(const occplan_kernel *kernel, const occplan_arch *arch)
+{
+    const stated_failure *failure = &build_of(kernel)->failure;
+    return failure->stated &&
+           !(arch && failure->smem_limit && arch->smem_per_block_optin > failure->smem_limit);
+}
+
 struct occplan_kernels {
     GPtrArray *items;
     GPtrArray *ptx;     /* the kernels of its PTX; NULL unless they are wanted */
@@ -169,6 +177,17 @@ static inline occplan_kernel *any_build_at(const occplan_kernels *kernels, size_
 static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t index)
 {
     return kernels->items->pdata[index];
+}
+
+/* Whether it says that its build failed or does not run, which fails any gate. */
+static inline bool occplan_states_failure(const occplan_kernels *kernels)
+{
+    static const finding_code codes[] = {CODE_BUILD_FAILED, CODE_NO_IMAGE, CODE_STUB,
+                                         CODE_OLD_DRIVER, CODE_WRONG_TARGET};
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+        if (occplan_findings_find(kernels->findings, codes[i]))
+            return true;
+    return false;
 }
 
 /* For filtering in place: moves a kernel up to those kept, which are then all that the list keeps.

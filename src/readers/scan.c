@@ -73,3 +73,11 @@ bool occplan_accept_target(const char **at, uint64_t *sm, char suffix[2])
     *at = c;
     return true;
 }
+
+const GRegex *occplan_pattern(GRegex **kept, const char *pattern, GRegexCompileFlags flags)
+{
+    flags |= G_REGEX_RAW | G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF | G_REGEX_OPTIMIZE;
+    if (g_once_init_enter(kept))
+        g_once_init_leave(kept, g_regex_new(pattern, flags, 0, NULL));
+    return *kept;
+}

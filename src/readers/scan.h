@@ -17,6 +17,10 @@ bool occplan_accept_number(const char **at, bool wrapped, int64_t *value);
 /* "sm_90a" or "compute_90". */
 bool occplan_accept_target(const char **at, uint64_t *sm, char suffix[2]);
 
+/* A regular expression over lines of bytes, compiled once into `*kept` for the life of the process.
+ */
+const GRegex *occplan_pattern(GRegex **kept, const char *pattern, GRegexCompileFlags flags);
+
 /* The next line, without its end; NULL after the last. It is valid until the next call. */
 char *occplan_next_line(const char **at, GString *line);
 

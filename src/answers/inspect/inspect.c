@@ -9,6 +9,7 @@ typedef struct {
     const occplan_gpu *named;
     GHashTable *own_gpus; /* by what a kernel says of its own; NULL when there is none to be had */
     occplan_error *error;
+    bool failed; /* an input says so, and then the gates need no figures */
 } inspecting;
 
 static occplan_status gpu_for(inspecting *in, const occplan_kernel *kernel, const occplan_gpu **gpu)
@@ -54,14 +55,20 @@ static occplan_status list_builds(inspecting *in, const survey_input *input)
     if (s->gated)
         TRY_AT(occplan_check_whole(input->kernels, in->error), in->error,
                "%s: the gate cannot judge it", input->path);
+    in->failed |= occplan_states_failure(input->kernels);
+    for (size_t i = 0; i < selected->len; i++) {
+        const occplan_kernel *kernel = selected->pdata[i];
+        int64_t most_spills = s->settings.gates.max_spill;
+        in->failed |= most_spills >= 0 && kernel->spill_bytes > most_spills;
+    }
     for (size_t i = 0; i < selected->len; i++) {
         const occplan_kernel *kernel = selected->pdata[i];
         const occplan_gpu *gpu = NULL;
-        if (s->gated)
+        if (s->gated && !in->failed)
             TRY_AT(occplan_check_figures(kernel, &s->settings, in->error), in->error,
                    "%s: the gate cannot judge it", input->path);
         TRY(gpu_for(in, kernel, &gpu));
-        if (s->gated && !gpu)
+        if (s->gated && !in->failed && !gpu)
             return BAD_INPUT(
                 in->error,
                 "%s: the gate cannot judge %.80s, whose GPU is unknown; add --gpu or --arch",
@@ -106,18 +113,19 @@ occplan_status occplan_survey_inspect(survey *s, const char *const *paths, gpu_s
     if (!named && names_gpu(choice))
         TRY(occplan_choose_gpu(source, choice, NULL, false, &chosen, error));
     inspecting in = {s,        source, choice, occplan_survey_keep_gpu(s, named ? named : chosen),
-                     own_gpus, error};
+                     own_gpus, error,  false};
     for (; *paths; paths++) {
         const survey_input *input = NULL;
         TRY(occplan_survey_read(s, *paths, in.named, &input, error));
         TRY(list_builds(&in, input));
     }
     occplan_survey_account(s, source->catalog);
-    if (!s->listed->len && s->pattern && !(s->recording && s->recording->refusals->len))
+    if (!s->listed->len && s->pattern && !in.failed &&
+        !(s->recording && s->recording->refusals->len))
         return BAD_INPUT(error, "--kernel: no kernel's name matches '%.80s'", s->pattern);
     if (!s->gated)
         return OCCPLAN_OK;
-    if (!s->listed->len)
+    if (!s->listed->len && !in.failed)
         return BAD_INPUT(error,
                          "the gate has no kernel to judge: there is only PTX, or no device code");
     if (!in.named)

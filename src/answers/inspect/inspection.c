@@ -77,7 +77,8 @@ occplan_status ask_inspect(question *q, answer *a)
     for (size_t i = 0; i < s->listed->len; i++) {
         const cell *listed = cell_at(s->listed, i);
         a->no |= listed->outcome ? !listed->outcome->residency.launchable
-                                 : g_str_equal(listed->public.kernel->format, "error");
+                                 : listed->public.state == OCCPLAN_STATE_CANNOT_LAUNCH ||
+                                       g_str_equal(listed->public.kernel->format, "error");
     }
     for (size_t i = 0; i < s->inputs->len; i++)
         a->no |= ((const survey_input *)s->inputs->pdata[i])->kernels->only_messages;

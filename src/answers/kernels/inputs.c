@@ -57,6 +57,8 @@ GPtrArray *occplan_survey_select(survey *s, const survey_input *input, const occ
 
 occplan_status occplan_check_whole(const occplan_kernels *kernels, occplan_error *error)
 {
+    if (occplan_states_failure(kernels))
+        return OCCPLAN_OK;
     const occplan_finding *gap = occplan_findings_find(kernels->findings, CODE_INCOMPLETE_INPUT);
     if (gap)
         return BAD_INPUT(error, "%s", gap->message);

@@ -18,7 +18,8 @@ occplan_status ask_plan(question *q, answer *a)
     for (size_t i = 0; i < gpus->len; i++) {
         const planned *p = NULL;
         TRY(plan_launch(q, gpus->pdata[i], &launch, (uint32_t)target_blocks, &p));
-        gate_launch(q, p->gpu, &launch, NULL);
+        bool stated = q->as_stated && !p->plan->residency->launchable;
+        gate_launch(q, p->gpu, &launch, stated ? occplan_findings_at(p->plan->findings, 0) : NULL);
     }
     return list_plans(q, occplan_launch_to_flags(&launch), a);
 }

@@ -65,6 +65,17 @@ static void warn_of_replaced_figures(survey *s, const char *path, const occplan_
     }
 }
 
+/* A flag that replaces a figure of the message asks "what if". */
+static bool is_as_stated(const occplan_kernel *kernel, const occplan_launch *used)
+{
+    occplan_launch in_file = *used;
+    occplan_kernel_apply(kernel, &in_file);
+    return kernel && build_of(kernel)->failure.stated && in_file.smem == used->smem &&
+           in_file.static_smem == used->static_smem && in_file.regs == used->regs &&
+           occplan_dim3_count(in_file.threads) == occplan_dim3_count(used->threads) &&
+           occplan_dim3_count(in_file.grid) == occplan_dim3_count(used->grid);
+}
+
 occplan_status read_launch(question *q, bool live, occplan_launch *launch, const occplan_gpu **gpu)
 {
     if (!q->survey)
@@ -94,6 +105,7 @@ occplan_status read_launch(question *q, bool live, occplan_launch *launch, const
     warn_of_replaced_figures(s, flag(q, "from"), q->kernel, launch, &used);
     if (policy_given && !used.cluster.x)
         SURVEY_WARN(s, "--cluster-policy is ignored: the launch has no --cluster");
+    q->as_stated = is_as_stated(q->kernel, &used);
     *launch = used;
     return OCCPLAN_OK;
 }

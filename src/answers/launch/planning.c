@@ -10,12 +10,38 @@ static const planned *keep_planned(question *q, planned p)
     return kept;
 }
 
+static const occplan_residency *without_blocks(question *q, const occplan_residency *residency)
+{
+    occplan_residency none = *residency;
+    none.concurrent_blocks = none.blocks_per_sm = none.launchable = none.upper_bound = 0;
+    none.occupancy = 0;
+    return KEEP_COPY(q, none);
+}
+
+/* The figures of a message may fit although it says that the kernel failed. */
+static const occplan_plan *heed_message(question *q, const occplan_gpu *gpu,
+                                        const occplan_plan *plan)
+{
+    if (!q->as_stated || !plan->residency->launchable ||
+        !occplan_fails_on(q->kernel, occplan_gpu_describe(gpu)->arch))
+        return plan;
+    occplan_findings *findings = KEEP(q, occplan_findings_new(), occplan_findings_free);
+    occplan_findings_add(findings, build_of(q->kernel)->failure.code, OCCPLAN_CERTAIN, "%s",
+                         q->kernel->note);
+    occplan_plan refused = *plan;
+    refused.residency = without_blocks(q, plan->residency);
+    refused.findings = findings;
+    refused.gain_count = 0;
+    refused.headroom_regs = refused.headroom_smem = -1;
+    return KEEP_COPY(q, refused);
+}
+
 occplan_status plan_launch(question *q, const occplan_gpu *gpu, const occplan_launch *launch,
                            uint32_t target_blocks, const planned **result)
 {
     occplan_plan *plan = NULL;
     TRY(occplan_plan_launch(gpu, launch, &plan, q->error));
-    planned p = {.gpu = gpu, .plan = KEEP(q, plan, occplan_plan_free)};
+    planned p = {.gpu = gpu, .plan = heed_message(q, gpu, KEEP(q, plan, occplan_plan_free))};
     if (target_blocks) {
         block_target target =
             occplan_find_block_target(occplan_gpu_describe(gpu), plan->launch, target_blocks);
@@ -41,12 +67,8 @@ occplan_status plan_tile(question *q, const occplan_gpu *gpu, const occplan_matm
     KEEP(q, tile, occplan_matmul_plan_free);
     occplan_plan plan = *tile->plan;
     bool refused = occplan_matmul_refusal(tile);
-    if (refused) {
-        occplan_residency none = *plan.residency;
-        none.concurrent_blocks = none.blocks_per_sm = none.launchable = none.upper_bound = 0;
-        none.occupancy = 0;
-        plan.residency = KEEP_COPY(q, none);
-    }
+    if (refused)
+        plan.residency = without_blocks(q, plan.residency);
     /* Whichever list says why it cannot launch comes first. */
     bool config_first = refused || tile->launchable;
     occplan_findings *findings = KEEP(q, occplan_findings_new(), occplan_findings_free);

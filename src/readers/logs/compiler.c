@@ -1,11 +1,13 @@
 /* What ptxas -v and nvlink -v print, and their errors about resources. */
 #include "readers/logs/log.h"
 
+#include "readers/logs/functions.h"
 #include "readers/logs/messages.h"
 
 enum {
     MOST_GAP_FINDINGS = 10,
-    MOST_COUNTS_SHOWN = 8
+    MOST_COUNTS_SHOWN = 8,
+    LONGEST_WARNING = 300
 };
 
 /* A kernel that is named, and waits for its figures. */
@@ -30,7 +32,9 @@ typedef struct {
     GHashTable *earlier; /* kernels by symbol and target */
     GArray *waiting;     /* entries that another followed before their figures came */
     GArray *tangles;
-    GPtrArray *usages; /* the kernel that each 'Used' line went to */
+    GArray *usages, *functions, *warnings;
+    size_t run;       /* counts the runs of ptxas */
+    bool in_function; /* the last figures are those of the last of `functions` */
 } log_reader;
 
 /* In quotes, where it may be wrapped, or else up to the end of the line. */
@@ -65,6 +69,12 @@ static void close_entry(log_reader *r, bool read)
     r->entry = (log_entry){.name = ""};
     r->described = "";
     r->stack = r->spills = -1;
+    r->in_function = false;
+}
+
+static log_usage *usage_at(const log_reader *r, size_t index)
+{
+    return &g_array_index(r->usages, log_usage, index);
 }
 
 static void read_entry(log_reader *r, const char **at)
@@ -88,16 +98,69 @@ static void read_properties(log_reader *r, const char **at)
     r->described = name;
 }
 
+static int64_t read_spills(const char **at)
+{
+    int64_t spills = 0;
+    return occplan_accept(at, ",") && occplan_accept_number(at, true, &spills) &&
+                   occplan_accept(at, "bytes spill stores")
+               ? spills
+               : -1;
+}
+
 static void read_stack(log_reader *r, const char **at, int64_t stack)
 {
-    /* A wrapped name is only begun. Another name is a device function's. */
-    if (*r->entry.name && !g_str_has_prefix(r->entry.name, r->described))
-        return;
-    r->stack = stack;
-    int64_t spills = 0;
-    if (occplan_accept(at, ",") && occplan_accept_number(at, true, &spills) &&
-        occplan_accept(at, "bytes spill stores"))
+    int64_t spills = read_spills(at);
+    size_t count = r->usages->len;
+    /* A wrapped name is only begun. Another name is a device function's. Without an entry it may be
+     * either, until a 'Used' line follows. */
+    bool own = *r->entry.name && r->stack < 0 && g_str_has_prefix(r->entry.name, r->described);
+    if (own || !*r->entry.name) {
+        r->stack = stack;
         r->spills = spills;
+    }
+    if (!(r->in_function = !own && *r->described))
+        return;
+    log_function f = {r->described, stack, spills, .usage = count};
+    if (!*r->entry.name)
+        f.usage = count && usage_at(r, count - 1)->run == r->run ? count - 1 : SIZE_MAX;
+    g_array_append_val(r->functions, f);
+}
+
+static void read_time(log_reader *r)
+{
+    if (r->in_function)
+        g_array_index(r->functions, log_function, r->functions->len - 1).timed = true;
+    else if (r->usages->len)
+        usage_at(r, r->usages->len - 1)->timed = true;
+}
+
+static void read_warning(log_reader *r, const char **at, warning_kind kind)
+{
+    log_warning w = {.kind = kind};
+    if (accept_name(r, at, &w.name) &&
+        (kind == WARNS_OF_SPILLS ? (w.spills = read_spills(at)) >= 0
+                                 : occplan_accept(at, "cannot be statically")))
+        g_array_append_val(r->warnings, w);
+}
+
+/* The reason may end with "in the function 'NAME'" or "for the function 'NAME'". */
+static void read_slowness(log_reader *r, const char *at)
+{
+    log_warning w = {WARNS_OF_SLOWNESS, .name = ""};
+    g_autofree char *words = g_strndup(at, LONGEST_WARNING);
+    words[strcspn(words, "\n")] = '\0';
+    char *end = strstr(words, " the function '");
+    if (end) {
+        accept_name(r, &(const char *){at + (end - words) + strlen(" the function ")}, &w.name);
+        *end = '\0';
+        end = strrchr(words, ' ');
+    } else if (g_str_has_suffix(g_strchomp(words), ".")) {
+        end = strrchr(words, '.');
+    }
+    if (end)
+        *end = '\0';
+    w.words = occplan_kernels_keep(r->kernels, g_strstrip(words));
+    g_array_append_val(r->warnings, w);
 }
 
 /* N or N+N, and what it counts. */
@@ -115,7 +178,7 @@ static bool read_field(const char **at, occplan_kernel *figures)
     else if (occplan_accept(at, "bytes smem"))
         figures->static_smem = value;
     else if (occplan_accept(at, "bytes cumulative stack size") || occplan_accept(at, "stack"))
-        figures->stack_bytes = MAX(figures->stack_bytes, value);
+        figures->stack_bytes = value;
     else if (occplan_accept(at, "bytes cmem["))
         return occplan_accept_number(at, true, &more) && occplan_accept(at, "]");
     else
@@ -137,6 +200,8 @@ static occplan_kernel *kernel_for(log_reader *r, int64_t static_smem)
     if (!kernel || strcmp(kernel->format, e->linked ? "ptxas" : "error") != 0 ||
         (!e->linked && kernel->static_smem != static_smem))
         kernel = occplan_kernels_add(r->kernels, "", symbol);
+    else if (!e->linked)
+        occplan_kernel_fails(kernel, CODE_SHARED_MEMORY);
     kernel->format = e->linked ? "nvlink" : "ptxas";
     g_hash_table_insert(r->earlier, g_steal_pointer(&key), kernel);
     g_hash_table_insert(r->earlier, g_steal_pointer(&any_target), kernel);
@@ -163,9 +228,9 @@ static void forget_figures(log_reader *r, tangle t)
     g_autoptr(GString) counts = g_string_new(NULL);
     for (size_t i = t.first; i < MIN(t.end, t.first + MOST_COUNTS_SHOWN); i++)
         g_string_append_printf(counts, "%s%" PRId64, i > t.first ? ", " : "",
-                               ((occplan_kernel *)r->usages->pdata[i])->regs);
+                               usage_at(r, i)->kernel->regs);
     for (size_t i = t.first; i < t.end; i++) {
-        occplan_kernel *kernel = r->usages->pdata[i];
+        occplan_kernel *kernel = usage_at(r, i)->kernel;
         kernel->regs = kernel->static_smem = kernel->barriers = -1;
         kernel->stack_bytes = kernel->spill_bytes = -1;
         build_of(kernel)->lacks_figures = true;
@@ -190,22 +255,25 @@ static void report_gaps(log_reader *r)
 
 static void read_usage(log_reader *r, const char **at, int64_t regs)
 {
-    occplan_kernel figures = {.static_smem = -1, .barriers = -1, .stack_bytes = r->stack};
+    occplan_kernel figures = {.static_smem = -1, .barriers = -1, .stack_bytes = -1};
     bool whole = true;
     while (whole && occplan_accept(at, ","))
         whole = read_field(at, &figures);
     const char *next = *at + strspn(*at, " ");
     whole = whole && strncmp(next, "..", 2) != 0 && strncmp(next, "\u2026", 3) != 0;
+    if (!*r->entry.name && r->in_function)
+        g_array_set_size(r->functions, r->functions->len - 1);
     if (!*r->entry.name && r->waiting->len)
         resume_entry(r);
     if (occplan_accept(at, "(target:"))
         occplan_accept_target(at, &r->entry.sm, r->entry.suffix);
     occplan_kernel *kernel = kernel_for(r, figures.static_smem);
-    g_ptr_array_add(r->usages, kernel);
+    log_usage usage = {kernel, r->stack, figures.stack_bytes >= 0, .run = r->run};
+    g_array_append_val(r->usages, usage);
     kernel->regs = regs;
     kernel->static_smem = whole ? MAX(figures.static_smem, 0) : figures.static_smem;
     kernel->barriers = MAX(kernel->barriers, figures.barriers);
-    kernel->stack_bytes = figures.stack_bytes;
+    kernel->stack_bytes = MAX(figures.stack_bytes, r->stack);
     kernel->spill_bytes = MAX(kernel->spill_bytes, r->spills);
     occplan_kernel_set_target(r->kernels, kernel, r->entry.sm, r->entry.suffix);
     if (r->entry.linked)
@@ -257,6 +325,18 @@ static void read_failure(log_reader *r, const char **at)
     }
 }
 
+const char *const occplan_compiler_cues[] = {"ptxas info",
+                                             "nvlink info",
+                                             "entry function",
+                                             "Function properties for",
+                                             "bytes stack frame",
+                                             "registers,",
+                                             "bytes spill",
+                                             "Potential Performance Loss",
+                                             "REG:",
+                                             "arch = sm",
+                                             NULL};
+
 /* Reads what starts here, if anything does. */
 static void read_at(log_reader *r, const char **at)
 {
@@ -268,6 +348,16 @@ static void read_at(log_reader *r, const char **at)
         read_properties(r, &c);
     else if (occplan_accept(&c, "Entry function"))
         read_failure(r, &c);
+    else if (occplan_accept(&c, "Compile time ="))
+        read_time(r);
+    else if (occplan_accept(&c, "Registers are spilled to local memory in function"))
+        read_warning(r, &c, WARNS_OF_SPILLS);
+    else if (occplan_accept(&c, "Stack size for entry function"))
+        read_warning(r, &c, WARNS_OF_RECURSION);
+    else if (occplan_accept(&c, "Potential Performance Loss:"))
+        read_slowness(r, c);
+    else if (occplan_accept(&c, "bytes gmem"))
+        r->run++;
     else if (occplan_accept(&c, "used") && occplan_accept_number(&c, true, &number) &&
              occplan_accept(&c, "registers"))
         read_usage(r, &c, number);
@@ -283,10 +373,13 @@ occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *
     g_autoptr(GHashTable) earlier = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) waiting = g_array_new(FALSE, FALSE, sizeof(log_entry));
     g_autoptr(GArray) tangles = g_array_new(FALSE, FALSE, sizeof(tangle));
-    g_autoptr(GPtrArray) usages = g_ptr_array_new();
-    log_reader r = {kernels,         .entry.name = "",   .described = "",    .stack = -1,
-                    .spills = -1,    .earlier = earlier, .waiting = waiting, .tangles = tangles,
-                    .usages = usages};
+    g_autoptr(GArray) usages = g_array_new(FALSE, FALSE, sizeof(log_usage));
+    g_autoptr(GArray) functions = g_array_new(FALSE, FALSE, sizeof(log_function));
+    g_autoptr(GArray) warnings = g_array_new(FALSE, FALSE, sizeof(log_warning));
+    log_reader r = {
+        kernels,          .entry.name = "",       .described = "",     .stack = -1,
+        .spills = -1,     .earlier = earlier,     .waiting = waiting,  .tangles = tangles,
+        .usages = usages, .functions = functions, .warnings = warnings};
     for (const char *at = text; *at;) {
         const char *start = at;
         if (g_ascii_isalnum(*at) && (at == text || !g_ascii_isalnum(at[-1]))) {
@@ -297,5 +390,7 @@ occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *
     }
     close_entry(&r, false);
     report_gaps(&r);
-    return OCCPLAN_OK;
+    occplan_apply_warnings(kernels, usages, functions, warnings);
+    occplan_charge_callers(kernels, usages, functions);
+    return occplan_kernels_check_limits(kernels, error);
 }

@@ -11,32 +11,71 @@ static occplan_status (*const passages[])(occplan_kernels *, const char *, occpl
     occplan_read_profile_text,  occplan_read_timeline_tables,
 };
 
-/* Tools that share a log leave a few NULs; binary data has many. */
+/* Tools that share a log leave a few NULs; binary data has many, and soon. */
 static bool is_text(bytes input)
 {
     size_t length = input.length;
     if (length > READER_TEXT_LIMIT)
         return false;
     size_t nuls = 0;
-    for (size_t i = 0; i < length; i++)
+    for (size_t i = 0; i < MIN(length, MAX(length / 16, 1 << 20)); i++)
         nuls += !input.data[i];
     return nuls <= length / 100 + 1 || occplan_marked_encoding((const char *)input.data, length);
 }
 
-static occplan_status read_log(occplan_kernels *kernels, bytes input, occplan_error *error)
+/* Whoever gave just an error knows that the build failed. A gate, which asks for PTX, is told. */
+static bool is_diagnosed_paste(const occplan_kernels *kernels)
 {
-    g_autofree char *text = occplan_clean_log((const char *)input.data, input.length);
-    if (!text)
-        return BAD_INPUT(error, "broken UTF-16");
+    for (size_t i = 0; i < kernels->items->len; i++)
+        if (!g_str_equal(kernel_at(kernels, i)->format, "error"))
+            return false;
+    return kernels->items->len || kernels->only_messages;
+}
+
+static occplan_status read_text(occplan_kernels *kernels, const char *text, occplan_error *error)
+{
     for (size_t i = 0; i < G_N_ELEMENTS(passages); i++)
         TRY(passages[i](kernels, text, error));
     /* Last, because what a message without figures is worth depends on what else was found. */
     occplan_status status = occplan_read_error_text(kernels, text, error);
+    if (kernels->ptx || !is_diagnosed_paste(kernels))
+        occplan_find_failed_build(kernels, text);
+    kernels->only_messages |= status == OCCPLAN_OK && !kernels->items->len &&
+                              (occplan_findings_find(kernels->findings, CODE_BUILD_FAILED) ||
+                               occplan_findings_find(kernels->findings, CODE_SLOW_CODE));
     if (kernels->items->len || kernels->only_messages)
         return status;
     if (strstr(text, ".entry") && strstr(text, ".target"))
         return occplan_read_ptx(kernels, (bytes){(const uint8_t *)text, strlen(text)}, error);
     return status == OCCPLAN_OK ? occplan_refuse_emptiness(kernels, text, error) : status;
+}
+
+occplan_status occplan_read_log(occplan_kernels *kernels, log_source source, occplan_error *error)
+{
+    g_autofree char *text = NULL;
+    TRY(occplan_clean_pieces(source, occplan_sift, &text, error));
+    return read_text(kernels, text, error);
+}
+
+static occplan_status read_piece(void *file, void *buffer, size_t size, size_t *got,
+                                 occplan_error *error)
+{
+    return occplan_file_piece(file, buffer, size, got, error);
+}
+
+occplan_status occplan_read_log_file(occplan_kernels *kernels, open_file *file,
+                                     occplan_error *error)
+{
+    if (file->size > READER_TEXT_LIMIT)
+        return occplan_refuse_long_text(error);
+    return occplan_read_log(kernels, (log_source){read_piece, file}, error);
+}
+
+static occplan_status read_log(occplan_kernels *kernels, bytes input, occplan_error *error)
+{
+    g_autofree char *text = NULL;
+    TRY(occplan_clean_log(input, occplan_sift, &text, error));
+    return read_text(kernels, text, error);
 }
 
 const kernel_format occplan_log_format = {

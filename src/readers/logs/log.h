@@ -4,11 +4,33 @@
 #define OCCPLAN_READERS_LOGS_LOG_H
 
 #include "readers/formats.h"
+#include "readers/logs/sieve.h"
 #include "readers/scan.h"
+#include "support/file.h"
 
-/* UTF-8 with plain quotes and line feeds, without colour codes or the prefixes of logs. NULL for
- * broken UTF-16. Free it with g_free. */
-char *occplan_clean_log(const char *data, size_t length);
+/* `read` fills the buffer, unless the log ends first. */
+typedef struct {
+    occplan_status (*read)(void *from, void *buffer, size_t size, size_t *got,
+                           occplan_error *error);
+    void *from;
+} log_source;
+
+/* Reads a log in UTF-8 as it comes. */
+occplan_status occplan_read_log(occplan_kernels *kernels, log_source source, occplan_error *error);
+occplan_status occplan_read_log_file(occplan_kernels *kernels, open_file *file,
+                                     occplan_error *error);
+
+/* UTF-8 with plain quotes and line feeds, without colour codes or the prefixes of logs. Free it
+ * with g_free. `sift` may be NULL, which keeps the readers out of a library that needs none. */
+occplan_status occplan_clean_log(bytes input, sifter *sift, char **text, occplan_error *error);
+occplan_status occplan_clean_pieces(log_source source, sifter *sift, char **text,
+                                    occplan_error *error);
+
+/* For the sieve: whatever these readers take has one of their phrases in or near its line. */
+extern const char *const occplan_compiler_cues[], *const occplan_failure_cues[];
+
+/* Adds a finding that quotes the first error, if there is one. */
+void occplan_find_failed_build(occplan_kernels *kernels, const char *text);
 
 occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text,
                                           occplan_error *error);

@@ -93,7 +93,8 @@ static void add_statement(kernel_report *report, const cell *c)
     doc_table *table = report->table;
     const occplan_kernel *kernel = c->public.kernel;
     const stated_residency *stated = &build_of(kernel)->stated;
-    bool failed = g_str_equal(kernel->format, "error");
+    bool failed =
+        c->public.state == OCCPLAN_STATE_CANNOT_LAUNCH || g_str_equal(kernel->format, "error");
     int64_t threads = (int64_t)MIN(occplan_dim3_count(kernel->threads), INT64_MAX);
     table_cell(table, "%s", phrase_count(report->doc, kernel->threads.x ? threads : -1));
     table_cell(
