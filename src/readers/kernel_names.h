@@ -21,7 +21,9 @@ char *occplan_kernel_identity(const char *symbol);
 char *occplan_plain_name(const char *form);
 
 enum {
+    FORM_WITH_PARAMETERS = 1,
     FORM_QUALIFIED = 2,
+    FORM_TEMPLATE = 3,
     FORM_UNQUALIFIED = 5,
     FORM_BARE = 6
 };

@@ -97,14 +97,14 @@ def test_added_removed_and_changed_kernels_are_named(occplan, command):
     occplan.write("old", ptxas_log(("same", 32), ("before", 32), ("spilling", 128)))
     occplan.write("new", ptxas_log(("same", 32), ("after", 40), ("spilling", 128, 3316)))
     words = f"{command} new --gpu a100 --threads 256 --baseline old"
-    changes = {change["kernel"]: change for change in occplan.json(words)["changes"]}
+    changes = {change["kernel"]: change for change in occplan.json(words, status=1)["changes"]}
     assert {name: change["change"] for name, change in changes.items()} == {
         "before": "removed",
         "after": "added",
         "spilling": "changed",
     }
     assert [changes["spilling"][side]["spills"] for side in ("before", "after")] == [0, 3316]
-    table = occplan.text(words, "--format", "markdown")
+    table = occplan.text(words, "--format", "markdown", status=1)
     assert "| spilling | a100-sxm-40gb | 128 | 0 | 0 → 3316 | 0 → 3316 | 2 |" in table
     assert "| after | sm_80 | 40 | 0 | 0 | 0 | - | added |" in table
 
@@ -215,7 +215,7 @@ def test_a_json_baseline_for_another_gpu(occplan):
     ("name", "same", "worse"),
     [
         ("inspect", "inspect log --gpu h100 --threads 256", "from 6 to 4"),
-        ("best", "inspect log --gpu h100", "from 2 to 1"),
+        ("best", "inspect log --gpu h100", "from 12 to 8"),
         ("plan", "--gpu h100 --threads 256 --smem 16K --regs 40", "from 6 to 4"),
         ("plans", "--threads 256 --regs 40", "from 6 to 4"),
     ],

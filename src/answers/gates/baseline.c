@@ -48,8 +48,12 @@ static occplan_status read_plan(json_baseline *b, json_t *plan, record *r, occpl
         blocks < 0 || threads < 0)
         return BAD_INPUT(error, "expected the --json output of a plan, inspect or check, with "
                                 "`arch` and `blocks_per_sm`");
-    *r = (record){occplan_kernels_text(b->kernels, "%s", arch), NULL, (uint32_t)threads,
-                  (uint32_t)blocks, OCCPLAN_STATE_RUNS};
+    *r = (record){occplan_kernels_text(b->kernels, "%s", arch),
+                  NULL,
+                  (uint32_t)threads,
+                  (uint32_t)blocks,
+                  OCCPLAN_STATE_RUNS,
+                  json_is_true(json_object_get(plan, "threads_chosen"))};
     if (!json_object_get(plan, "launch"))
         return OCCPLAN_OK;
     occplan_launch launch = OCCPLAN_LAUNCH_INIT;
@@ -70,6 +74,8 @@ static void read_figures(json_baseline *b, const json_t *entry, occplan_kernel *
                                   g_str_has_suffix(target, "a")   ? "a"
                                   : g_str_has_suffix(target, "f") ? "f"
                                                                   : "");
+    if (text_at(entry, "file"))
+        build_of(kernel)->file = occplan_kernels_keep(b->kernels, text_at(entry, "file"));
     kernel->regs = count_at(entry, "regs");
     kernel->static_smem = count_at(entry, "static_smem");
     kernel->smem = count_at(entry, "smem");

@@ -10,6 +10,7 @@ typedef struct {
     const occplan_launch *launch; /* NULL when only the result was written */
     uint32_t threads, blocks_per_sm;
     occplan_state state;
+    bool threads_chosen; /* by a search, since none were given */
 } record;
 
 typedef struct {

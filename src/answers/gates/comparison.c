@@ -1,6 +1,8 @@
 #include "answers/gates/comparison.h"
 
+#include "answers/gates/regressions.h"
 #include "model/launch.h"
+#include "readers/kernel_names.h"
 #include "support/arena.h"
 
 static cell earlier_cell(survey *s, const occplan_kernel *kernel, const occplan_gpu *gpu,
@@ -49,17 +51,33 @@ static occplan_launch earlier_launch(const cell *now, earlier before)
     return launch;
 }
 
-/* Counts at two block sizes say nothing, so both are planned at one: today's, if it was given. */
-static occplan_dim3 common_block(survey *s, const cell *now, earlier before,
-                                 const occplan_launch *then)
+/* Whether the baseline gives the figures, and not just a count of blocks. */
+static bool can_be_planned(earlier before)
 {
-    const occplan_launch *launch = now->public.launch;
-    if (launch && launch->threads.x)
-        return launch->threads;
+    return !before.record || before.record->launch || before.kernel->regs >= 0;
+}
+
+/* Counts at two block sizes say nothing, so both are planned at one: today's, or else the
+ * baseline's. If neither was given, the kernel may be launched with any, so one that loses. */
+static occplan_dim3 common_block(survey *s, const cell *now, earlier before,
+                                 const occplan_launch *then, const occplan_launch *judged)
+{
+    if (judged && judged->threads.x)
+        return judged->threads;
+    bool given = then->threads.x && !(before.record && before.record->threads_chosen);
+    if (judged && !given && can_be_planned(before)) {
+        uint32_t losing =
+            occplan_find_losing_size(occplan_gpu_describe(now->public.gpu), then, judged);
+        if (losing)
+            return line_of(losing);
+        /* The baseline's best may be a size that has been given up for fewer spills. */
+        if (judged->regs != now->public.launch->regs)
+            return line_of(now->public.threads);
+    }
     uint32_t threads = before.record && before.record->threads
                            ? before.record->threads
                            : occplan_survey_outcome(s, now->public.gpu, then)->threads;
-    return line_of(launch && launch->launch_bounds ? MIN(threads, launch->launch_bounds) : threads);
+    return line_of(judged && judged->launch_bounds ? MIN(threads, judged->launch_bounds) : threads);
 }
 
 /* Raising the launch bounds must not hide a lost block. Only a cubin shows that it had none. */
@@ -115,6 +133,56 @@ static bool differ(const occplan_cell *before, const occplan_cell *after)
                        differ_in_bytes(before->kernel->spill_bytes, kernel->spill_bytes)));
 }
 
+static bool is_renamed(const occplan_cell *before, const occplan_cell *after)
+{
+    if (!after->kernel || g_str_equal(before->name, after->name) ||
+        g_str_equal(before->kernel->symbol, UNNAMED_KERNEL))
+        return false;
+    g_autofree char *then = occplan_kernel_identity(before->kernel->symbol);
+    g_autofree char *now = occplan_kernel_identity(after->kernel->symbol);
+    return !g_str_equal(then, now);
+}
+
+/* Registers that end spills are well spent, so the blocks that they cost are not held against it.
+ */
+static occplan_launch launch_to_judge(const occplan_launch *now, const occplan_launch *then,
+                                      spill_change spills)
+{
+    occplan_launch judged = *now;
+    if (spills.after < spills.before && then->regs)
+        judged.regs = MIN(judged.regs, then->regs);
+    return judged;
+}
+
+/* A body that was compiled out took nothing, so any real one takes more. */
+static bool has_gained_a_body(const occplan_kernel *before, const occplan_kernel *after)
+{
+    kernel_body body = build_of(before)->body;
+    return (body == BODY_EMPTY || body == BODY_TRAPS) && after &&
+           build_of(after)->body == BODY_WORKS;
+}
+
+/* `alike` is the cell at the block size of `then`. */
+static void judge(survey *s, cell *now, const occplan_cell *then, const occplan_cell *alike,
+                  const occplan_launch *judged, spill_change spills)
+{
+    occplan_launch sized = *judged;
+    sized.threads = then->launch->threads;
+    uint32_t had = then->residency->blocks_per_sm;
+    bool loses = alike->residency->blocks_per_sm < had &&
+                 occplan_survey_outcome(s, then->gpu, &sized)->residency.blocks_per_sm < had;
+    if (!loses && spills.after <= spills.before)
+        return;
+    const char *was =
+        is_renamed(then, alike) ? occplan_survey_text(s, " It was %s.", then->name) : "";
+    if (loses)
+        occplan_cell_fails(s, now, "went from %u to %u per SM, at %u threads.%s", had,
+                           alike->residency->blocks_per_sm, then->threads, was);
+    if (spills.after > spills.before)
+        occplan_cell_fails(s, now, "went from %" PRId64 " to %" PRId64 " B of %s.%s", spills.before,
+                           spills.after, spills.what, was);
+}
+
 occplan_status occplan_compare_builds(survey *s, cell *now, earlier before, occplan_error *error)
 {
     bool launch_alone = before.record && !before.kernel->target && before.record->arch;
@@ -122,7 +190,10 @@ occplan_status occplan_compare_builds(survey *s, cell *now, earlier before, occp
                            before.kernel->static_smem >= 0))
         TRY(occplan_check_figures(before.kernel, now->settings, error));
     occplan_launch launch = earlier_launch(now, before);
-    launch.threads = common_block(s, now, before, &launch);
+    spill_change spills = occplan_spill_change(before.kernel, now->public.kernel);
+    occplan_launch judged =
+        launch_to_judge(now->public.launch ? now->public.launch : &launch, &launch, spills);
+    launch.threads = common_block(s, now, before, &launch, now->public.launch ? &judged : NULL);
     launch.launch_bounds = earlier_bounds(now, before, &launch);
     cell then = earlier_cell(s, before.kernel, now->public.gpu, OCCPLAN_STATE_RUNS);
     occplan_plan_cell(s, &then, &launch);
@@ -139,13 +210,11 @@ occplan_status occplan_compare_builds(survey *s, cell *now, earlier before, occp
         occplan_plan_cell(s, &alike, &sized);
     }
     if (now->public.state == OCCPLAN_STATE_RUNS &&
-        alike.public.residency->blocks_per_sm < recorded.blocks_per_sm)
-        occplan_cell_fails(s, now, "went from %u to %u per SM, at %u threads.",
-                           recorded.blocks_per_sm, alike.public.residency->blocks_per_sm,
-                           then.public.threads);
+        !has_gained_a_body(before.kernel, now->public.kernel))
+        judge(s, now, &then.public, &alike.public, &judged, spills);
     alike.public.failed = now->public.failed;
     alike.public.assumed = now->public.assumed;
-    if (differ(&then.public, &alike.public))
+    if (differ(&then.public, &alike.public) || is_renamed(&then.public, &alike.public))
         list_difference(s, &then, arena_copy(s->arena, &alike, sizeof alike));
     return OCCPLAN_OK;
 }

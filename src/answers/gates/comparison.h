@@ -9,7 +9,7 @@ typedef struct {
     const record *record; /* NULL unless the baseline is JSON */
 } earlier;
 
-/* Fails the cell if it lost a block, and lists what differs. */
+/* Fails the cell if it lost a block or spills more, and lists what differs. */
 occplan_status occplan_compare_builds(survey *s, cell *now, earlier before, occplan_error *error);
 
 /* For a kernel of which the baseline has no code for this GPU. */

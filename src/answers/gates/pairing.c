@@ -1,70 +1,17 @@
 /* Finding each cell's counterpart in the baseline. */
-#include "answers/gates/comparison.h"
-
-#include "readers/kernel_names.h"
+#include "answers/gates/histories.h"
 
 enum {
     NAMES_SHOWN = 3
 };
 
-/* One kernel, then and now. */
-typedef struct {
-    GArray *before; /* of `earlier` */
-    GPtrArray *cells;
-} history;
-
 typedef struct {
     survey *s;
     survey_subject subject;
-    GHashTable *by_identity;
-    GPtrArray *histories;
+    bool has_one_arch;   /* so that a baseline without a target can be for it */
+    bool assumes_target; /* and that was needed */
     occplan_error *error;
 } pairing;
-
-static void history_free(gpointer data)
-{
-    g_array_unref(((history *)data)->before);
-    g_ptr_array_unref(((history *)data)->cells);
-    g_free(data);
-}
-
-static history *history_of(pairing *p, const char *symbol)
-{
-    g_autofree char *identity = occplan_kernel_identity(symbol);
-    history *h = g_hash_table_lookup(p->by_identity, identity);
-    if (h)
-        return h;
-    h = g_new(history, 1);
-    *h = (history){g_array_new(FALSE, FALSE, sizeof(earlier)), g_ptr_array_new()};
-    g_hash_table_insert(p->by_identity, g_steal_pointer(&identity), h);
-    g_ptr_array_add(p->histories, h);
-    return h;
-}
-
-static void gather(pairing *p, const baseline *b)
-{
-    const occplan_kernel *kernel = NULL;
-    for (size_t i = 0; (kernel = any_build_at(b->kernels, i)); i++) {
-        earlier e = {kernel, b->records ? &g_array_index(b->records, record, i) : NULL};
-        if (g_str_equal(e.kernel->symbol, UNNAMED_KERNEL) || occplan_survey_chooses(p->s, e.kernel))
-            g_array_append_val(history_of(p, e.kernel->symbol)->before, e);
-    }
-    bool any_name = p->subject == SUBJECT_LAUNCH && p->histories->len == 1;
-    const char *last_symbol = NULL;
-    history *h = any_name ? p->histories->pdata[0] : NULL;
-    for (size_t i = 0; i < p->s->cells->len; i++) {
-        cell *c = cell_at(p->s->cells, i);
-        const char *symbol = c->public.kernel ? c->public.kernel->symbol : UNNAMED_KERNEL;
-        if (!h || (!any_name && symbol != last_symbol))
-            h = history_of(p, last_symbol = symbol);
-        g_ptr_array_add(h->cells, c);
-    }
-}
-
-static earlier earlier_at(const GArray *list, size_t index)
-{
-    return g_array_index(list, earlier, index);
-}
 
 static bool has_figures(earlier e)
 {
@@ -121,10 +68,17 @@ typedef struct {
     size_t unclaimed;
 } stock;
 
-static GBytes *figures_of(const occplan_kernel *kernel)
+/* Spills and stack count only if the other side, of which `other` is a build, gives them too. */
+static GBytes *figures_of(const occplan_kernel *kernel, const occplan_kernel *other)
 {
-    const int64_t figures[] = {kernel ? kernel->regs : -1, kernel ? kernel->static_smem : -1,
-                               kernel ? kernel->smem : -1, kernel ? kernel->threads.x : 0};
+    if (!kernel || !other)
+        return g_bytes_new(NULL, 0);
+    const int64_t figures[] = {kernel->regs,
+                               kernel->static_smem,
+                               kernel->smem,
+                               kernel->threads.x,
+                               other->spill_bytes < 0 ? -1 : kernel->spill_bytes,
+                               other->stack_bytes < 0 ? -1 : kernel->stack_bytes};
     return g_bytes_new(figures, sizeof figures);
 }
 
@@ -144,7 +98,8 @@ static occplan_status pair_many(pairing *p, const GPtrArray *cells, const GArray
     g_autofree stock *stocks = g_new0(stock, found->len);
     size_t stock_count = 0;
     for (size_t i = 0; i < found->len; i++) {
-        g_autoptr(GBytes) key = figures_of(earlier_at(found, i).kernel);
+        g_autoptr(GBytes) key =
+            figures_of(earlier_at(found, i).kernel, ((const cell *)cells->pdata[0])->public.kernel);
         stock *same = g_hash_table_lookup(by_figures, key);
         if (!same) {
             g_hash_table_insert(by_figures, g_steal_pointer(&key), same = &stocks[stock_count++]);
@@ -156,7 +111,7 @@ static occplan_status pair_many(pairing *p, const GPtrArray *cells, const GArray
     g_autofree size_t *unpaired = g_new(size_t, cells->len);
     for (size_t i = 0; i < cells->len; i++) {
         const cell *c = cells->pdata[i];
-        g_autoptr(GBytes) key = figures_of(c->public.kernel);
+        g_autoptr(GBytes) key = figures_of(c->public.kernel, earlier_at(found, 0).kernel);
         twins[i] = g_hash_table_lookup(by_figures, key);
         unpaired[i] = twins[i] ? claim(twins[i], c->copies) : c->copies;
     }
@@ -171,6 +126,24 @@ static occplan_status pair_many(pairing *p, const GPtrArray *cells, const GArray
     return OCCPLAN_OK;
 }
 
+/* A log that names no target is for one architecture, and which of several is not known. It does
+ * speak for all where the present figures are also taken to. */
+static bool drop_unplaced_builds(pairing *p, const cell *now, GArray *found)
+{
+    const occplan_kernel *kernel = now->public.kernel;
+    size_t kept = 0;
+    for (size_t i = 0; i < found->len; i++) {
+        earlier e = earlier_at(found, i);
+        bool assumed = !e.record && !e.kernel->target && kernel && kernel->target;
+        p->assumes_target |= assumed && p->has_one_arch;
+        if (!assumed || p->has_one_arch)
+            g_array_index(found, earlier, kept++) = e;
+    }
+    bool dropped = kept < found->len;
+    g_array_set_size(found, (guint)kept);
+    return dropped;
+}
+
 /* `cells` are those of one kernel on one GPU. */
 static occplan_status pair(pairing *p, const history *h, const GPtrArray *cells)
 {
@@ -178,6 +151,14 @@ static occplan_status pair(pairing *p, const history *h, const GPtrArray *cells)
     earlier first = earlier_at(h->before, 0);
     cell *now = cells->pdata[0];
     loading image = first.record ? select_records(h, now, found) : select_builds(p, h, now, found);
+    const char *lack = first.record && p->subject != SUBJECT_BUILDS
+                           ? "The baseline has no figures for this GPU."
+                           : NULL;
+    if (drop_unplaced_builds(p, now, found)) {
+        image.state = OCCPLAN_STATE_UNKNOWN;
+        lack = "The baseline does not say what it was compiled for. Give the binary, or name only "
+               "the GPU that it is for.";
+    }
     if (found->len || image.state != OCCPLAN_STATE_UNKNOWN)
         p->s->public.compared += cells->len;
     if (found->len > 1)
@@ -186,10 +167,9 @@ static occplan_status pair(pairing *p, const history *h, const GPtrArray *cells)
         now = cells->pdata[i];
         if (found->len)
             TRY(occplan_compare_builds(p->s, now, earlier_at(found, 0), p->error));
-        else if (first.record && image.state == OCCPLAN_STATE_UNKNOWN &&
-                 p->subject != SUBJECT_BUILDS && now->public.state == OCCPLAN_STATE_RUNS)
-            occplan_cell_fails(p->s, now,
-                               "cannot be judged. The baseline has no figures for this GPU.");
+        else if (lack && image.state == OCCPLAN_STATE_UNKNOWN &&
+                 now->public.state == OCCPLAN_STATE_RUNS)
+            occplan_cell_fails(p->s, now, "cannot be judged. %s", lack);
         else
             occplan_compare_states(p->s, now, image.kernel, image.state);
     }
@@ -251,12 +231,25 @@ static occplan_status refuse_strangers(const pairing *p)
                      p->s->baseline, names->str);
 }
 
+static bool has_one_arch(const GPtrArray *gpus)
+{
+    for (size_t i = 1; i < gpus->len; i++)
+        if (!g_str_equal(occplan_gpu_describe(gpus->pdata[i])->arch->name,
+                         occplan_gpu_describe(gpus->pdata[0])->arch->name))
+            return false;
+    return true;
+}
+
 static occplan_status compare_all(pairing *p, baseline *b)
 {
     TRY(occplan_read_baseline(p->s, b, p->error));
-    gather(p, b);
-    for (size_t i = 0; i < p->histories->len; i++)
-        TRY_AT(compare_history(p, p->histories->pdata[i]), p->error, "%s", p->s->baseline);
+    g_autoptr(GPtrArray) histories = occplan_find_histories(p->s, b, p->subject == SUBJECT_LAUNCH);
+    for (size_t i = 0; i < histories->len; i++)
+        TRY_AT(compare_history(p, histories->pdata[i]), p->error, "%s", p->s->baseline);
+    if (p->assumes_target)
+        occplan_findings_add(
+            p->s->findings, CODE_TARGET_ASSUMED, OCCPLAN_CERTAIN,
+            "The baseline names no target. It is assumed to be built for this GPU.");
     if (p->s->public.compared || p->s->failures->len)
         return OCCPLAN_OK;
     if (p->subject != SUBJECT_MATRIX)
@@ -270,11 +263,9 @@ static occplan_status compare_all(pairing *p, baseline *b)
 occplan_status occplan_compare_with_baseline(survey *s, survey_subject subject,
                                              occplan_error *error)
 {
-    g_autoptr(GHashTable) by_identity =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GPtrArray) histories = g_ptr_array_new_with_free_func(history_free);
     baseline b = {0};
-    occplan_status status = compare_all(&(pairing){s, subject, by_identity, histories, error}, &b);
+    occplan_status status =
+        compare_all(&(pairing){s, subject, has_one_arch(s->gpus), false, error}, &b);
     g_clear_pointer(&b.records, g_array_unref);
     return status;
 }
