@@ -105,6 +105,7 @@ typedef struct occplan_gpu_info {
      * or unknown. NULL once the size is known. */
     const uint32_t *sm_counts;
     const char *caveat; /* any other doubt about which GPU this is; else NULL */
+    uint32_t driver;    /* the CUDA version of the driver that it came with, as 128; 0: unknown */
 } occplan_gpu_info;
 
 typedef struct occplan_gpu occplan_gpu;

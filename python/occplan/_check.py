@@ -13,6 +13,11 @@ class CheckSettings(Launch, total=False):
     min_occupancy: float | str | None
     max_spill: int | str | None
     max_stack: int | str | None
+    stubs: str | None
+    driver: str | float | None
+    targets: str | None
+    file: str | None
+    skip_file: str | None
 
 
 def check(
@@ -27,6 +32,7 @@ def check(
 ) -> Check:
     """Whether every kernel of the files runs on every GPU: `passed`, `cells` and `gate_failures`.
 
+    A file may be a wheel, a conda package or a folder; `files` then sums up each one inside.
     A check that fails is an answer, not an error. Without `gpus` it takes those of the project
     file, or else the common ones. As for the command, that file is `occplan.ini` if there is one.
     """

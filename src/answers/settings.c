@@ -2,7 +2,8 @@
 
 #include "support/number.h"
 
-static const char *const gate_keys[] = {"min_blocks", "min_occupancy", "max_spill", "max_stack"};
+static const char *const gate_keys[] = {"min_blocks", "min_occupancy", "max_spill", "max_stack",
+                                        "stubs"};
 
 const char *occplan_settings_key(size_t index)
 {
@@ -27,6 +28,12 @@ occplan_status occplan_settings_set(kernel_settings *settings, const char *key, 
         return occplan_parse_size(value, (uint64_t *)&g->max_spill, error);
     if (g_str_equal(name, "max_stack"))
         return occplan_parse_size(value, (uint64_t *)&g->max_stack, error);
+    if (g_str_equal(name, "stubs")) {
+        settings->accepts_stubs = g_ascii_strcasecmp(value, "accept") == 0;
+        return settings->accepts_stubs || g_ascii_strcasecmp(value, "fail") == 0
+                   ? OCCPLAN_OK
+                   : BAD_INPUT(error, "'%.40s' is neither accept nor fail", value);
+    }
     TRY(occplan_launch_set(&settings->launch, key, value, error));
     for (size_t i = 0; occplan_launch_key(i); i++)
         settings->given |= (uint32_t)g_str_equal(name, occplan_launch_key(i)) << i;

@@ -17,8 +17,10 @@ typedef struct {
     occplan_launch launch;
     bool smem_given, static_smem_given; /* a size of 0 may be either */
     gates gates;
-    bool smem_is_total; /* as PyTorch records it: with the static part */
-    uint32_t given;     /* a bit for each of the launch's keys that was set */
+    bool smem_is_total;          /* as PyTorch records it: with the static part */
+    uint32_t given;              /* a bit for each of the launch's keys that was set */
+    bool own_block, own_cluster; /* they were given for this kernel, and not for all */
+    bool accepts_stubs;
 } kernel_settings;
 
 #define KERNEL_SETTINGS_INIT                                                                       \
@@ -26,7 +28,7 @@ typedef struct {
         .launch = OCCPLAN_LAUNCH_INIT, .gates = { -1, -1, -1, -1 }                                 \
     }
 
-/* The launch's keys and then the gates', spelled with '_'; NULL past the last. */
+/* The launch's keys the gates' and `stubs`, spelled with '_'; NULL past the last. */
 const char *occplan_settings_key(size_t index);
 
 /* `key` may be spelled with '-' too. */

@@ -76,6 +76,8 @@ occplan_gpu *occplan_gpu_of_entry(const occplan_catalog *catalog, const occplan_
 /* As occplan_gpu_use_mig, but a profile that the tables lack leaves the SM count unknown. */
 void occplan_gpu_use_any_mig(occplan_gpu *gpu, const char *profile);
 
+void occplan_gpu_set_driver(occplan_gpu *gpu, uint32_t cuda);
+
 void occplan_gpu_add_caveat(occplan_gpu *gpu, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 #endif

@@ -117,6 +117,11 @@ void occplan_gpu_use_any_mig(occplan_gpu *gpu, const char *profile)
     info->sm_counts = NULL;
 }
 
+void occplan_gpu_set_driver(occplan_gpu *gpu, uint32_t cuda)
+{
+    gpu->info.driver = cuda;
+}
+
 void occplan_gpu_add_caveat(occplan_gpu *gpu, const char *format, ...)
 {
     GString *text = g_string_new(gpu->info.caveat);

@@ -1,6 +1,7 @@
 /* The driver's figures for a device, as a catalog entry. */
 #include "device/session.h"
 
+#include "catalog/catalog.h"
 #include "support/json.h"
 
 #include <stdlib.h>
@@ -77,6 +78,9 @@ occplan_status occplan_describe_device(const occplan_catalog *catalog, uint32_t 
     char *text = json_dumps(root, 0);
     occplan_status status = occplan_gpu_parse(catalog, text, strlen(text), p.name, gpu, error);
     free(text);
+    int driver = 0;
+    if (status == OCCPLAN_OK && cudaDriverGetVersion(&driver) == cudaSuccess)
+        occplan_gpu_set_driver(*gpu, (uint32_t)(driver / 1000 * 10 + driver % 100 / 10));
     return status;
 }
 

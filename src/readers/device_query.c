@@ -2,6 +2,7 @@
 #include "readers/gpu_text.h"
 
 #include "catalog/catalog.h"
+#include "readers/drivers.h"
 #include "readers/logs/log.h"
 #include "support/file.h"
 #include "support/text.h"
@@ -105,6 +106,7 @@ occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char 
     if (is_json || occplan_clean_log((bytes){(const uint8_t *)data, length}, NULL, &text, NULL))
         return occplan_gpu_parse(catalog, data, length, origin, gpu, error);
     TRY_AT(read_description(catalog, text, gpu, error), error, "%s", origin);
+    occplan_gpu_set_driver(*gpu, occplan_driver_in_text(text));
     return OCCPLAN_OK;
 }
 

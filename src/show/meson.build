@@ -36,6 +36,7 @@ show_archive = static_library(
     'reports/figure_curves.c',
     'reports/figure_sm_map.c',
     'reports/figure_timeline.c',
+    'reports/files.c',
     'reports/gates.c',
     'reports/gpus.c',
     'reports/kernels.c',

@@ -34,7 +34,10 @@ def failures(occplan, words, *more, **keywords):
 def test_no_image(occplan, command, flags, gpu, part):
     built = compiled(KERNEL, *flags)[part]
     (failure,) = failures(occplan, command, built, "--gpu", gpu, "--min-blocks", 1)
-    assert "no image" in failure and "-gencode" in failure
+    assert (
+        "no image" in failure
+        and {"t4": "sm_75", "b200": "sm_100a", "b300": "sm_103a"}[gpu] in failure
+    )
 
 
 @each_lister

@@ -50,10 +50,10 @@ def test_showing_only_reads_results():
     answers = output_of("nm", BUILD / "src/answers/liboccplan-answers.a")
     assert "occplan_gpu_describe" in used
     assert not used & set(re.findall(r" T (\w+)", answers))
-    spelling = r"\w+_name|name_forms|launch_to_\w+|json_string|csv_append_field"
+    spelling = r"\w+_name|name_forms|launch_to_\w+|json_string|csv_append_field|describe_driver"
     reading = (
         r"findings_(at|find)|code_of|gpu_describe|trace_summarize|matmul_refusal|cell_figures"
-        r"|survey_difference|recording_(lead|refusal)|dim3_count|quantile"
+        r"|survey_(difference|file)|state_severity|recording_(lead|refusal)|dim3_count|quantile"
     )
     ours = {name.removeprefix("occplan_") for name in used if name.startswith("occplan_")}
     assert {name for name in ours if not re.fullmatch(f"{spelling}|{reading}", name)} == set()

@@ -77,6 +77,11 @@ static const option check_flags[] = {
     {NULL, "sms", "N", "the number of usable SMs, as under MPS or with --arch"},
     {NULL, "mig", "PROFILE", "a MIG instance, such as 1g.10gb"},
     {NULL, "catalog", "FILE", "add GPUs and architectures from a JSON file"},
+    {NULL, "driver", "VERSION", "the driver that must load it: a CUDA version (12.8) or its own (570.133)"},
+    {"Which code", "targets", "LIST", "check a list of targets in place of a file: \"7.5;8.0;9.0a+PTX\""},
+    {NULL, "file", "PATTERN,...", "check only these files of a package or folder"},
+    {NULL, "skip-file", "PATTERN,...", "leave out these files"},
+    {NULL, "stubs", "accept", "let kernels pass whose body was compiled out (the default is fail)"},
     {"The project", "config", "FILE", "launch sizes and gates for each kernel (the default is occplan.ini)"},
     {NULL, "launches", "FILE", "read each kernel's launch sizes from a saved run, timeline or profile"},
     {NULL, "top", "N", "show N kernels in the table, the worst first"},
@@ -86,7 +91,7 @@ static const option check_flags[] = {
 static const command check_command = {
     .name = "check",
     .operands = "[FILE...]",
-    .summary = "check, as in CI, that every kernel of a build can run on every GPU that you name",
+    .summary = "check, as in CI, that every kernel of a build or a wheel can run on every GPU that you name",
     .examples =
         "  occplan check app --gpu v100,h100 --threads 128\n"
         "  occplan check build.log --gpu t4 --threads 128 --baseline old.log --format markdown\n",

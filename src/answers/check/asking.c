@@ -46,12 +46,15 @@ static occplan_status add_gpus(question *q, occplan_check *check)
 static occplan_status hand_over(question *q, occplan_check *check, const char *key)
 {
     g_autofree char *name = occplan_flag_name(key);
-    return flag(q, name) ? occplan_check_set(check, key, flag(q, name), q->error) : OCCPLAN_OK;
+    for (char **value = g_hash_table_lookup(q->flags, name); value && *value; value++)
+        TRY(occplan_check_set(check, key, *value, q->error));
+    return OCCPLAN_OK;
 }
 
 static occplan_status describe_check(question *q, occplan_check *check)
 {
-    static const char *const keys[] = {"config", "launches", "baseline", "kernel"};
+    static const char *const keys[] = {"config", "launches", "baseline", "kernel",
+                                       "driver", "targets",  "file",     "skip_file"};
     /* First for its errors, which name the flag as it was typed. */
     TRY(apply_flags(q, &(kernel_settings)KERNEL_SETTINGS_INIT));
     if (g_file_test(USUAL_PROJECT_FILE, G_FILE_TEST_EXISTS))

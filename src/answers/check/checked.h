@@ -9,4 +9,7 @@ typedef struct {
     uint64_t top; /* the rows to show; 0: as many as suit the format */
 } checked;
 
+/* Fills the `files` of a survey that has been judged. */
+void occplan_sum_up_files(survey *s);
+
 #endif

@@ -54,7 +54,11 @@ occplan_status occplan_launches_load(const char *path, recorded_launches **launc
     for (size_t i = 0; (launch = occplan_kernels_at(all->kernels, i)); i++)
         if (launch->threads.x)
             add_launch(all, launch, seen);
-    if (!all->all->len)
+    const GPtrArray *refused = all->kernels->refused;
+    for (size_t i = 0; refused && i < refused->len; i++)
+        if ((launch = refused->pdata[i])->threads.x)
+            add_launch(all, launch, seen);
+    if (!all->all->len && !(refused && refused->len))
         return BAD_INPUT(
             error, "%s: has no block sizes; expected a saved run, a timeline or a profile", path);
     *launches = g_steal_pointer(&all);
@@ -92,8 +96,11 @@ void occplan_launches_apply(recorded_launches *launches, survey *s, const char *
         const occplan_kernel *launch = kernel->launches->pdata[i];
         kernel_settings *sized = arena_copy(s->arena, settings, sizeof *settings);
         sized->launch.threads = launch->threads;
-        if (launch->cluster.x)
+        sized->own_block = true;
+        if (launch->cluster.x) {
             sized->launch.cluster = launch->cluster;
+            sized->own_cluster = true;
+        }
         if (launch->smem >= 0) {
             sized->launch.smem = (uint64_t)launch->smem;
             sized->launch.smem_per_thread = 0;
@@ -117,7 +124,7 @@ occplan_status occplan_launches_finish(const recorded_launches *launches, survey
         if (!kernel->used && unused++ == 0)
             first = kernel->symbol;
     }
-    if (unused == launches->all->len)
+    if (!occplan_take_faults(s, "--launches", launches->kernels) && unused == launches->all->len)
         return BAD_INPUT(error, "none of its kernels, such as %.100s, is among those being checked",
                          first);
     if (unused)

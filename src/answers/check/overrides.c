@@ -24,15 +24,6 @@ void occplan_note_unused_settings(survey *s, const kernel_settings *settings,
     }
 }
 
-static const char *value_in(const section *from, const char *key)
-{
-    const char *value = NULL;
-    for (size_t i = 0; i < from->settings->len; i += 2)
-        if (g_str_equal(from->settings->pdata[i], key))
-            value = from->settings->pdata[i + 1];
-    return value;
-}
-
 static void note_replaced(survey *s, const char *key, const char *given, const char *in_file,
                           const char *config)
 {
@@ -47,23 +38,28 @@ void occplan_note_project_overrides(survey *s, const project *given, const proje
     note_replaced(s, "kernel", given->pattern, file->pattern, config);
     note_replaced(s, "baseline", given->baseline, file->baseline, config);
     note_replaced(s, "launches", given->launches, file->launches, config);
+    note_replaced(s, "targets", given->targets, file->targets, config);
+    if (given->driver && file->driver && given->driver != file->driver)
+        SURVEY_WARN(s, "the driver that was given is used, not that of %s", config);
     if (given->all.gpus->len && file->all.gpus->len)
         SURVEY_WARN(s, "the GPUs that were given are used, not those of %s", config);
     if (given->inputs->len && file->inputs->len)
         SURVEY_WARN(s, "the files that were given are checked, not the inputs of %s", config);
     for (size_t k = 0; occplan_settings_key(k); k++) {
         const char *key = occplan_settings_key(k);
-        const char *value = value_in(&given->all, key);
-        note_replaced(s, key, value, value_in(&file->all, key), config);
+        const char *value = occplan_section_value(&given->all, key);
+        note_replaced(s, key, value, occplan_section_value(&file->all, key), config);
         for (size_t i = 0; value && i < file->sections->len; i++) {
             const section *own = file->sections->pdata[i];
-            if (!value_in(own, key) || g_str_equal(value, value_in(own, key)))
+            if (!occplan_section_value(own, key) ||
+                g_str_equal(value, occplan_section_value(own, key)))
                 continue;
             g_autofree char *name = occplan_flag_name(key);
             SURVEY_WARN(s,
                         "--%s %.40s is not used where %s has a section with its own value, such "
-                        "as %.40s for [kernel %.80s]",
-                        name, value, config, value_in(own, key), own->pattern);
+                        "as %.40s for [%s %.80s]",
+                        name, value, config, occplan_section_value(own, key),
+                        own->of_files ? "file" : "kernel", own->pattern);
             break;
         }
     }

@@ -1,13 +1,14 @@
 #include "answers/check/project.h"
 
+#include "readers/drivers.h"
 #include "support/names.h"
 
 #include <glob.h>
 
 static section section_new(const char *pattern, size_t line)
 {
-    return (section){g_strdup(pattern), line, g_ptr_array_new_with_free_func(g_free),
-                     gpu_list_new()};
+    return (section){g_strdup(pattern), .line = line,
+                     .settings = g_ptr_array_new_with_free_func(g_free), .gpus = gpu_list_new()};
 }
 
 static void section_clear(section *s)
@@ -28,6 +29,7 @@ project occplan_project_new(const occplan_catalog *catalog)
     return (project){.catalog = catalog,
                      .inputs = g_ptr_array_new_with_free_func(g_free),
                      .all = section_new(NULL, 0),
+                     .only_files = g_ptr_array_new_with_free_func(section_free),
                      .sections = g_ptr_array_new_with_free_func(section_free)};
 }
 
@@ -35,19 +37,27 @@ void occplan_project_clear(project *p)
 {
     g_ptr_array_unref(p->inputs);
     g_ptr_array_unref(p->sections);
+    g_ptr_array_unref(p->only_files);
     section_clear(&p->all);
     g_free(p->pattern);
     g_free(p->baseline);
     g_free(p->launches);
     g_free(p->config);
+    g_free(p->targets);
 }
 
-section *occplan_project_add_section(project *p, const char *pattern, size_t line)
+static section *add_section(GPtrArray *list, const char *pattern, bool of_files, size_t line)
 {
     section *added = g_new(section, 1);
     *added = section_new(pattern, line);
-    g_ptr_array_add(p->sections, added);
+    added->of_files = of_files;
+    g_ptr_array_add(list, added);
     return added;
+}
+
+section *occplan_project_add_section(project *p, const char *pattern, bool of_files, size_t line)
+{
+    return add_section(p->sections, pattern, of_files, line);
 }
 
 void occplan_section_add_gpu(section *into, occplan_gpu *gpu)
@@ -55,7 +65,8 @@ void occplan_section_add_gpu(section *into, occplan_gpu *gpu)
     const occplan_gpu_info *info = occplan_gpu_describe(gpu);
     for (size_t i = 0; i < into->gpus->len; i++) {
         const occplan_gpu_info *other = occplan_gpu_describe(into->gpus->pdata[i]);
-        if (g_str_equal(info->id, other->id) && info->sms == other->sms) {
+        if (g_str_equal(info->id, other->id) && info->sms == other->sms &&
+            info->driver == other->driver) {
             occplan_gpu_free(gpu);
             return;
         }
@@ -124,21 +135,45 @@ static bool is_key(const char *key, const char *singular)
 occplan_status occplan_section_set(const project *p, section *into, const char *folder,
                                    const char *key, const char *value, occplan_error *error)
 {
-    static const char *const project_keys[] = {"gpus",     "archs",    "inputs", "kernel",
-                                               "baseline", "launches", NULL};
+    static const char *const project_keys[] = {"gpus",     "archs",      "inputs", "kernel",
+                                               "baseline", "launches",   "driver", "targets",
+                                               "files",    "skip_files", NULL};
+    static const char *const file_keys[] = {"gpus", "archs", "skip", NULL};
     static const char *const kernel_keys[] = {"gpus", "archs", NULL};
     if (is_key(key, "gpu") || is_key(key, "arch"))
         return add_gpus(p, into, folder, is_key(key, "arch"), value, error);
+    if (into->of_files && g_str_equal(key, "skip")) {
+        into->skip =
+            g_ascii_strcasecmp(value, "true") == 0 || g_ascii_strcasecmp(value, "yes") == 0;
+        bool is_no =
+            g_ascii_strcasecmp(value, "false") == 0 || g_ascii_strcasecmp(value, "no") == 0;
+        return into->skip || is_no
+                   ? OCCPLAN_OK
+                   : BAD_INPUT(error, "skip: '%.40s' is neither true nor false", value);
+    }
     size_t index = 0;
     while (occplan_settings_key(index) && !g_str_equal(occplan_settings_key(index), key))
         index++;
     if (!occplan_settings_key(index))
-        return refuse_key(key, into == &p->all ? project_keys : kernel_keys, error);
+        return refuse_key(key,
+                          into == &p->all  ? project_keys
+                          : into->of_files ? file_keys
+                                           : kernel_keys,
+                          error);
     TRY_AT(occplan_settings_set(&(kernel_settings)KERNEL_SETTINGS_INIT, key, value, error), error,
            "%s", key);
     g_ptr_array_add(into->settings, g_strdup(key));
     g_ptr_array_add(into->settings, g_strdup(value));
     return OCCPLAN_OK;
+}
+
+const char *occplan_section_value(const section *from, const char *key)
+{
+    const char *value = NULL;
+    for (size_t i = 0; i < from->settings->len; i += 2)
+        if (g_str_equal(from->settings->pdata[i], key))
+            value = from->settings->pdata[i + 1];
+    return value;
 }
 
 void occplan_section_apply(const section *from, kernel_settings *settings)
@@ -163,6 +198,15 @@ static void add_inputs(project *p, const char *folder, const char *list)
     }
 }
 
+static occplan_status add_file_patterns(project *p, bool skip, const char *list,
+                                        occplan_error *error)
+{
+    g_autoptr(GPtrArray) patterns = split_list(list);
+    for (size_t i = 0; i < patterns->len; i++)
+        add_section(skip ? p->sections : p->only_files, patterns->pdata[i], true, 0)->skip = skip;
+    return patterns->len ? OCCPLAN_OK : BAD_INPUT(error, "names no file");
+}
+
 static void replace_text(char **place, char *text)
 {
     g_free(*place);
@@ -178,6 +222,12 @@ occplan_status occplan_project_set(project *p, const char *folder, const char *k
         replace_text(&p->baseline, path_in(folder, value));
     } else if (g_str_equal(key, "launches")) {
         replace_text(&p->launches, path_in(folder, value));
+    } else if (g_str_equal(key, "targets")) {
+        replace_text(&p->targets, g_strdup(value));
+    } else if (g_str_equal(key, "driver")) {
+        TRY_AT(occplan_parse_driver(value, &p->driver, error), error, "driver");
+    } else if (is_key(key, "file") || is_key(key, "skip_file")) {
+        return add_file_patterns(p, is_key(key, "skip_file"), value, error);
     } else if (is_key(key, "input")) {
         add_inputs(p, folder, value);
     } else {

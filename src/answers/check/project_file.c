@@ -31,12 +31,17 @@ static occplan_status open_section(project_reader *r, char *title, occplan_error
         r->section = &r->project->all;
         return OCCPLAN_OK;
     }
-    if (word != strlen("kernel") || g_ascii_strncasecmp(title, "kernel", word) != 0 || !title[word])
-        return BAD_INPUT(error, "unknown section [%.60s]; expected [project] or [kernel PATTERN]",
-                         title);
+    g_autofree char *kind = g_ascii_strdown(title, (gssize)word);
+    bool of_files = g_str_equal(kind, "file");
+    if ((!of_files && !g_str_equal(kind, "kernel")) || !title[word])
+        return BAD_INPUT(
+            error,
+            "unknown section [%.60s]; expected [project], [kernel PATTERN] or [file PATTERN]",
+            title);
     if (r->project->sections->len == MOST_SECTIONS)
         return BAD_INPUT(error, "is past the limit of %d sections", MOST_SECTIONS);
-    r->section = occplan_project_add_section(r->project, g_strchug(title + word), r->line);
+    r->section =
+        occplan_project_add_section(r->project, g_strchug(title + word), of_files, r->line);
     return OCCPLAN_OK;
 }
 

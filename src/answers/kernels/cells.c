@@ -3,43 +3,15 @@
 
 #include "answers/check/overrides.h"
 #include "model/launch.h"
+#include "readers/targets.h"
 #include "support/arena.h"
-
-static int by_module(gconstpointer a, gconstpointer b)
-{
-    uint32_t left = (*(kernel_build *const *)a)->module;
-    uint32_t right = (*(kernel_build *const *)b)->module;
-    return (left > right) - (left < right);
-}
-
-GArray *occplan_survey_families(survey *s, const survey_input *input)
-{
-    g_autoptr(GHashTable) by_symbol =
-        g_hash_table_new(NULL, NULL); /* equal ones have one address */
-    g_autoptr(GPtrArray) groups = g_ptr_array_new();
-    occplan_kernel *kernel = NULL;
-    for (size_t i = 0; (kernel = any_build_at(input->kernels, i)); i++) {
-        GPtrArray *builds = g_hash_table_lookup(by_symbol, kernel->symbol);
-        if (!builds) {
-            g_hash_table_insert(by_symbol, (void *)kernel->symbol, builds = g_ptr_array_new());
-            g_ptr_array_add(groups, builds);
-        }
-        g_ptr_array_add(builds, kernel);
-    }
-    GArray *families = g_array_sized_new(FALSE, FALSE, sizeof(family), groups->len);
-    for (size_t i = 0; i < groups->len; i++) {
-        GPtrArray *builds = groups->pdata[i];
-        g_ptr_array_sort(builds, by_module);
-        family f = {input, NULL, builds->len};
-        f.builds = arena_keep(s->arena, g_ptr_array_free(builds, FALSE));
-        g_array_append_val(families, f);
-    }
-    return families;
-}
 
 static cell bare_cell(const occplan_gpu *gpu, const kernel_settings *settings)
 {
-    return (cell){.public = {.name = "The launch", .gpu = gpu, .state = OCCPLAN_STATE_UNKNOWN},
+    return (cell){.public = {.name = "The launch",
+                             .gpu = gpu,
+                             .state = OCCPLAN_STATE_UNKNOWN,
+                             .most_smem = -1},
                   .settings = settings,
                   .copies = 1};
 }
@@ -49,7 +21,7 @@ static cell kernel_cell(survey *s, const char *file, const occplan_kernel *kerne
 {
     cell c = bare_cell(gpu, settings);
     c.public.name = occplan_survey_name(s, kernel->symbol);
-    c.public.file = file;
+    c.public.file = build_of(kernel)->file ? build_of(kernel)->file : file;
     c.public.kernel = kernel;
     return c;
 }
@@ -75,10 +47,12 @@ cell_figures occplan_cell_figures(const occplan_cell *c)
     return f;
 }
 
-static void take_state(cell *c, occplan_state state, const occplan_finding *reason)
+void occplan_take_state(cell *c, occplan_state state, const occplan_finding *reason)
 {
     occplan_cell *p = &c->public;
-    *p = (occplan_cell){p->name, p->file, p->kernel, p->gpu, reason, .state = state};
+    *p = (occplan_cell){p->name, p->file,        p->kernel,           p->gpu,
+                        reason,  .state = state, .driver = p->driver, .most_smem = -1};
+    c->shown &= ~(uint32_t)SHOWN_LAUNCH;
 }
 
 static const occplan_finding *missing_figures(survey *s, const cell *c)
@@ -116,11 +90,13 @@ static uint32_t assumptions_about(const occplan_kernel *kernel, const kernel_set
 void occplan_plan_cell(survey *s, cell *c, const occplan_launch *launch)
 {
     const outcome *o = c->outcome = occplan_survey_outcome(s, c->public.gpu, launch);
-    take_state(c, o->refusal ? OCCPLAN_STATE_CANNOT_LAUNCH : OCCPLAN_STATE_RUNS, o->refusal);
+    occplan_take_state(c, o->refusal ? OCCPLAN_STATE_CANNOT_LAUNCH : OCCPLAN_STATE_RUNS,
+                       o->refusal);
     c->public.launch = &o->launch;
     c->public.residency = &o->residency;
     c->public.threads = o->threads;
     c->public.assumed = launch->threads.x ? 0 : OCCPLAN_ASSUMED_THREADS;
+    c->shown |= o->residency.launchable ? SHOWN_LAUNCH : 0;
 }
 
 /* NULL unless an error message says that it fails, and would on this GPU, which may be NULL. */
@@ -134,14 +110,48 @@ static const occplan_finding *stated_failure_on(survey *s, const cell *c)
     return occplan_survey_reason(s, failure->code, c->public.kernel->note, NULL);
 }
 
+static void note_room_for_smem(cell *c)
+{
+    const occplan_launch *launch = &c->outcome->launch;
+    const occplan_arch *arch = occplan_gpu_describe(c->public.gpu)->arch;
+    uint64_t limit = launch->no_opt_in ? arch->smem_per_block : arch->smem_per_block_optin;
+    if (c->public.assumed & OCCPLAN_ASSUMED_SMEM &&
+        build_of(c->public.kernel)->dynamic_smem == DYNAMIC_SMEM_CERTAIN)
+        c->public.most_smem = (int64_t)(limit - MIN(limit, launch->static_smem));
+}
+
 /* What is too large with the figures at hand is too large with the missing ones too. */
-static void plan_build(survey *s, cell *c, const occplan_launch *launch)
+static void plan_launch(survey *s, cell *c, const occplan_launch *launch)
 {
     occplan_plan_cell(s, c, launch);
     c->public.assumed |= assumptions_about(c->public.kernel, c->settings);
-    const occplan_finding *missing = c->outcome->refusal ? NULL : missing_figures(s, c);
+    if (c->shown & SHOWN_LAUNCH && s->gated)
+        occplan_judge_demands(s, c);
+    note_room_for_smem(c);
+}
+
+static void plan_build(survey *s, cell *c, const occplan_launch *launch)
+{
+    plan_launch(s, c, launch);
+    const occplan_finding *missing = c->shown & SHOWN_LAUNCH ? missing_figures(s, c) : NULL;
     if (missing)
-        take_state(c, OCCPLAN_STATE_UNKNOWN, missing);
+        occplan_take_state(c, OCCPLAN_STATE_UNKNOWN, missing);
+}
+
+/* For a build that the GPU loads. `absence` is why its image lacks it after all, or NULL. */
+static void judge_code(survey *s, cell *c, const occplan_finding *absence)
+{
+    const occplan_finding *stub = absence ? absence : occplan_stub_reason(s, c);
+    c->shown |= SHOWN_IMAGE;
+    if (!stub) {
+        c->shown |= SHOWN_BODY;
+    } else if (c->public.state != OCCPLAN_STATE_CANNOT_LAUNCH) {
+        occplan_take_state(c, OCCPLAN_STATE_STUB, stub);
+        /* To accept one is to say that it is never launched. */
+        c->shown |= c->settings->accepts_stubs ? SHOWN_BODY | SHOWN_LAUNCH : 0;
+    }
+    if (c->public.gpu)
+        occplan_judge_driver(s, c);
 }
 
 static occplan_launch launch_of(survey *s, const cell *c)
@@ -154,33 +164,46 @@ static occplan_launch launch_of(survey *s, const cell *c)
     return launch;
 }
 
-cell occplan_build_cell(survey *s, const char *file, const occplan_kernel *kernel,
-                        const occplan_gpu *gpu, const kernel_settings *settings)
+static cell planned_cell(survey *s, const char *file, const occplan_kernel *kernel,
+                         const occplan_gpu *gpu, const kernel_settings *settings)
 {
     cell c = kernel_cell(s, file, kernel, gpu, settings);
     occplan_launch launch = launch_of(s, &c);
     const occplan_finding *failure = stated_failure_on(s, &c);
     if (failure)
-        take_state(&c, OCCPLAN_STATE_CANNOT_LAUNCH, failure);
+        occplan_take_state(&c, OCCPLAN_STATE_CANNOT_LAUNCH, failure);
     else if (occplan_is_guesswork(kernel, settings))
-        take_state(&c, OCCPLAN_STATE_UNKNOWN,
-                   occplan_survey_reason(s, CODE_UNKNOWN_FIGURES, kernel->note, NULL));
+        occplan_take_state(&c, OCCPLAN_STATE_UNKNOWN,
+                           occplan_survey_reason(s, CODE_UNKNOWN_FIGURES, kernel->note, NULL));
     else if (gpu)
         plan_build(s, &c, &launch);
     return c;
 }
 
-static cell cell_without_code(survey *s, const char *file, loading found, const occplan_gpu *gpu,
-                              const kernel_settings *settings)
+cell occplan_build_cell(survey *s, const char *file, const occplan_kernel *kernel,
+                        const occplan_gpu *gpu, const kernel_settings *settings)
+{
+    cell c = planned_cell(s, file, kernel, gpu, settings);
+    if (s->gated)
+        judge_code(s, &c, NULL);
+    return c;
+}
+
+/* Of PTX, or of a mere target. No compiler makes room for a block that is too large. */
+static cell cell_without_figures(survey *s, const char *file, loading found, const occplan_gpu *gpu,
+                                 const kernel_settings *settings)
 {
     cell c = kernel_cell(s, file, found.kernel, gpu, settings);
     occplan_launch launch = launch_of(s, &c);
     launch.regs = 0;
-    /* No compiler makes room for a block that is too large. */
-    if (found.state == OCCPLAN_STATE_JIT)
-        occplan_plan_cell(s, &c, &launch);
-    if (c.public.state != OCCPLAN_STATE_CANNOT_LAUNCH)
-        take_state(&c, found.state, found.reason);
+    plan_launch(s, &c, &launch);
+    if (c.shown & SHOWN_LAUNCH) {
+        occplan_cell planned = c.public;
+        occplan_take_state(&c, found.state, found.reason);
+        c.public.assumed = planned.assumed & ~(uint32_t)OCCPLAN_ASSUMED_THREADS;
+        c.public.most_smem = planned.most_smem;
+        c.shown |= SHOWN_LAUNCH;
+    }
     return c;
 }
 
@@ -193,9 +216,11 @@ typedef struct {
 static GBytes *likeness(const cell *c)
 {
     const occplan_kernel *kernel = c->public.kernel;
-    const int64_t parts[] = {(intptr_t)c->outcome, (intptr_t)c->public.reason, c->public.assumed,
-                             kernel->stack_bytes, kernel->spill_bytes};
-    return g_bytes_new(parts, c->public.residency ? sizeof parts : 2 * sizeof *parts);
+    const int64_t parts[] = {
+        (intptr_t)c->outcome, (intptr_t)c->public.reason,        c->public.driver,
+        c->public.assumed,    build_of(kernel)->unbounded_stack, kernel->stack_bytes,
+        kernel->spill_bytes};
+    return g_bytes_new(parts, c->public.residency ? sizeof parts : 4 * sizeof *parts);
 }
 
 static void add_folded(survey *s, folding *f, cell c)
@@ -218,26 +243,40 @@ static void add_folded(survey *s, folding *f, cell c)
     g_array_append_val(s->cells, c);
 }
 
+static void add_loaded(survey *s, folding *folded, const family *module, loading found,
+                       const occplan_gpu *gpu, const kernel_settings *settings)
+{
+    const char *file = module->input->path;
+    cell c = found.state == OCCPLAN_STATE_JIT || is_only_a_target(found.kernel)
+                 ? cell_without_figures(s, file, found, gpu, settings)
+                 : planned_cell(s, file, found.kernel, gpu, settings);
+    if (!found.kernel->target && !module->input->kernels->assumed_arch && c.shown & SHOWN_LAUNCH)
+        occplan_take_state(
+            &c, OCCPLAN_STATE_UNKNOWN,
+            occplan_survey_reason(s, CODE_UNKNOWN_IMAGE,
+                                  "The input does not say what it was compiled for.",
+                                  "Give the binary, or name only the GPU that it is for."));
+    else
+        judge_code(s, &c, occplan_absence_reason(s, &c, module, found.fitness));
+    add_folded(s, folded, c);
+}
+
 static void add_module(survey *s, folding *folded, const family *module, const occplan_gpu *gpu,
                        const kernel_settings *settings)
 {
     const occplan_arch *arch = occplan_gpu_describe(gpu)->arch;
-    const char *file = module->input->path;
     loading found = occplan_find_image(s, module->builds, module->count, arch);
-    if (found.state != OCCPLAN_STATE_RUNS)
-        add_folded(s, folded, cell_without_code(s, file, found, gpu, settings));
-    for (size_t i = 0; found.state == OCCPLAN_STATE_RUNS && i < module->count; i++) {
-        if (!occplan_image_is(found, module->builds[i], arch))
-            continue;
-        cell c = occplan_build_cell(s, file, module->builds[i], gpu, settings);
-        if (!module->builds[i]->target && !module->input->kernels->assumed_arch &&
-            c.public.state == OCCPLAN_STATE_RUNS)
-            take_state(
-                &c, OCCPLAN_STATE_UNKNOWN,
-                occplan_survey_reason(s, CODE_UNKNOWN_IMAGE,
-                                      "The input does not say what it was compiled for.",
-                                      "Give the binary, or name only the GPU that it is for."));
+    if (found.state == OCCPLAN_STATE_JIT) {
+        add_loaded(s, folded, module, found, gpu, settings);
+    } else if (found.state != OCCPLAN_STATE_RUNS) {
+        cell c = kernel_cell(s, module->input->path, found.kernel, gpu, settings);
+        occplan_take_state(&c, found.state, found.reason);
         add_folded(s, folded, c);
+    }
+    for (size_t i = 0; found.state == OCCPLAN_STATE_RUNS && i < module->count; i++) {
+        found.kernel = module->builds[i];
+        if (occplan_image_is(found, found.kernel, arch))
+            add_loaded(s, folded, module, found, gpu, settings);
     }
 }
 
@@ -281,16 +320,22 @@ void occplan_survey_add_launch(survey *s, const survey_input *input, const occpl
 {
     kernel_settings *settings = arena_copy(s->arena, &s->settings, sizeof *settings);
     settings->launch = *launch;
+    settings->own_block = settings->own_cluster = true;
     const occplan_gpu *kept = occplan_survey_keep_gpu(s, gpu);
     cell c =
         kernel ? kernel_cell(s, input->path, kernel, kept, settings) : bare_cell(kept, settings);
     loading found =
         kernel ? loading_of(s, input, kernel, gpu) : (loading){.state = OCCPLAN_STATE_RUNS};
     if (refusal)
-        take_state(&c, OCCPLAN_STATE_CANNOT_LAUNCH, occplan_findings_copy(s->reason_list, refusal));
+        occplan_take_state(&c, OCCPLAN_STATE_CANNOT_LAUNCH,
+                           occplan_findings_copy(s->reason_list, refusal));
     else if (found.state != OCCPLAN_STATE_RUNS)
-        take_state(&c, found.state, found.reason);
+        occplan_take_state(&c, found.state, found.reason);
     else
         (kernel ? plan_build : occplan_plan_cell)(s, &c, launch);
+    if (!kernel) /* figures alone have no code that could be wrong */
+        c.shown |= SHOWN_IMAGE | SHOWN_DRIVER | SHOWN_BODY;
+    else if (found.state == OCCPLAN_STATE_RUNS)
+        judge_code(s, &c, NULL);
     g_array_append_val(s->cells, c);
 }

@@ -10,18 +10,41 @@ enum {
     NAMES_SHOWN = 6
 };
 
+/* So that one such file fails alone, and the rest of its package is still judged. */
+static void stand_in_for_unread_code(occplan_kernels *kernels)
+{
+    for (size_t i = 0; kernels->ptx && kernels->files && i < kernels->files->len; i++) {
+        const package_file *file = &g_array_index(kernels->files, package_file, i);
+        if (file->unread)
+            build_of(occplan_kernels_add_to(kernels->ptx, kernels, "unread", "(unread code)"))
+                ->file = file->path;
+    }
+}
+
+survey_input *occplan_survey_add_input(survey *s, const char *path, const occplan_gpu *gpu)
+{
+    survey_input *input = g_new(survey_input, 1);
+    *input = (survey_input){
+        .path = occplan_survey_text(s, "%s", path),
+        .kernels = occplan_kernels_new(gpu ? occplan_gpu_describe(gpu)->arch->name : NULL)};
+    g_ptr_array_add(s->inputs, input);
+    if (s->gated || s->wants_ptx)
+        occplan_kernels_want_ptx(input->kernels);
+    input->kernels->wants_file = s->wants_file;
+    input->kernels->chooser = s->chooser;
+    return input;
+}
+
 occplan_status occplan_survey_read(survey *s, const char *path, const occplan_gpu *gpu,
                                    const survey_input **input, occplan_error *error)
 {
-    survey_input *read = g_new(survey_input, 1);
-    *read = (survey_input){occplan_survey_text(s, "%s", s->input_name ? s->input_name : path),
-                           occplan_kernels_new(gpu ? occplan_gpu_describe(gpu)->arch->name : NULL),
-                           false};
-    g_ptr_array_add(s->inputs, read);
-    if (s->gated || s->wants_ptx)
-        occplan_kernels_want_ptx(read->kernels);
+    survey_input *read = occplan_survey_add_input(s, s->input_name ? s->input_name : path, gpu);
     *input = read;
-    return occplan_read_path(read->kernels, path, error);
+    TRY(occplan_read_path(read->kernels, path, error));
+    stand_in_for_unread_code(read->kernels);
+    occplan_find_stubs(s, read);
+    read->faulty = s->gated && occplan_take_faults(s, read->path, read->kernels);
+    return OCCPLAN_OK;
 }
 
 static name_match match(survey *s, const occplan_kernel *kernel)

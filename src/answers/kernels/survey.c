@@ -31,9 +31,12 @@ static void outcome_free(gpointer o)
     g_free(o);
 }
 
-static void input_free(gpointer input)
+static void input_free(gpointer data)
 {
-    occplan_kernels_free(((survey_input *)input)->kernels);
+    survey_input *input = data;
+    occplan_kernels_free(input->kernels);
+    g_clear_pointer(&input->families, g_array_unref);
+    g_clear_pointer(&input->images, g_hash_table_unref);
     g_free(input);
 }
 
@@ -48,6 +51,9 @@ survey *occplan_survey_new(const kernel_settings *settings, const char *pattern,
                  .gpus = gpu_list_new(),
                  .failures = g_ptr_array_new(),
                  .differences = g_array_new(FALSE, FALSE, sizeof(occplan_difference)),
+                 .files = g_array_new(FALSE, FALSE, sizeof(occplan_checked_file)),
+                 .faults = occplan_findings_new(),
+                 .stubs = g_hash_table_new(NULL, NULL),
                  .findings = occplan_findings_new(),
                  .warnings = g_ptr_array_new(),
                  .settings = *settings,
@@ -58,6 +64,7 @@ survey *occplan_survey_new(const kernel_settings *settings, const char *pattern,
                  .reason_list = occplan_findings_new(),
                  .texts = g_string_chunk_new(1 << 12),
                  .arena = arena_new()};
+    s->settings.own_block = s->settings.own_cluster = pattern;
     s->pattern = arena_text(s->arena, pattern);
     s->baseline = arena_text(s->arena, baseline);
     return s;
@@ -68,9 +75,9 @@ void occplan_survey_free(occplan_survey *answer)
     survey *s = (survey *)answer;
     if (!s)
         return;
-    GArray *arrays[] = {s->cells, s->listed, s->differences};
+    GArray *arrays[] = {s->cells, s->listed, s->differences, s->files};
     GPtrArray *lists[] = {s->inputs, s->gpus, s->failures, s->warnings, s->arena};
-    GHashTable *tables[] = {s->outcomes, s->names, s->reasons};
+    GHashTable *tables[] = {s->outcomes, s->names, s->reasons, s->stubs};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -80,6 +87,7 @@ void occplan_survey_free(occplan_survey *answer)
     g_clear_pointer(&s->recording, occplan_recording_clear);
     occplan_kernels_free(s->earlier);
     occplan_findings_free(s->findings);
+    occplan_findings_free(s->faults);
     occplan_findings_free(s->reason_list);
     g_string_chunk_free(s->texts);
     g_free(s);
@@ -168,8 +176,26 @@ void occplan_survey_plan_outcomes(survey *s, bool without_block_size_too)
 
 const char *occplan_state_name(occplan_state state)
 {
-    static const char *const names[] = {"runs", "cannot_launch", "jit", "no_image", "unknown"};
+    static const char *const names[] = {"runs",    "cannot_launch", "jit",       "no_image",
+                                        "unknown", "stub",          "old_driver"};
     return (size_t)state < G_N_ELEMENTS(names) ? names[state] : NULL;
+}
+
+int occplan_state_severity(occplan_state state)
+{
+    static const int severities[] = {
+        [OCCPLAN_STATE_RUNS] = 0,         [OCCPLAN_STATE_JIT] = 1,
+        [OCCPLAN_STATE_UNKNOWN] = 2,      [OCCPLAN_STATE_STUB] = 3,
+        [OCCPLAN_STATE_NO_IMAGE] = 4,     [OCCPLAN_STATE_OLD_DRIVER] = 5,
+        [OCCPLAN_STATE_CANNOT_LAUNCH] = 6};
+    return severities[state];
+}
+
+const occplan_checked_file *occplan_survey_file(const occplan_survey *answer, size_t index)
+{
+    const survey *s = (const survey *)answer;
+    return s && index < s->files->len ? &g_array_index(s->files, occplan_checked_file, index)
+                                      : NULL;
 }
 
 const occplan_cell *occplan_survey_cell(const occplan_survey *answer, size_t index)

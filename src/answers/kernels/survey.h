@@ -17,20 +17,35 @@ typedef struct {
     occplan_plan *plan; /* once occplan_survey_plan_outcomes has run */
 } outcome;
 
+/* What has been shown of a cell. Each bit is set only where its evidence is at hand. */
+typedef enum {
+    SHOWN_IMAGE = 1,  /* the GPU loads this build */
+    SHOWN_DRIVER = 2, /* no driver that is known of is too old for it */
+    SHOWN_BODY = 4,   /* it is no stub, or an accepted one */
+    SHOWN_LAUNCH = 8, /* the launch is within the limits of the GPU and of the kernel */
+    SHOWN_GATES = 16,
+    SHOWN_ALL = 31
+} proof;
+
 typedef struct {
     occplan_cell public;
     const kernel_settings *settings;
     const outcome *outcome; /* also where the figures are not enough for the public ones; or NULL */
     uint32_t copies;        /* alike builds that it stands for */
+    uint32_t shown;         /* the bits of `proof` */
+    const char *real_on;    /* of a stub, the targets that have its body; may be empty */
 } cell;
 
 typedef struct recording recording;
 
-/* One file. */
+/* One file, package or folder. */
 typedef struct {
     const char *path;
     occplan_kernels *kernels;
-    bool is_recording; /* its findings are then those of the survey's recording */
+    bool is_recording;  /* its findings are then those of the survey's recording */
+    bool faulty;        /* it tells of a failure, whatever its kernels do */
+    GArray *families;   /* once they are asked for */
+    GHashTable *images; /* the targets of each module's machine code, if it is judged */
 } survey_input;
 
 typedef struct {
@@ -43,7 +58,10 @@ typedef struct {
     occplan_kernels *earlier; /* the baseline's */
     GPtrArray *gpus;          /* the columns of a check; otherwise just those that cells point to */
     GPtrArray *failures;
-    size_t state_failures; /* the first so many are of cells that have a reason */
+    occplan_findings *faults; /* the failures that inputs tell of */
+    size_t state_failures;    /* the first so many are of those, and of cells that have a reason */
+    GArray *files;            /* of occplan_checked_file, file by file */
+    size_t partly_judged;     /* kernels */
     GArray *differences;
     occplan_findings *findings;
     GPtrArray *warnings;
@@ -52,10 +70,14 @@ typedef struct {
     kernel_settings settings; /* for every kernel, unless a project file says more */
     const char *pattern;      /* that chooses kernels; may be NULL */
     const char *baseline;     /* its path; may be NULL */
-    bool wants_ptx;           /* to tell whether a GPU can load a kernel, also without a gate */
-    bool gated;               /* whether any gate is given */
+    uint32_t driver;          /* that was given for all GPUs; or 0 */
+    bool (*wants_file)(void *chooser, const char *path); /* of a package; NULL: all */
+    void *chooser;
+    bool wants_ptx; /* to tell whether a GPU can load a kernel, also without a gate */
+    bool gated;     /* whether any gate is given */
 
     GHashTable *outcomes, *names, *reasons;
+    GHashTable *stubs; /* the family of each build that is one */
     occplan_findings *reason_list;
     GStringChunk *texts;
     GPtrArray *arena;
@@ -78,8 +100,18 @@ static inline cell *cell_at(const GArray *cells, size_t index)
 /* Whether it keeps a check from passing. */
 static inline bool is_trouble(const occplan_cell *c)
 {
-    return c->failed || (c->state != OCCPLAN_STATE_RUNS && c->state != OCCPLAN_STATE_JIT);
+    return !c->passed;
 }
+
+/* Whether it rests on something that the real launch or machine may well contradict. */
+static inline bool is_partly_judged(const occplan_cell *c)
+{
+    return c->most_smem >= 0 || c->assumed & (OCCPLAN_ASSUMED_LINKED | OCCPLAN_ASSUMED_TOOLKIT |
+                                              OCCPLAN_ASSUMED_CLUSTER);
+}
+
+/* Higher is worse. */
+int occplan_state_severity(occplan_state state);
 
 /* The kernel as it is now, or as it was if it has been removed. */
 static inline const occplan_cell *latest_side(const occplan_difference *d)
@@ -105,7 +137,8 @@ void occplan_survey_plan_outcomes(survey *s, bool without_block_size_too);
 
 /* inputs.c */
 
-/* `gpu`, which may be NULL, is the one to assume where the file names no target. */
+/* An empty one. `gpu`, which may be NULL, is the one to assume where the file names no target. */
+survey_input *occplan_survey_add_input(survey *s, const char *path, const occplan_gpu *gpu);
 occplan_status occplan_survey_read(survey *s, const char *path, const occplan_gpu *gpu,
                                    const survey_input **input, occplan_error *error);
 
@@ -133,7 +166,7 @@ occplan_status occplan_survey_only_kernel(survey *s, const survey_input *input,
                                           const occplan_gpu *gpu, const occplan_kernel **only,
                                           occplan_error *error);
 
-/* cells.c */
+/* families.c */
 
 /* All builds of one symbol in one file, PTX too, module by module. */
 typedef struct {
@@ -142,8 +175,34 @@ typedef struct {
     size_t count;
 } family;
 
-/* Those of a file in the order of their first build. They live as long as the survey. */
+/* Those of an input in the order of their first build. They live as long as the survey. */
 GArray *occplan_survey_families(survey *s, const survey_input *input);
+
+/* stubs.c */
+
+void occplan_find_stubs(survey *s, survey_input *input);
+
+/* These two give NULL unless the cell's build is a stub, and otherwise set its `real_on`. */
+const occplan_finding *occplan_stub_reason(survey *s, cell *c);
+
+/* For a kernel that is missing from the image which the GPU takes of its module. */
+const occplan_finding *occplan_absence_reason(survey *s, cell *c, const family *module,
+                                              int fitness);
+
+/* driver.c */
+
+/* Sets the driver that the cell needs, and takes its state if the one at hand will not do. */
+void occplan_judge_driver(survey *s, cell *c);
+
+/* demands.c */
+
+/* Takes the state of a planned cell whose launch goes against what its kernel was compiled for. */
+void occplan_judge_demands(survey *s, cell *c);
+
+/* cells.c */
+
+/* For a cell without figures. */
+void occplan_take_state(cell *c, occplan_state state, const occplan_finding *reason);
 
 /* A cell for one build as it is, whether or not the GPU would load it. `gpu` may be NULL. */
 cell occplan_build_cell(survey *s, const char *file, const occplan_kernel *kernel,
@@ -196,6 +255,9 @@ typedef enum {
     SUBJECT_MATRIX   /* the same on many, where a baseline without any of them fails and is no error
                       */
 } survey_subject;
+
+/* Fails the survey for what an input or a recording says went wrong. False if there is nothing. */
+bool occplan_take_faults(survey *s, const char *path, const occplan_kernels *kernels);
 
 /* Applies the gates and the baseline, and completes the public part. */
 occplan_status occplan_survey_judge(survey *s, survey_subject subject, occplan_error *error);

@@ -54,24 +54,31 @@ static void find_leads(recording *r)
     g_array_set_size(r->leads, kept);
 }
 
+occplan_findings *occplan_refusal_causes(const occplan_catalog *catalog,
+                                         const occplan_kernel *kernel)
+{
+    occplan_failure failure = *build_of(kernel)->recorded->refusal;
+    occplan_launch launch = OCCPLAN_LAUNCH_INIT;
+    g_autoptr(occplan_gpu) gpu = NULL;
+    occplan_kernel_gpu(catalog, kernel, &gpu, NULL);
+    occplan_kernel_apply(kernel, &launch);
+    failure.grid = kernel->grid;
+    failure.threads = kernel->threads;
+    return occplan_failure_causes(gpu, &launch, &failure);
+}
+
 static void add_refusals(recording *r, const occplan_kernels *kernels,
                          const occplan_catalog *catalog)
 {
     r->is_run |= kernels->refused != NULL;
     for (size_t i = 0; kernels->refused && i < kernels->refused->len; i++) {
         const occplan_kernel *kernel = kernels->refused->pdata[i];
-        occplan_failure failure = *build_of(kernel)->recorded->refusal;
-        occplan_launch launch = OCCPLAN_LAUNCH_INIT;
-        g_autoptr(occplan_gpu) gpu = NULL;
+        const occplan_failure *failure = build_of(kernel)->recorded->refusal;
         if (!occplan_survey_chooses(r->survey, kernel))
             continue;
-        occplan_kernel_gpu(catalog, kernel, &gpu, NULL);
-        occplan_kernel_apply(kernel, &launch);
-        failure.grid = kernel->grid;
-        failure.threads = kernel->threads;
         occplan_refusal refusal = {occplan_survey_name(r->survey, kernel->symbol), kernel,
-                                   failure.call, failure.error,
-                                   occplan_failure_causes(gpu, &launch, &failure)};
+                                   failure->call, failure->error,
+                                   occplan_refusal_causes(catalog, kernel)};
         g_array_append_val(r->refusals, refusal);
     }
 }

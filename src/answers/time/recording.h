@@ -56,4 +56,8 @@ typedef struct {
 /* NULL for a kernel that is presumably the user's own. */
 const kernel_library *occplan_library_of(const char *name);
 
+/* Why CUDA refused one of the `refused` of a run. The caller frees them. */
+occplan_findings *occplan_refusal_causes(const occplan_catalog *catalog,
+                                         const occplan_kernel *kernel);
+
 #endif

@@ -1,5 +1,7 @@
-/* `occplan check`: the verdict, then the problems, then the matrix. */
+/* `occplan check`: the verdict, the files, the problems, then the matrix. */
 #include "show/reports/matrix.h"
+
+#include "readers/targets.h"
 
 enum {
     PROBLEMS_SHOWN = 6,
@@ -7,14 +9,15 @@ enum {
     KERNELS_NAMED = 2
 };
 
-/* The cells that have one reason. */
+/* The cells of one file that have one reason. */
 typedef struct {
     const occplan_cell *first;
+    const char *real_on; /* for stubs */
     GPtrArray *gpus;
     const char *names[KERNELS_NAMED];
     const char *last_name;
     size_t kernels;
-    bool mixed; /* its kernels were built for different targets */
+    bool mixed, mixed_fixes; /* its kernels were built for different targets */
 } problem;
 
 static void problem_free(gpointer data)
@@ -27,26 +30,32 @@ static int by_weight(gconstpointer a, gconstpointer b)
 {
     const problem *left = *(problem *const *)a;
     const problem *right = *(problem *const *)b;
-    int worse = state_severity(right->first->state) - state_severity(left->first->state);
+    int worse =
+        occplan_state_severity(right->first->state) - occplan_state_severity(left->first->state);
     return worse ? worse : (right->kernels > left->kernels) - (right->kernels < left->kernels);
 }
 
 static GPtrArray *gather_problems(const survey *s)
 {
     GPtrArray *problems = g_ptr_array_new_with_free_func(problem_free);
-    g_autoptr(GHashTable) by_reason = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) by_reason =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     for (size_t i = 0; i < s->cells->len; i++) {
         const occplan_cell *c = &cell_at(s->cells, i)->public;
         if (!c->reason || !is_trouble(c))
             continue;
         /* One flag mends all that lack an image for one architecture. */
-        const void *key = c->state == OCCPLAN_STATE_NO_IMAGE
-                              ? (const void *)g_intern_string(c->reason->fix)
-                              : c->reason;
+        const char *real_on = c->state == OCCPLAN_STATE_STUB ? cell_at(s->cells, i)->real_on : NULL;
+        const void *parts[] = {c->file,
+                               real_on ? real_on
+                               : c->state == OCCPLAN_STATE_NO_IMAGE
+                                   ? g_intern_string(occplan_gpu_describe(c->gpu)->arch->name)
+                                   : (const void *)c->reason};
+        g_autoptr(GBytes) key = g_bytes_new(parts, sizeof parts);
         problem *p = g_hash_table_lookup(by_reason, key);
         if (!p) {
-            g_hash_table_insert(by_reason, (void *)key, p = g_new(problem, 1));
-            *p = (problem){.first = c, .gpus = g_ptr_array_new()};
+            g_hash_table_insert(by_reason, g_steal_pointer(&key), p = g_new(problem, 1));
+            *p = (problem){.first = c, .real_on = real_on, .gpus = g_ptr_array_new()};
             g_ptr_array_add(problems, p);
         }
         if (!g_ptr_array_find(p->gpus, c->gpu, NULL))
@@ -55,27 +64,42 @@ static GPtrArray *gather_problems(const survey *s)
             p->names[p->kernels - 1] = c->name;
         p->last_name = c->name;
         p->mixed |= c->reason != p->first->reason;
+        p->mixed_fixes |= g_strcmp0(c->reason->fix, p->first->reason->fix) != 0;
     }
     g_ptr_array_sort(problems, by_weight);
     return problems;
 }
 
-static void report_problem(document *doc, const problem *p, size_t all_gpus)
+static const char *phrase_reason(document *doc, const problem *p)
+{
+    if (!p->mixed)
+        return p->first->reason->message;
+    if (!p->real_on)
+        return doc_text(doc, "There is no image for %s.",
+                        occplan_gpu_describe(p->first->gpu)->arch->name);
+    return doc_text(doc, "The body was compiled out. It is real for %s.",
+                    *p->real_on ? p->real_on : "no target of this file");
+}
+
+static void report_problem(document *doc, const survey *s, const problem *p)
 {
     const char *kernels = phrase_kernel(doc, p->names[0]);
     if (p->kernels == KERNELS_NAMED)
         kernels = doc_text(doc, "%s and %s", kernels, phrase_kernel(doc, p->names[1]));
     else if (p->kernels > KERNELS_NAMED)
         kernels = doc_text(doc, "%s and %zu other kernels", kernels, p->kernels - 1);
-    const occplan_finding *reason = p->first->reason;
-    doc_item(doc, phrase_state(doc, p->first->state), "%s, on %s: %s%s", kernels,
+    size_t all_gpus = s->gpus->len;
+    doc_item(doc, phrase_state(doc, p->first->state), "%s%s%s, on %s: %s%s",
+             has_many_files(s) ? p->first->file : "", has_many_files(s) ? ": " : "", kernels,
              p->gpus->len == all_gpus && all_gpus > 2 ? "every GPU" : phrase_gpu_ids(doc, p->gpus),
-             p->mixed ? doc_text(doc, "There is no image for %s.",
-                                 occplan_gpu_describe(p->first->gpu)->arch->name)
-                      : reason->message,
+             phrase_reason(doc, p),
              p->first->state == OCCPLAN_STATE_JIT ? " So the gates cannot be judged." : "");
-    if (reason->fix)
-        doc_add(doc, PART_DETAIL, "Fix", doc_text(doc, "%s", reason->fix));
+    const char *fix = !p->mixed_fixes ? p->first->reason->fix
+                      : p->real_on ? "If they are never launched there, accept them with --stubs "
+                                     "accept or in the project file."
+                                   : "It depends on the kernel; see --json.";
+    if (fix)
+        doc_add(doc, PART_DETAIL, "Fix", doc_text(doc, "%s", fix));
 }
 
 /* Those of cells with a reason are among the problems already. */
@@ -94,16 +118,24 @@ static void state_verdict(document *doc, const survey *s, const matrix *m)
     size_t kernels = m->rows->len;
     const char *gpus = s->gpus->len == 1 ? occplan_gpu_describe(s->gpus->pdata[0])->id
                                          : doc_text(doc, "%u GPUs", s->gpus->len);
-    const char *subject =
-        doc_text(doc, "%zu kernel%s on %s", kernels, occplan_plural(kernels), gpus);
-    if (!s->public.passed)
-        doc_headline(doc, TONE_BAD, "The check fails: %s%s", subject,
-                     m->troubled ? doc_text(doc, ", %zu with a problem", m->troubled) : "");
-    else
-        doc_headline(doc, TONE_GOOD, "The check passes: %s%s", subject,
-                     m->jitted
-                         ? doc_text(doc, ", %zu compiled from PTX on at least one GPU", m->jitted)
-                         : "");
+    const survey_input *only = s->inputs->len == 1 ? s->inputs->pdata[0] : NULL;
+    const occplan_kernel *first = only ? any_build_at(only->kernels, 0) : NULL;
+    const char *subject = first && is_only_a_target(first)
+                              ? "the list of targets"
+                              : doc_text(doc, "%zu kernel%s", kernels, occplan_plural(kernels));
+    g_autoptr(GString) line = g_string_new(kernels ? NULL : "its input tells of a failure");
+    if (kernels)
+        g_string_printf(line, "%s on %s", subject, gpus);
+    if (m->troubled)
+        g_string_append_printf(line, ", %zu with a problem", m->troubled);
+    if (s->public.passed && m->jitted)
+        g_string_append_printf(line, ", %zu compiled from PTX on at least one GPU", m->jitted);
+    if (m->accepted)
+        g_string_append_printf(line, ", %zu accepted as a stub on at least one GPU", m->accepted);
+    if (s->partly_judged)
+        g_string_append_printf(line, ", %zu not judged in full", s->partly_judged);
+    doc_headline(doc, s->public.passed ? TONE_GOOD : TONE_BAD, "The check %s: %s",
+                 s->public.passed ? "passes" : "fails", line->str);
     if (s->baseline)
         doc_paragraph(doc, "%zu of the %zu results are in the baseline too%s.", s->public.compared,
                       s->public.cell_count, s->differences->len ? "" : ", and nothing has changed");
@@ -115,16 +147,20 @@ void report_check(document *doc, const checked *result)
     size_t most_rows = result->top ? result->top : usual_rows(doc);
     g_auto(matrix) m = matrix_of(s);
     state_verdict(doc, s, &m);
+    report_files(doc, &m, most_rows);
     g_autoptr(GPtrArray) problems = gather_problems(s);
+    size_t most_problems = result->top ? result->top : PROBLEMS_SHOWN;
     if (!s->public.passed)
         doc_heading(doc, "Problems");
-    for (size_t i = 0; i < MIN(problems->len, PROBLEMS_SHOWN); i++)
-        report_problem(doc, problems->pdata[i], s->gpus->len);
-    if (problems->len > PROBLEMS_SHOWN)
-        doc_item(doc, NULL, "%u more reasons are in the --json output.",
-                 problems->len - PROBLEMS_SHOWN);
+    doc_findings(doc, NULL, s->faults);
+    for (size_t i = 0; i < MIN(problems->len, most_problems); i++)
+        report_problem(doc, s, problems->pdata[i]);
+    if (problems->len > most_problems)
+        doc_item(doc, NULL, "%zu more are shown with --top N, or --json.",
+                 problems->len - most_problems);
     report_failures(doc, s);
     report_changes_since_baseline(doc, s, most_rows);
-    report_matrix(doc, &m, most_rows);
+    if (m.rows->len)
+        report_matrix(doc, &m, most_rows);
     doc_findings(doc, "Notes", s->findings);
 }

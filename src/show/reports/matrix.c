@@ -2,7 +2,7 @@
 
 enum {
     MOST_SINGLE_COLUMNS = 6,
-    STATE_COUNT = OCCPLAN_STATE_UNKNOWN + 1
+    STATE_COUNT = OCCPLAN_STATE_OLD_DRIVER + 1
 };
 
 /* One kernel: a run of cells. */
@@ -12,19 +12,9 @@ typedef struct {
     bool troubled;
 } matrix_row;
 
-int state_severity(occplan_state state)
-{
-    static const int severities[] = {[OCCPLAN_STATE_RUNS] = 0,
-                                     [OCCPLAN_STATE_JIT] = 1,
-                                     [OCCPLAN_STATE_UNKNOWN] = 2,
-                                     [OCCPLAN_STATE_NO_IMAGE] = 3,
-                                     [OCCPLAN_STATE_CANNOT_LAUNCH] = 4};
-    return severities[state];
-}
-
 static double badness(const occplan_cell *c)
 {
-    return 10 * is_trouble(c) + 2 * state_severity(c->state) -
+    return 20 * is_trouble(c) + (c->most_smem >= 0) + 2 * occplan_state_severity(c->state) -
            (c->residency ? c->residency->occupancy : 0);
 }
 
@@ -42,14 +32,14 @@ const char *phrase_gpu_ids(document *doc, const GPtrArray *gpus)
     return doc_text(doc, "%s", ids->str);
 }
 
-static const occplan_gpu_info *column_gpu(const matrix *m, size_t column)
+const occplan_gpu_info *column_gpu(const matrix *m, size_t column)
 {
     return occplan_gpu_describe(((const GPtrArray *)m->columns->pdata[column])->pdata[0]);
 }
 
-static size_t column_of(const matrix *m, const occplan_cell *c)
+size_t column_of(const matrix *m, const occplan_gpu *gpu)
 {
-    return GPOINTER_TO_SIZE(g_hash_table_lookup(m->column_of, c->gpu));
+    return GPOINTER_TO_SIZE(g_hash_table_lookup(m->column_of, gpu));
 }
 
 static bool is_by_arch(const matrix *m)
@@ -84,24 +74,28 @@ matrix matrix_of(const survey *s)
                 g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                 g_hash_table_new(NULL, NULL),
                 0,
+                0,
                 0};
     for (size_t i = 0; i < s->gpus->len; i++)
         place_gpu(&m, s->gpus->pdata[i]);
     for (size_t next = 0; next < s->cells->len;) {
         matrix_row row = {.first = next};
-        const char *name = cell_at(s->cells, next)->public.name;
+        const occplan_cell *first = &cell_at(s->cells, next)->public;
         bool jitted = false;
+        bool accepted = false;
         double total = 0;
-        for (; next < s->cells->len && cell_at(s->cells, next)->public.name == name;
+        for (; next < s->cells->len && is_same_kernel(first, &cell_at(s->cells, next)->public);
              next++, row.count++) {
             const occplan_cell *c = &cell_at(s->cells, next)->public;
             row.troubled |= is_trouble(c);
             jitted |= c->state == OCCPLAN_STATE_JIT;
+            accepted |= c->state == OCCPLAN_STATE_STUB && c->passed;
             total += badness(c);
         }
         row.badness = 100 * row.troubled + total / (double)row.count;
         m.troubled += row.troubled;
         m.jitted += jitted;
+        m.accepted += accepted;
         g_array_append_val(m.rows, row);
     }
     g_array_sort(m.rows, by_badness);
@@ -119,17 +113,20 @@ static const char *phrase_cell(document *doc, const occplan_cell *c)
 {
     if (!c)
         return "-";
-    if (c->state != OCCPLAN_STATE_RUNS)
-        return phrase_state(doc, c->state);
-    return doc_text(doc, "%s%u %3.0f%%", c->failed ? "! " : "", c->residency->blocks_per_sm,
-                    100 * c->residency->occupancy);
+    const char *text = c->state != OCCPLAN_STATE_RUNS || !c->residency
+                           ? phrase_state(doc, c->state)
+                           : doc_text(doc, "%s%u %3.0f%%", c->failed ? "! " : "",
+                                      c->residency->blocks_per_sm, 100 * c->residency->occupancy);
+    return c->most_smem < 0 || !c->passed
+               ? text
+               : doc_text(doc, "\u2264%" PRId64 "K", c->most_smem / 1024);
 }
 
 /* What a row's cells have in common, or the most of it. */
 typedef struct {
     int64_t spills, stack;
     uint32_t threads;
-    bool threads_vary, threads_assumed;
+    bool threads_vary, threads_assumed, has_room;
 } row_figures;
 
 static row_figures figures_of(const matrix *m, const matrix_row *row)
@@ -142,6 +139,7 @@ static row_figures figures_of(const matrix *m, const matrix_row *row)
         all.stack = MAX(all.stack, own.stack);
         all.threads_vary |= all.threads && c->threads && c->threads != all.threads;
         all.threads_assumed |= c->assumed & OCCPLAN_ASSUMED_THREADS;
+        all.has_room |= c->most_smem >= 0 && c->passed;
         all.threads = MAX(all.threads, c->threads);
     }
     return all;
@@ -153,7 +151,7 @@ static void add_row(document *doc, doc_table *table, const matrix *m, const matr
     g_autofree const occplan_cell **shown = g_new0(const occplan_cell *, m->columns->len);
     for (size_t i = 0; i < row->count; i++) {
         const occplan_cell *c = &cell_at(m->s->cells, row->first + i)->public;
-        shown[column_of(m, c)] = worse(shown[column_of(m, c)], c);
+        shown[column_of(m, c->gpu)] = worse(shown[column_of(m, c->gpu)], c);
     }
     row_figures all = figures_of(m, row);
     table_name(table, cell_at(m->s->cells, row->first)->public.name);
@@ -181,18 +179,19 @@ static void report_totals(document *doc, const matrix *m)
         memset(worst, -1, columns * sizeof *worst);
         for (size_t i = 0; i < row->count; i++) {
             const occplan_cell *c = &cell_at(m->s->cells, row->first + i)->public;
-            int *state = &worst[column_of(m, c)];
-            *state = *state >= 0 && state_severity(*state) > state_severity(c->state)
-                         ? *state
-                         : (int)c->state;
+            int *state = &worst[column_of(m, c->gpu)];
+            *state =
+                *state >= 0 && occplan_state_severity(*state) > occplan_state_severity(c->state)
+                    ? *state
+                    : (int)c->state;
         }
         for (size_t column = 0; column < columns; column++)
             if (worst[column] >= 0)
                 totals[column * STATE_COUNT + worst[column]]++;
     }
     doc_heading(doc, "Kernels in each state");
-    doc_table *table =
-        doc_new_table(doc, "llrrrrr", "CC|GPUs|Runs|Cannot launch|JIT|No image|Unknown");
+    doc_table *table = doc_new_table(
+        doc, "llrrrrrrr", "CC|GPUs|Runs|Cannot launch|JIT|No image|Unknown|Stub|Old driver");
     for (size_t column = 0; column < columns; column++) {
         table_cell(table, "%s", column_gpu(m, column)->arch->name);
         table_cell(table, "%s", phrase_gpu_ids(doc, m->columns->pdata[column]));
@@ -201,33 +200,42 @@ static void report_totals(document *doc, const matrix *m)
     }
 }
 
+doc_table *table_by_gpus(document *doc, const matrix *m, const char *alignment, const char *header)
+{
+    for (size_t column = 0; column < m->columns->len; column++) {
+        g_autofree char *title =
+            g_strdup(is_by_arch(m) ? column_gpu(m, column)->arch->name : column_gpu(m, column)->id);
+        header = doc_text(doc, "%s|%s", header, g_strdelimit(title, "|~", '/'));
+        alignment = doc_text(doc, "%sr", alignment);
+    }
+    return doc_new_table(doc, alignment, header);
+}
+
 void report_matrix(document *doc, const matrix *m, size_t most_rows)
 {
     size_t count = MIN(m->rows->len, most_rows);
     bool local_memory = false;
+    bool shows_room = false;
     for (size_t r = 0; r < count; r++) {
         row_figures all = figures_of(m, &g_array_index(m->rows, matrix_row, r));
+        shows_room |= all.has_room;
         local_memory |= all.spills > 0 || all.stack > 0;
     }
     if (count < m->rows->len || is_by_arch(m))
         report_totals(doc, m);
-    g_autoptr(GString) header =
-        g_string_new(local_memory ? "Kernel|Threads|Spills|Stack" : "Kernel|Threads");
-    g_autoptr(GString) alignment = g_string_new(local_memory ? "lrrr" : "lr");
-    for (size_t column = 0; column < m->columns->len; column++) {
-        g_autofree char *title =
-            g_strdup(is_by_arch(m) ? column_gpu(m, column)->arch->name : column_gpu(m, column)->id);
-        g_string_append_printf(header, "|%s", g_strdelimit(title, "|~", '/'));
-        g_string_append_c(alignment, 'r');
-    }
     doc_heading(doc, "Blocks per SM and occupancy%s",
                 count < m->rows->len
                     ? doc_text(doc, ", for the worst %zu of %u kernels (--top N shows more)", count,
                                m->rows->len)
                     : "");
-    doc_table *table = doc_new_table(doc, doc_text(doc, "%s", alignment->str), header->str);
+    doc_table *table = local_memory ? table_by_gpus(doc, m, "lrrr", "Kernel|Threads|Spills|Stack")
+                                    : table_by_gpus(doc, m, "lr", "Kernel|Threads");
     table->spare = "Stack|Spills|Threads";
     for (size_t r = 0; r < count; r++)
         add_row(doc, table, m, &g_array_index(m->rows, matrix_row, r), local_memory);
     g_hash_table_unref(shorten_names(doc, table, NULL, true));
+    if (shows_room)
+        doc_paragraph(doc,
+                      "A size after \u2264 is the most dynamic shared memory that the kernel may "
+                      "ask for. It uses some, so its blocks per SM are unknown.");
 }

@@ -1,6 +1,8 @@
 /* What inspecting and checking files give. */
 #include "show/values/values.h"
 
+#include "readers/drivers.h"
+
 static KIND(dims, const occplan_dim3 *, "list[int]", "x, y and z")
 {
     occplan_dim3 dims = v ? *v : (occplan_dim3){0};
@@ -204,9 +206,29 @@ RECORD(Inspection, inspection, "What `inspect` gives.")
 
 static KIND(assumptions, uint32_t, "list[str]", "")
 {
-    static const char *const names[] = {"threads", "smem", "target", "linked"};
+    static const char *const names[] = {"threads", "smem",    "target",
+                                        "linked",  "toolkit", "cluster"};
     for (json_list list = json_open_list(w, __builtin_popcount(v)); json_next(w, &list); v &= v - 1)
         put_text(w, names[__builtin_ctz(v)]);
+}
+
+static KIND(version, uint32_t, "str", "a CUDA version, as '12.8'")
+{
+    char text[16];
+    g_snprintf(text, sizeof text, "%u.%u", DOTTED(v));
+    put_text(w, v ? text : NULL);
+}
+
+RECORD(CheckedFile, occplan_checked_file, "One file with device code on one GPU.")
+{
+    MAIN(path, gpu_id, passed, state, driver);
+    VALUE(path, text, r->path, "Its path, inside its package or folder if it has one.");
+    VALUE(input, text, r->input, "What was given.");
+    VALUE(gpu_id, text, occplan_gpu_describe(r->gpu)->id, "The GPU's short name.");
+    VALUE(passed, flag, r->passed, "Whether nothing of it fails here.");
+    MAYBE(state, text, r->cell_count ? occplan_state_name(r->state) : NULL,
+          "The worst of its cells.");
+    MAYBE(driver, version, r->driver, "The oldest driver that runs all that can load.");
 }
 
 RECORD(Cell, cell, "One kernel on one GPU.")
@@ -219,9 +241,16 @@ RECORD(Cell, cell, "One kernel on one GPU.")
     VALUE(gpu_id, text, gpu->id, "The GPU's short name.");
     VALUE(gpu_arch, text, gpu->arch->name, "Its compute capability.");
     VALUE(state, text, occplan_state_name(c->state),
-          "'runs', 'cannot_launch', 'no_image', 'jit' or 'unknown'.");
+          "'runs', 'cannot_launch', 'no_image', 'jit', 'stub', 'old_driver' or 'unknown'.");
     MAYBE(reason, Finding, c->reason, "Why, unless it runs.");
-    VALUE(assumed, assumptions, c->assumed, "Any of 'threads', 'smem', 'target' and 'linked'.");
+    VALUE(assumed, assumptions, c->assumed,
+          "Any of 'threads', 'smem', 'target', 'linked', 'toolkit' and 'cluster'.");
+    VALUE(passed, flag, c->passed, "Whether all that the check asks of it was shown.");
+    MAYBE(driver, version, c->driver, "The oldest driver that runs it.");
+    MAYBE(max_smem, bytes, c->most_smem,
+          "If it uses dynamic shared memory of unknown size, what fits.");
+    MAYBE(real_targets, text, c->state == OCCPLAN_STATE_STUB ? r->real_on : NULL,
+          "Of a stub, those that have its body.");
     VALUE(gate_failed, flag, c->failed, "Whether a gate fails here, or cannot be judged.");
     MAYBE(plan, outcome, c->residency ? r->outcome : NULL, "Its plan, where there are figures.");
 }
@@ -231,9 +260,11 @@ RECORD(Check, checked, "What `check` gives.")
     const survey *s = r->survey;
     MAIN(passed, cells, gate_failures);
     INCLUDE(Versioned, r);
-    VALUE(passed, flag, s->public.passed,
-          "Whether no gate fails, and each cell runs or would be compiled.");
+    VALUE(passed, flag, s->public.passed, "Whether each cell passes, and nothing else fails.");
+    VALUE(partly_judged, count, (int64_t)s->partly_judged, "Kernels that were not judged in full.");
     LIST(gpus, GpuInfo, s->gpus->len, occplan_gpu_describe(s->gpus->pdata[i]), "Those checked.");
+    LIST(files, CheckedFile, s->files->len, occplan_survey_file(&s->public, i),
+         "File by file, then GPU by GPU.");
     LIST(cells, Cell, s->cells->len, cell_at(s->cells, i), "Kernel by kernel, then GPU by GPU.");
     INCLUDE(Gates, s);
 }
