@@ -138,7 +138,8 @@ device_archive = static_library(
 subdir('answers')
 
 reader_packages = ['libelf', 'libzstd', 'liblz4', 'yajl', 'zlib', 'sqlite3']
-reader_libraries = []
+# Apart, because to link all of libarchive, as pkg-config would, takes libxml2 and more.
+reader_libraries = [dependency('libarchive')]
 foreach name : reader_packages
   reader_libraries += dependency(name)
 endforeach
@@ -154,9 +155,12 @@ readers_archive = static_library(
     'readers/binaries/cubin.c',
     'readers/binaries/elf_file.c',
     'readers/binaries/fatbin.c',
+    'readers/binaries/host_scan.c',
     'readers/binaries/ptx.c',
     'readers/binaries/spills.c',
+    'readers/binaries/tile_ir.c',
     'readers/binaries/triton_cache.c',
+    'readers/cursor.c',
     'readers/device_query.c',
     'readers/drivers.c',
     'readers/formats.c',
@@ -183,6 +187,10 @@ readers_archive = static_library(
     'readers/logs/warnings.c',
     'readers/notebook.c',
     'readers/nvidia_smi.c',
+    'readers/packages/archive.c',
+    'readers/packages/folder.c',
+    'readers/packages/members.c',
+    'readers/packages/unpack.c',
     'readers/profiles/csv.c',
     'readers/profiles/page.c',
     'readers/profiles/profile.c',
@@ -242,7 +250,7 @@ extras = {
     'archive': readers_archive,
     'dependencies': [reader_libraries, demangler],
     'requires': reader_packages,
-    'flags': ['-liberty'],
+    'flags': ['-liberty', '-larchive'],
   },
   'device': {
     'description': 'Probes that confirm a plan on a live GPU',

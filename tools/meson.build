@@ -5,6 +5,15 @@ foreach name : ['glib-2.0', 'libzstd', 'liblz4']
   outside_libraries += dependency(name, static: get_option('self_contained'))
 endforeach
 
+# Of the many libraries that libarchive names, zip and tar need only these. Debian's takes Nettle.
+unpackers = [dependency('libarchive')]
+if get_option('self_contained')
+  unpackers = []
+  foreach name : ['archive', 'bz2', 'lzma', 'nettle']
+    unpackers += cc.find_library(name, static: true, required: name != 'nettle')
+  endforeach
+endif
+
 all_archives = [show_archive, answers_archive, device_archive, readers_archive, core_archive]
 
 occplan = executable(
@@ -26,6 +35,7 @@ occplan = executable(
   dependencies: [
     outside_libraries,
     device_libraries,
+    unpackers,
     dependency('jansson', static: get_option('self_contained')),
     dependency('libelf', static: get_option('self_contained')),
     dependency('sqlite3', static: get_option('self_contained')),

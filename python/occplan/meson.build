@@ -8,8 +8,8 @@ if not python_headers.found()
   subdir_done()
 endif
 
-# The static Jansson, libelf, SQLite and zlib of distributions cannot go into a shared object.
-system_readers = [dependency('libelf'), dependency('sqlite3'), dependency('zlib')]
+# The static Jansson, libarchive, libelf, SQLite and zlib of distributions cannot go into a shared object.
+system_readers = [dependency('libarchive'), dependency('libelf'), dependency('sqlite3'), dependency('zlib')]
 foreach name, libraries : {'core': device_libraries, 'readers': system_readers}
   sources = [extension_sources[name], python_sources]
   common = {

@@ -4,14 +4,16 @@
 #include "advice/findings.h"
 #include "readers/binaries/binary.h"
 #include "readers/logs/log.h"
+#include "readers/packages/package.h"
 #include "readers/stream.h"
 #include "support/text.h"
 
 /* The first that recognises an input reads it. Any text is a log, so that comes last. */
 static const kernel_format *const formats[] = {
-    &occplan_binary_format,         &occplan_gzip_format,        &occplan_nsys_format,
-    &occplan_profile_report_format, &occplan_notebook_format,    &occplan_run_format,
-    &occplan_torch_format,          &occplan_profile_csv_format, &occplan_log_format,
+    &occplan_binary_format, &occplan_package_format,        &occplan_gzip_format,
+    &occplan_nsys_format,   &occplan_profile_report_format, &occplan_notebook_format,
+    &occplan_run_format,    &occplan_torch_format,          &occplan_profile_csv_format,
+    &occplan_log_format,
 };
 
 static occplan_status refuse_input(const char *problem, occplan_error *error)
@@ -20,7 +22,8 @@ static occplan_status refuse_input(const char *problem, occplan_error *error)
     for (size_t i = G_N_ELEMENTS(formats); i-- > 0;)
         if (formats[i]->name)
             g_string_append_printf(names, "%s, ", formats[i]->name);
-    return BAD_INPUT(error, "%s; expected %sor a Triton cache folder", problem, names->str);
+    return BAD_INPUT(error, "%s; expected %sor a folder of binaries or of Triton's kernels",
+                     problem, names->str);
 }
 
 occplan_status occplan_refuse_emptiness(const occplan_kernels *kernels, const char *text,
@@ -86,9 +89,17 @@ occplan_status occplan_read_bytes(occplan_kernels *kernels, bytes input, const c
 
 occplan_status occplan_read_path(occplan_kernels *kernels, const char *path, occplan_error *error)
 {
-    /* The one format that is more than one file. */
-    if (occplan_is_triton_cache(path))
-        return occplan_read_triton_cache(kernels, path, error);
+    /* The formats that are more than one file. */
+    if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        TRY(occplan_read_folder(kernels, path, error));
+        explain_emptiness(kernels);
+        return OCCPLAN_OK;
+    }
+    if (occplan_is_triton_cache(path)) {
+        TRY(occplan_read_triton_kernel(kernels, path, error));
+        return kernels->items->len ? OCCPLAN_OK
+                                   : BAD_INPUT(error, "%s: has no Triton kernel for CUDA", path);
+    }
     g_autoptr(GBytes) content = NULL;
     g_auto(open_file) file = {0};
     TRY(occplan_open_file(path, &file, error));

@@ -118,7 +118,7 @@ struct occplan_kernels {
     GArray *files; /* of package_file; NULL unless it is a package, or a folder of binaries */
     bool (*wants_file)(void *chooser, const char *path); /* NULL: all are read */
     void *chooser;
-    size_t unread; /* fatbins with neither machine code nor PTX */
+    size_t unread; /* fatbins with code of an unknown kind, or with none that loads */
     GStringChunk *texts;
     occplan_findings *findings;
     const char *assumed_arch; /* such as "9.0"; may be NULL */

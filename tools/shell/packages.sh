@@ -3,7 +3,8 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
 build_packages=(build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev
-    libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev)
+    libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev libarchive-dev libbz2-dev
+    liblzma-dev nettle-dev)
 calculator_packages=(clang lld wasi-libc) # the rest builds without them
 cross_packages=(qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 source_folders=(include src kernels tools python tests examples web)

@@ -2,26 +2,42 @@
 #include "readers/binaries/binary.h"
 
 #include "advice/findings.h"
+#include "readers/binaries/host_scan.h"
 
 #include <ar.h>
 
-static bool is_binary(bytes input)
+/* One of the two: a file that is in memory is read by its sections. */
+typedef struct {
+    elf_file *elf;
+    host_scan *scan;
+} host_file;
+
+static bool is_single(bytes head)
 {
-    return starts_with(input, ELFMAG) || starts_with(input, FATBIN_MAGIC) ||
-           starts_with(input, ARMAG);
+    return starts_with(head, ELFMAG) || starts_with(head, FATBIN_MAGIC) ||
+           occplan_is_windows_binary(head);
 }
 
-static occplan_status read_named(occplan_kernels *kernels, const elf_file *file, const char *name,
-                                 occplan_error *error)
+bool occplan_is_binary(bytes head)
 {
-    for (size_t i = 1; i < file->section_count; i++) {
+    return is_single(head) || starts_with(head, ARMAG);
+}
+
+static occplan_status read_sections(occplan_kernels *kernels, host_file file, fatbin_section which,
+                                    occplan_error *error)
+{
+    if (file.scan)
+        return occplan_take_scanned(file.scan, which, error);
+    for (size_t i = 1; i < file.elf->section_count; i++) {
         elf_section section;
         bytes content;
-        TRY(occplan_elf_section(file, i, &section, error));
-        if (strcmp(section.name, name) != 0)
+        TRY(occplan_elf_section(file.elf, i, &section, error));
+        /* A file of debugging information keeps the sections, but not their content. */
+        if (strcmp(section.name, fatbin_section_name(which)) != 0 ||
+            section.header.sh_type == SHT_NOBITS)
             continue;
-        TRY(occplan_elf_content(file, &section, &content, error));
-        TRY_AT(occplan_read_fatbins(kernels, content, error), error, "%s", name);
+        TRY(occplan_elf_content(file.elf, &section, &content, error));
+        TRY_AT(occplan_read_fatbins(kernels, content, 0, error), error, "%s", section.name);
     }
     return OCCPLAN_OK;
 }
@@ -64,22 +80,14 @@ static void join_modules(occplan_kernels *kernels, size_t linked, size_t unlinke
         }
 }
 
-static occplan_status read_single(occplan_kernels *kernels, bytes input, occplan_error *error)
+static occplan_status read_host(occplan_kernels *kernels, host_file file, occplan_error *error)
 {
-    if (starts_with(input, FATBIN_MAGIC))
-        return occplan_read_fatbins(kernels, input, error);
-    if (number_at(input, offsetof(Elf64_Ehdr, e_machine), 2) == EM_CUDA) {
-        kernels->module++;
-        return occplan_read_cubin(kernels, input, "", error);
-    }
-    g_auto(elf_file) file = {0};
-    TRY(occplan_elf_open(input, &file, error));
     size_t linked = kernels->items->len;
-    TRY(read_named(kernels, &file, ".nv_fatbin", error));
+    TRY(read_sections(kernels, file, LINKED_FATBINS, error));
     size_t unlinked = kernels->items->len;
     size_t unlinked_ptx = kernels->ptx ? kernels->ptx->len : 0;
     size_t unread = kernels->unread;
-    TRY(read_named(kernels, &file, "__nv_relfatbin", error));
+    TRY(read_sections(kernels, file, UNLINKED_FATBINS, error));
     if (unlinked == linked)
         return OCCPLAN_OK;
     kernels->unread = unread; /* the linker has read them */
@@ -88,56 +96,118 @@ static occplan_status read_single(occplan_kernels *kernels, bytes input, occplan
     return OCCPLAN_OK;
 }
 
-/* By hand, because libelf passes over a member that is cut short. */
-static occplan_status read_archive(occplan_kernels *kernels, bytes input, occplan_error *error)
+static occplan_status read_single(occplan_kernels *kernels, cursor *input, occplan_error *error)
 {
-    for (uint64_t at = SARMAG; at < input.length;) {
-        struct ar_hdr header = {0};
-        if (holds(input, at, sizeof header))
-            memcpy(&header, input.data + at, sizeof header);
-        g_autofree char *digits = g_strndup(header.ar_size, sizeof header.ar_size);
-        g_autofree char *name = g_strchomp(g_strndup(header.ar_name, sizeof header.ar_name));
-        guint64 size = 0;
-        if (memcmp(header.ar_fmag, ARFMAG, 2) != 0 ||
-            !g_ascii_string_to_unsigned(g_strstrip(digits), 10, 0, UINT64_MAX, &size, NULL) ||
-            !holds(input, at + sizeof header, size))
-            return BAD_INPUT(error,
-                             "the archive member at byte %" PRIu64 " is truncated or corrupt", at);
-        bytes member = slice(input, at + sizeof header, size);
-        /* The index of symbols gives the offset of each one's member, in order. */
-        if (strcmp(name, "/") == 0 && size >= 8) {
-            uint64_t count = GUINT32_SWAP_LE_BE((uint32_t)number_at(member, 0, 4));
-            if (count &&
-                GUINT32_SWAP_LE_BE((uint32_t)number_at(member, 4 * count, 4)) >= input.length)
-                return BAD_INPUT(error,
-                                 "the archive is truncated: its index lists members past the end");
-        }
-        if (starts_with(member, ELFMAG) || starts_with(member, FATBIN_MAGIC))
-            TRY_AT(read_single(kernels, member, error), error, "member %s", name);
-        at += sizeof header + size + size % 2;
+    bytes head = occplan_cursor_peek(input, BINARY_HEAD);
+    bool fatbins = starts_with(head, FATBIN_MAGIC);
+    bool cubin =
+        starts_with(head, ELFMAG) && number_at(head, offsetof(Elf64_Ehdr, e_machine), 2) == EM_CUDA;
+    if (!fatbins && !cubin && (input->source || !has_elf_sections(head))) {
+        g_autoptr(host_scan) scan = NULL;
+        TRY(occplan_scan_host(kernels, input, &scan, error));
+        return read_host(kernels, (host_file){.scan = scan}, error);
     }
+    bytes whole;
+    TRY(occplan_cursor_rest(input, &whole, error));
+    if (fatbins)
+        return occplan_read_fatbins(kernels, whole, 0, error);
+    if (cubin) {
+        kernels->module++;
+        return occplan_read_cubin(kernels, whole, "", error);
+    }
+    g_auto(elf_file) file = {0};
+    TRY(occplan_elf_open(whole, &file, error));
+    return read_host(kernels, (host_file){.elf = &file}, error);
+}
+
+/* The index of symbols gives the offset of each one's member, in order. */
+static uint64_t last_in_index(cursor *index)
+{
+    uint64_t count = GUINT32_SWAP_LE_BE((uint32_t)number_at(occplan_cursor_peek(index, 4), 0, 4));
+    occplan_cursor_skip(index, 4 * count);
+    return GUINT32_SWAP_LE_BE((uint32_t)number_at(occplan_cursor_peek(index, 4), 0, 4));
+}
+
+static occplan_status read_member(occplan_kernels *kernels, cursor *input, uint64_t *last,
+                                  occplan_error *error)
+{
+    uint64_t at = input->position;
+    struct ar_hdr header = {0};
+    bytes ahead = occplan_cursor_peek(input, sizeof header);
+    if (holds(ahead, 0, sizeof header))
+        memcpy(&header, ahead.data, sizeof header);
+    g_autofree char *digits = g_strndup(header.ar_size, sizeof header.ar_size);
+    g_autofree char *name = g_strchomp(g_strndup(header.ar_name, sizeof header.ar_name));
+    guint64 size = 0;
+    occplan_status status = OCCPLAN_OK;
+    bool sound = memcmp(header.ar_fmag, ARFMAG, 2) == 0 &&
+                 g_ascii_string_to_unsigned(g_strstrip(digits), 10, 0, UINT64_MAX, &size, NULL);
+    if (sound) {
+        occplan_cursor_skip(input, sizeof header);
+        input->end = input->position + size;
+        if (at == SARMAG && strcmp(name, "/") == 0)
+            *last = last_in_index(input);
+        else if (strcmp(name, "/") != 0 && is_single(occplan_cursor_peek(input, BINARY_HEAD)))
+            status = read_single(kernels, input, error);
+        sound = occplan_cursor_skip(input, input->end - input->position);
+        input->end = UINT64_MAX;
+    }
+    if (!sound)
+        return BAD_INPUT(error, "the archive member at byte %" PRIu64 " is truncated or corrupt",
+                         at);
+    TRY_AT(status, error, "member %s", name);
+    occplan_cursor_skip(input, size % 2);
     return OCCPLAN_OK;
 }
 
-static occplan_status read_binary(occplan_kernels *kernels, bytes input, occplan_error *error)
+/* By hand, because libelf passes over a member that is cut short. */
+static occplan_status read_archive(occplan_kernels *kernels, cursor *input, occplan_error *error)
 {
-    TRY(starts_with(input, ARMAG) ? read_archive(kernels, input, error)
-                                  : read_single(kernels, input, error));
+    uint64_t last = 0;
+    occplan_cursor_skip(input, SARMAG);
+    while (occplan_cursor_peek(input, 1).length)
+        TRY(read_member(kernels, input, &last, error));
+    if (last >= input->position)
+        return BAD_INPUT(error, "the archive is truncated: its index lists members past the end");
+    return OCCPLAN_OK;
+}
+
+occplan_status occplan_read_binary(occplan_kernels *kernels, cursor *input, occplan_error *error)
+{
+    return starts_with(occplan_cursor_peek(input, SARMAG), ARMAG)
+               ? read_archive(kernels, input, error)
+               : read_single(kernels, input, error);
+}
+
+void occplan_note_unknown_kind(occplan_kernels *kernels)
+{
+    if (kernels->unknown_kind)
+        occplan_findings_add(kernels->findings, CODE_UNUSED_INPUT, OCCPLAN_CERTAIN,
+                             "Device code of an unknown kind (0x%x)%s%s was not read, so kernels "
+                             "or targets may be missing.",
+                             kernels->unknown_kind, kernels->file ? " in " : "",
+                             kernels->file ? kernels->file : "");
+    kernels->unknown_kind = 0;
+}
+
+static occplan_status read_alone(occplan_kernels *kernels, bytes input, occplan_error *error)
+{
+    cursor whole = cursor_in(input);
+    TRY(occplan_read_binary(kernels, &whole, error));
     bool nothing_read = !kernels->items->len && !kernels->uncompiled && !kernels->cubins;
     if (nothing_read && kernels->unknown_kind)
         return BAD_INPUT(error,
                          "its device code is of an unknown kind (0x%x), perhaps from a newer "
                          "toolkit; give the output of nvcc -Xptxas -v",
                          kernels->unknown_kind);
+    if (nothing_read && kernels->unread)
+        return BAD_INPUT(error, "has CUDA code, but no table of sections that can be read; give "
+                                "the linked program, with its sections");
     if (nothing_read)
         return BAD_INPUT(error, "has no CUDA code");
-    if (kernels->unknown_kind)
-        occplan_findings_add(kernels->findings, CODE_UNUSED_INPUT, OCCPLAN_CERTAIN,
-                             "Device code of an unknown kind (0x%x) was not read, so kernels or "
-                             "targets may be missing.",
-                             kernels->unknown_kind);
+    occplan_note_unknown_kind(kernels);
     return OCCPLAN_OK;
 }
 
 const kernel_format occplan_binary_format = {
-    "a cubin, fatbin, ELF object, archive, library or executable", is_binary, read_binary};
+    "a cubin, fatbin, ELF object, archive, library or executable", occplan_is_binary, read_alone};

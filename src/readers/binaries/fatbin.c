@@ -10,6 +10,7 @@ enum {
     KIND_PTX = 1,
     KIND_CUBIN = 2,
     KIND_LINK_TIME_IR = 8,
+    KIND_TILE_IR = 0x80,
     KIND_CONCATENATED = 0x100, /* from nvcc --concat */
     MEMBER_HEADER = 64,
     FLAG_LZ4 = 0x2000,
@@ -48,17 +49,27 @@ static const char *suffix_of(bytes header)
     return flags & FLAG_ONE_CHIP ? "a" : flags & FLAG_ONE_FAMILY ? "f" : "";
 }
 
+/* What a fatbin holds, wanted or not. */
+typedef struct {
+    bool loadable; /* by the driver */
+    bool unknown;
+} kinds_seen;
+
 static bool is_wanted(const occplan_kernels *kernels, uint64_t kind)
 {
-    return kind == KIND_CUBIN || (kind == KIND_PTX && kernels->ptx);
+    return kind == KIND_CUBIN || ((kind == KIND_PTX || kind == KIND_TILE_IR) && kernels->ptx);
 }
 
-static void pass_over(occplan_kernels *kernels, uint64_t kind)
+static void count_kind(occplan_kernels *kernels, uint64_t kind, kinds_seen *seen)
 {
-    if (kind == KIND_PTX || kind == KIND_LINK_TIME_IR)
-        kernels->uncompiled++;
-    else
+    bool loadable = kind == KIND_CUBIN || kind == KIND_PTX || kind == KIND_TILE_IR;
+    seen->loadable |= loadable;
+    if (!loadable && kind != KIND_LINK_TIME_IR) {
+        seen->unknown = true;
         kernels->unknown_kind = (uint32_t)kind;
+    } else if (!is_wanted(kernels, kind)) {
+        kernels->uncompiled++;
+    }
 }
 
 /* A member's header does not give its own size. It ends after its name and its options, each of
@@ -80,7 +91,7 @@ static bytes after(bytes all, bytes first)
 
 /* Leaves `members` empty when none of them is wanted. */
 static occplan_status list_members(occplan_kernels *kernels, bytes header, bytes *members,
-                                   occplan_error *error)
+                                   kinds_seen *seen, occplan_error *error)
 {
     uint64_t at = number_at(header, 20, 4);
     uint64_t size = number_at(header, at + 4, 4);
@@ -93,10 +104,9 @@ static occplan_status list_members(occplan_kernels *kernels, bytes header, bytes
         uint64_t kind = number_at(member, 0, 2);
         if (!left || kind == 0)
             return BAD_INPUT(error, "its list of members is corrupt");
+        count_kind(kernels, kind, seen);
         if (is_wanted(kernels, kind))
             *members = all;
-        else
-            pass_over(kernels, kind);
         rest = after(rest, member);
     }
     return OCCPLAN_OK;
@@ -106,11 +116,22 @@ static occplan_status list_members(occplan_kernels *kernels, bytes header, bytes
 static occplan_status read_code(occplan_kernels *kernels, bytes header, bytes code,
                                 occplan_error *error)
 {
-    bool is_ptx = number_at(header, 0, 2) == KIND_PTX;
-    kernels->image.ptx_version =
-        is_ptx ? (uint16_t)(10 * number_at(header, 26, 2) + number_at(header, 24, 2)) : 0;
-    return is_ptx ? occplan_read_ptx(kernels, code, error)
-                  : occplan_read_cubin(kernels, code, suffix_of(header), error);
+    uint64_t kind = number_at(header, 0, 2);
+    image_facts packed = kernels->image;
+    GPtrArray *list = kind == KIND_CUBIN ? kernels->items : kernels->ptx;
+    size_t known = list->len;
+    if (kind == KIND_PTX)
+        kernels->image.ptx_version =
+            (uint16_t)(10 * number_at(header, 26, 2) + number_at(header, 24, 2));
+    TRY(kind == KIND_CUBIN ? occplan_read_cubin(kernels, code, suffix_of(header), error)
+        : kind == KIND_PTX ? occplan_read_ptx(kernels, code, error)
+                           : occplan_read_tile_ir(kernels, code, number_at(header, 28, 4), error));
+    /* nvcc adds this to the tile code of a file without tile kernels. Nothing launches it. */
+    if (list->len == known + 1 &&
+        g_str_equal(((occplan_kernel *)list->pdata[known])->symbol, "__$dummy_kernel"))
+        g_ptr_array_set_size(list, (gint)known);
+    kernels->image = packed;
+    return OCCPLAN_OK;
 }
 
 /* The members of a concatenated entry share its unpacked `content`. */
@@ -184,7 +205,9 @@ static occplan_status read_one(occplan_kernels *kernels, packed_image *image, oc
     g_autofree uint8_t *unpacked = g_steal_pointer(&image->unpacked);
     if (!unpacked)
         return BAD_INPUT(error, "the compressed %s is corrupt",
-                         number_at(image->header, 0, 2) == KIND_PTX ? "PTX" : "cubin");
+                         number_at(image->header, 0, 2) == KIND_CUBIN ? "cubin"
+                         : number_at(image->header, 0, 2) == KIND_PTX ? "PTX"
+                                                                      : "Tile IR");
     return read_image(kernels, image, (bytes){unpacked, image->size}, error);
 }
 
@@ -211,7 +234,7 @@ static occplan_status read_images(occplan_kernels *kernels, packed_image *images
 
 /* Fills in `image`, whose payload stays empty for an entry that is not wanted. */
 static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes payload,
-                                 packed_image *image, occplan_error *error)
+                                 packed_image *image, kinds_seen *seen, occplan_error *error)
 {
     uint64_t kind = number_at(header, 0, 2);
     uint64_t flags = number_at(header, 40, 8);
@@ -219,12 +242,13 @@ static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes p
     if (kind == 0 || kind & (kind - 1))
         return BAD_INPUT(error, "its header is corrupt");
     if (kind == KIND_CONCATENATED) {
-        TRY(list_members(kernels, header, &image->members, error));
+        TRY(list_members(kernels, header, &image->members, seen, error));
         if (!image->members.data)
             return OCCPLAN_OK;
-    } else if (!is_wanted(kernels, kind)) {
-        pass_over(kernels, kind);
-        return OCCPLAN_OK;
+    } else {
+        count_kind(kernels, kind, seen);
+        if (!is_wanted(kernels, kind))
+            return OCCPLAN_OK;
     }
     image->header = header;
     image->payload = payload;
@@ -248,7 +272,7 @@ static occplan_status read_entry(occplan_kernels *kernels, bytes header, bytes p
 static occplan_status read_entries(occplan_kernels *kernels, bytes entries, uint64_t fatbin,
                                    GArray *images, occplan_error *error)
 {
-    size_t earlier = images->len;
+    kinds_seen seen = {0};
     kernels->module++;
     for (uint64_t at = 0, index = 0; at < entries.length; index++) {
         uint64_t header_size = number_at(entries, at + 4, 4);
@@ -258,17 +282,28 @@ static occplan_status read_entries(occplan_kernels *kernels, bytes entries, uint
             return BAD_INPUT(error, "entry %" PRIu64 " is truncated or corrupt", index);
         packed_image image = {.fatbin = fatbin, .entry = index, .module = kernels->module};
         TRY_AT(read_entry(kernels, slice(entries, at, header_size),
-                          slice(entries, at + header_size, payload_size), &image, error),
+                          slice(entries, at + header_size, payload_size), &image, &seen, error),
                error, "entry %" PRIu64, index);
         if (image.payload.data)
             g_array_append_val(images, image);
         at += header_size + payload_size;
     }
-    kernels->unread += entries.length && images->len == earlier;
+    kernels->unread += entries.length && (seen.unknown || !seen.loadable);
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_read_fatbins(occplan_kernels *kernels, bytes input, occplan_error *error)
+uint64_t occplan_fatbin_size(bytes head)
+{
+    uint64_t size = number_at(head, 8, 8);
+    uint64_t first = number_at(head, FATBIN_HEADER + 4, 4);
+    bool likely = holds(head, 0, FATBIN_HEADER) && starts_with(head, FATBIN_MAGIC) &&
+                  number_at(head, 6, 2) == FATBIN_HEADER && size < UINT64_C(1) << 40 &&
+                  (!size || (first >= ENTRY_HEADER && first <= size));
+    return likely ? FATBIN_HEADER + size : 0;
+}
+
+occplan_status occplan_read_fatbins(occplan_kernels *kernels, bytes input, uint64_t start,
+                                    occplan_error *error)
 {
     g_autoptr(GArray) images = g_array_new(FALSE, FALSE, sizeof(packed_image));
     for (uint64_t at = 0; at < input.length;) {
@@ -281,9 +316,10 @@ occplan_status occplan_read_fatbins(occplan_kernels *kernels, bytes input, occpl
         uint64_t size = number_at(rest, 8, 8);
         if (!starts_with(rest, FATBIN_MAGIC) || header_size < FATBIN_HEADER ||
             !holds(rest, header_size, size))
-            return BAD_INPUT(error, "the fatbin at byte %" PRIu64 " is truncated or corrupt", at);
-        TRY_AT(read_entries(kernels, slice(rest, header_size, size), at, images, error), error,
-               "the fatbin at byte %" PRIu64, at);
+            return BAD_INPUT(error, "the fatbin at byte %" PRIu64 " is truncated or corrupt",
+                             start + at);
+        TRY_AT(read_entries(kernels, slice(rest, header_size, size), start + at, images, error),
+               error, "the fatbin at byte %" PRIu64, start + at);
         at += header_size + size;
     }
     return read_images(kernels, (packed_image *)images->data, images->len, error);

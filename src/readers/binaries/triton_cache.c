@@ -5,9 +5,7 @@
 #include "support/json.h"
 
 enum {
-    METADATA_LIMIT = 4 << 20,
-    MOST_DEPTH = 6,
-    MOST_ENTRIES = 2000000
+    METADATA_LIMIT = 4 << 20
 };
 
 /* The file of the same name with another ending, if there is one. */
@@ -84,29 +82,10 @@ static occplan_status read_kernel(occplan_kernels *kernels, const char *path, oc
     return OCCPLAN_OK;
 }
 
-static int by_path(gconstpointer a, gconstpointer b)
+static bool is_metadata(const char *path)
 {
-    return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-static occplan_status list_folder(const char *path, GPtrArray *folders, GPtrArray *files,
-                                  occplan_error *error)
-{
-    g_autoptr(GError) failure = NULL;
-    g_autoptr(GDir) folder = g_dir_open(path, 0, &failure);
-    if (!folder)
-        return FAIL(error, OCCPLAN_IO_ERROR, "%s", failure->message);
-    for (const char *name = NULL; (name = g_dir_read_name(folder));) {
-        g_autofree char *entry = g_build_filename(path, name, NULL);
-        if (g_file_test(entry, G_FILE_TEST_IS_DIR) && !g_file_test(entry, G_FILE_TEST_IS_SYMLINK))
-            g_ptr_array_add(folders, g_steal_pointer(&entry));
-        else if (g_str_has_suffix(name, ".json") && !g_str_has_prefix(name, "__grp__") &&
-                 !g_str_has_prefix(name, "._"))
-            g_ptr_array_add(files, g_steal_pointer(&entry));
-    }
-    if (folders->len + files->len > MOST_ENTRIES)
-        return BAD_INPUT(error, "%s: is past the limit of %d entries", path, MOST_ENTRIES);
-    return OCCPLAN_OK;
+    g_autoptr(json_t) root = NULL;
+    return read_metadata(path, &root, NULL) == OCCPLAN_OK && root;
 }
 
 bool occplan_is_triton_cache(const char *path)
@@ -114,29 +93,30 @@ bool occplan_is_triton_cache(const char *path)
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return true;
     g_autofree char *beside = sibling(path, ".cubin", ".json");
-    g_autoptr(json_t) root = NULL;
-    return (beside || g_str_has_suffix(path, ".json")) &&
-           read_metadata(beside ? beside : path, &root, NULL) == OCCPLAN_OK && root;
+    return (beside || g_str_has_suffix(path, ".json")) && is_metadata(beside ? beside : path);
 }
 
-occplan_status occplan_read_triton_cache(occplan_kernels *kernels, const char *path,
-                                         occplan_error *error)
+bool occplan_is_named_as_triton_metadata(const char *path)
 {
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(g_free);
-    char *beside = sibling(path, ".cubin", ".json");
-    g_ptr_array_add(g_file_test(path, G_FILE_TEST_IS_DIR) ? folders : files,
-                    beside ? beside : g_strdup(path));
-    for (size_t depth = 0, next = 0; depth < MOST_DEPTH; depth++)
-        for (size_t end = folders->len; next < end; next++)
-            TRY(list_folder(folders->pdata[next], folders, files, error));
-    g_ptr_array_sort(files, by_path);
-    for (size_t i = 0; i < files->len; i++)
-        TRY(read_kernel(kernels, files->pdata[i], error));
-    if (!kernels->items->len)
-        return BAD_INPUT(error,
-                         "%s: has no Triton kernel for CUDA; expected NAME.json beside NAME.cubin, "
-                         "as in ~/.triton/cache",
-                         path);
-    return OCCPLAN_OK;
+    g_autofree char *name = g_path_get_basename(path);
+    return g_str_has_suffix(name, ".json") && !g_str_has_prefix(name, "__grp__") &&
+           !g_str_has_prefix(name, "._");
+}
+
+/* A compilation that failed leaves its first stages, but no JSON. */
+bool occplan_is_triton_part(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    if (!ending || !g_strv_contains((const char *[]){".json", ".cubin", ".ptx", NULL}, ending))
+        return false;
+    g_autofree char *first_stage = sibling(path, ending, ".ttir");
+    g_autofree char *metadata = sibling(path, ending, ".json");
+    return first_stage || (metadata && is_metadata(metadata));
+}
+
+occplan_status occplan_read_triton_kernel(occplan_kernels *kernels, const char *path,
+                                          occplan_error *error)
+{
+    g_autofree char *beside = sibling(path, ".cubin", ".json");
+    return read_kernel(kernels, beside ? beside : path, error);
 }
