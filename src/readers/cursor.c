@@ -20,7 +20,7 @@ static occplan_status read_piece(cursor *c, size_t least)
         size_t capacity = MIN(2 * held, least) + PIECE;
         uint8_t *larger = g_try_realloc(c->buffer, capacity);
         if (!larger)
-            return BAD_INPUT(&c->failure, "out of memory");
+            return OUT_OF_MEMORY(&c->failure);
         c->ahead.data = c->buffer = larger;
         c->capacity = capacity;
     }

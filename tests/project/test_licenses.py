@@ -47,7 +47,8 @@ def test_the_notices_name_each_linked_library_and_no_other(linked):
         if not TOOLCHAIN.fullmatch(library)
     }
     assert sorted(names - NOTICED) == [], "add a notice to licenses/NOTICES.txt"
-    assert NOTICED - names <= {"libcudart_static", "libyajl", "libyajl_s", "libpcre2-8"}
+    optional = {"libcudart_static", "libyajl", "libyajl_s", "libpcre2-8"}
+    assert NOTICED - names <= optional | {"libbz2", "liblzma", "libnettle"}
 
 
 def test_the_command_prints_every_licence(occplan):

@@ -5,11 +5,11 @@ glibc=2.17
 conda_packages=(
     "sysroot_linux-64=$glibc" gcc_impl_linux-64=14 python=3.10
     libffi # only to configure GLib
-    pcre2-static=10.47 zstd-static=1.5.7 lz4-c-static=1.9.4 lz4-c=1.9.4 zlib=1.3
+    pcre2-static=10.47 zstd-static=1.5.7 lz4-c-static=1.9.4 lz4-c=1.9.4 zlib=1.3 bzip2=1.0.8 liblzma-static=5.8 liblzma-devel=5.8
     # The oldest runtime that can launch the probes, which therefore runs on the most drivers.
     cuda-version=12.8 cuda-nvcc-tools cuda-nvcc-impl cuda-cudart-static cuda-cudart-dev
 )
-source_packages=(glib2.0 sqlite3 elfutils jansson yajl libcsv libiberty)
+source_packages=(glib2.0 sqlite3 elfutils jansson yajl libcsv libiberty libarchive)
 python_packages=(abi3audit==0.0.26 auditwheel==6.8.2 meson==1.13.1 meson-python==0.22.1 patchelf==0.19.3.0 pip==26.3.1)
 
 home=$(realpath -m .tools/wheel)
@@ -46,8 +46,9 @@ fetch_sources() {
 # Only the archives are copied, so that a shared library cannot be chosen in their place.
 copy_from_conda() {
     mkdir -p "$static"/{include,lib/pkgconfig}
-    cp "$conda"/include/{ffi,ffitarget,lz4,pcre2,zconf,zlib,zstd,zstd_errors}.h "$static/include"
-    cp "$conda"/lib/lib{ffi,lz4,pcre2-8,z,zstd}.a "$static/lib"
+    cp "$conda"/include/{bzlib,ffi,ffitarget,lz4,lzma,pcre2,zconf,zlib,zstd,zstd_errors}.h "$static/include"
+    cp -r "$conda/include/lzma" "$static/include"
+    cp "$conda"/lib/lib{bz2,ffi,lz4,lzma,pcre2-8,z,zstd}.a "$static/lib"
     for name in libffi liblz4 libpcre2-8 libzstd zlib; do
         sed "s|^prefix=.*|prefix=$static|" "$conda/lib/pkgconfig/$name.pc" >"$static/lib/pkgconfig/$name.pc"
     done
@@ -105,6 +106,18 @@ build_yajl() {
     cp -r built/yajl-*/include/yajl "$static/include"
     cp built/yajl-*/lib/libyajl_s.a "$static/lib"
     cp "$(find built -name yajl.pc)" "$static/lib/pkgconfig"
+}
+
+# With the compressions that packages use, and no other library.
+build_libarchive() {
+    with_cmake "-DCMAKE_FIND_ROOT_PATH=$static" "-DCMAKE_PREFIX_PATH=$static" -DCMAKE_FIND_ROOT_PATH_MODE_{INCLUDE,LIBRARY}=ONLY \
+        -DENABLE_{ACL,CAT,CNG,CPIO,EXPAT,ICONV,LIBB2,LIBXML2,LZ4,OPENSSL,PCREPOSIX,TAR,TEST,WERROR,XATTR}=OFF
+    # It would otherwise run the programs of those names.
+    [[ $(grep -cE '^#define HAVE_(LIBBZ2|LIBLZMA|LIBZSTD|ZLIB_H) 1' built/config.h) -eq 4 ]]
+    ninja -C built archive_static
+    cp built/libarchive/libarchive.a "$static/lib"
+    cp libarchive/archive{,_entry}.h "$static/include"
+    sed 's/^Libs:.*/& -lbz2 -llzma -lzstd -lz/' build/pkgconfig/libarchive.pc >"$static/lib/pkgconfig/libarchive.pc"
 }
 
 build_libcsv() {

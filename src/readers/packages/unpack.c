@@ -54,7 +54,7 @@ occplan_status occplan_unpack_open(unpacker *u, packing kind, cursor *input, con
     *u = (unpacker){.packing = kind, .input = input};
     bool gzip = kind == PACKED_ALONE && starts_with(occplan_cursor_peek(input, 3), GZIP_MAGIC);
     if (gzip ? inflateInit2(&u->gzip, GZIP_ONLY) != Z_OK : !(u->archive = archive_read_new()))
-        return BAD_INPUT(error, "out of memory");
+        return OUT_OF_MEMORY(error);
     if (kind == PACKED_AS_ZIP && !input->source)
         return open_zip(u, on_disk, error);
     if (on_disk) {
