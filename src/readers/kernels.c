@@ -36,6 +36,7 @@ void occplan_kernels_free(occplan_kernels *kernels)
     g_clear_pointer(&kernels->ptx, g_ptr_array_unref);
     g_clear_pointer(&kernels->refused, g_ptr_array_unref);
     g_clear_pointer(&kernels->files, g_array_unref);
+    g_clear_pointer(&kernels->listed_targets, g_array_unref);
     g_ptr_array_unref(kernels->arena);
     g_string_chunk_free(kernels->texts);
     occplan_findings_free(kernels->findings);

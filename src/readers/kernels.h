@@ -125,6 +125,7 @@ struct occplan_kernels {
     size_t uncompiled;        /* PTX and other code that the driver would compile */
     uint32_t unknown_kind;    /* of the last fatbin entry that is of no known kind; else 0 */
     bool only_messages;       /* errors without figures, which are its findings */
+    GArray *listed_targets;   /* of a text that has one whole list of them; or NULL */
     size_t cubins;
     uint64_t unpacked_bytes;
     uint64_t name_bytes;
@@ -187,6 +188,20 @@ static inline bool occplan_states_failure(const occplan_kernels *kernels)
     for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
         if (occplan_findings_find(kernels->findings, codes[i]))
             return true;
+    return false;
+}
+
+/* Whether it is nothing but messages, of which one is more than a remark. */
+static inline bool occplan_tells_of_error(const occplan_kernels *kernels)
+{
+    const occplan_finding *finding = NULL;
+    for (size_t i = 0;
+         kernels->only_messages && (finding = occplan_findings_at(kernels->findings, i)); i++) {
+        finding_code code = occplan_code_of(finding);
+        if (code != CODE_LISTED_TARGETS && code != CODE_JIT && code != CODE_UNKNOWN_IMAGE &&
+            code != CODE_SLOW_CODE)
+            return true;
+    }
     return false;
 }
 

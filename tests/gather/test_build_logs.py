@@ -56,9 +56,7 @@ Failed: 0, errors: 0
 
 @pytest.mark.parametrize("line", FAILURES)
 def test_the_first_error_is_quoted(occplan, line):
-    log = f"{SOUND}#7 12.31 {line}\r\nmake: *** [all] Error 2\n".replace(
-        "make: *** [all] Error 2\n", "" if line.startswith("FAILED") else "ninja: build stopped\n"
-    )
+    log = f"{SOUND}#7 12.31 {line}\r\nninja: build stopped\n"
     (finding,) = occplan.json("inspect -", stdin=log)["findings"]
     assert finding["code"] == "build_failed" and finding["message"].endswith(line)
 
@@ -72,6 +70,22 @@ def test_ninjas_step_gives_way_to_its_cause(occplan):
 @pytest.mark.parametrize("gate", GATES)
 def test_a_sound_build_passes(occplan, gate):
     occplan.run(gate, occplan.write("log", NO_FAILURES + SOUND))
+
+
+@pytest.mark.parametrize("gate", GATES)
+def test_a_failed_build_fails_every_gate(occplan, gate):
+    log = occplan.write("log", SOUND + (LOGS / "failed_build.log").read_text())
+    failure = occplan.json(gate, log, status=1)["gate_failures"][0]
+    assert 'The build failed. Its first error is: bad.cu(1): error: identifier "x"' in failure
+
+
+@pytest.mark.parametrize("gate", GATES[:2])
+@pytest.mark.parametrize(
+    "log", [FAILURES[0], "ptxas fatal : Register allocation failed with register count of '255'."]
+)
+def test_a_failed_build_without_kernels(occplan, gate, log):
+    result = occplan.json(gate, occplan.write("log", log), status=1)
+    assert "The build failed" in result["gate_failures"][0]
 
 
 def test_a_kernel_stays_failed_when_its_figures_follow(occplan):
@@ -141,7 +155,7 @@ def test_spills_are_unknown_where_the_callee_is(occplan):
 def test_recursion_has_no_bound(occplan, mode):
     log = log_of(occplan, RECURSES, mode)
     occplan.run("check --gpu a100 --max-stack 4096 --kernel leaf", log)
-    # LEAD occplan.run("check --gpu a100 --max-stack 4096", log, status=1)
+    occplan.run("check --gpu a100 --max-stack 4096", log, status=1)
 
 
 def test_a_log_without_times_still_charges_the_caller(occplan):
@@ -157,7 +171,9 @@ def test_warnings_of_spills_alone(occplan):
         ("fusion_7", 320, None, False),
         ("fusion_12", 1024, None, False),
     ]
-    occplan.run("inspect --max-spill 0", log, status=1)
+    for gate in ("inspect", "check --gpu h100"):
+        failures = occplan.json(f"{gate} --max-spill 0", log, status=1)["gate_failures"]
+        assert re.findall(r"has (\d+) B of spills", " ".join(failures)) == ["320", "1024"]
 
 
 def test_potential_performance_loss(occplan):
@@ -166,7 +182,7 @@ def test_potential_performance_loss(occplan):
     log = f"{loss}{serial} for the function 'k'\n{loss}'setmaxnreg' ignored to allow debugging.\n"
     result = occplan.json("inspect --min-blocks 1 -", stdin=log + SOUND)
     assert result["kernels"][0]["note"].endswith(f": {serial}.") and codes(result) == ["slow_code"]
-    alone = occplan.json("inspect -", stdin=log, status=1)
+    alone = occplan.json("inspect -", stdin=log)
     assert [each["message"][:3] for each in alone["findings"]] == ["k: ", "ptx"]
 
 

@@ -113,6 +113,8 @@ static occplan_status add_input(checking *c, const char *path, occplan_error *er
     if (occplan_sections_skip(c->sections, path))
         return OCCPLAN_OK;
     TRY(occplan_survey_read(s, path, s->gpus->len == 1 ? s->gpus->pdata[0] : NULL, &input, error));
+    if (input->kernels->listed_targets && !input->kernels->items->len)
+        occplan_add_targets(input->kernels, input->kernels->listed_targets);
     TRY_AT(occplan_check_whole(input->kernels, error), error, "%s: cannot be checked", path);
     add_kernels(c, input);
     return OCCPLAN_OK;

@@ -81,6 +81,6 @@ occplan_status ask_inspect(question *q, answer *a)
                                        g_str_equal(listed->public.kernel->format, "error");
     }
     for (size_t i = 0; i < s->inputs->len; i++)
-        a->no |= ((const survey_input *)s->inputs->pdata[i])->kernels->only_messages;
+        a->no |= occplan_tells_of_error(((const survey_input *)s->inputs->pdata[i])->kernels);
     return OCCPLAN_OK;
 }

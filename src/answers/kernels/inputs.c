@@ -85,8 +85,11 @@ occplan_status occplan_check_whole(const occplan_kernels *kernels, occplan_error
     const occplan_finding *gap = occplan_findings_find(kernels->findings, CODE_INCOMPLETE_INPUT);
     if (gap)
         return BAD_INPUT(error, "%s", gap->message);
-    if (kernels->only_messages)
+    if (occplan_tells_of_error(kernels))
         return BAD_INPUT(error, "it has an error message, but no kernel's figures");
+    if (kernels->only_messages && !any_build_at(kernels, 0))
+        return BAD_INPUT(error, "it has no kernel's figures. %s",
+                         occplan_findings_at(kernels->findings, 0)->message);
     if (kernels->unread)
         return BAD_INPUT(error, "it has device code that is neither a cubin nor PTX, such as "
                                 "link-time IR; give the linked program");

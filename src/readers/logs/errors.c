@@ -1,10 +1,11 @@
 /* Finding known messages in a text. */
 #include "readers/logs/log.h"
 
-#include "readers/logs/messages.h"
+#include "readers/logs/paste.h"
 
 enum {
-    MOST_ERRORS = 2000
+    MOST_ERRORS = 2000,
+    MOST_TO_EXPLAIN = 200
 };
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
     occplan_kernels *kernels;
     GHashTable *seen; /* a traceback repeats its error, and so does every rank */
     GArray *mentions; /* the first message for each likely cause */
+    GArray *found;    /* of found_message, each once */
     const char *refusal;
 } error_reader;
 
@@ -29,10 +31,30 @@ static void add_mention(error_reader *r, const likely_cause *cause, const messag
     g_array_append_val(r->mentions, m);
 }
 
+static bool are_alike(const message_figures *a, const message_figures *b)
+{
+    return a->versions[0].sm == b->versions[0].sm && a->name_length == b->name_length &&
+           memcmp(a->name, b->name, a->name_length) == 0;
+}
+
+static void add_found(error_reader *r, found_message m)
+{
+    size_t of_its_kind = 0;
+    for (size_t i = 0; i < r->found->len; i++) {
+        const found_message *other = &g_array_index(r->found, found_message, i);
+        if (other->explain == m.explain &&
+            (are_alike(&other->figures, &m.figures) || ++of_its_kind == MOST_TO_EXPLAIN))
+            return;
+    }
+    g_array_append_val(r->found, m);
+}
+
 static void take_message(error_reader *r, const known_message *row, const message_figures *f)
 {
     if (row->cause)
         add_mention(r, row->cause, f);
+    else if (row->explain)
+        add_found(r, (found_message){row->explain, *f});
     else if (row->refusal)
         r->refusal = r->refusal ? r->refusal : row->refusal;
     else if (g_hash_table_add(r->seen, g_strdup_printf("%" PRIuPTR " %" PRId64 " %" PRId64
@@ -93,12 +115,32 @@ static size_t add_causes(const error_reader *r, occplan_confidence confidence)
     return added;
 }
 
-occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text,
+/* A bare list of targets is read only where there is nothing else. */
+static size_t explain_found(const error_reader *r, const char *text, bool lists_too)
+{
+    if (!r->found->len && !lists_too)
+        return 0;
+    size_t earlier = r->kernels->findings->items->len;
+    g_autoptr(GHashTable) done = g_hash_table_new(NULL, NULL);
+    g_auto(paste) p = {0};
+    occplan_read_paste(&p, r->kernels, text, r->found);
+    for (size_t i = 0; i < r->found->len; i++) {
+        const found_message *m = &g_array_index(r->found, found_message, i);
+        if (g_hash_table_add(done, GSIZE_TO_POINTER((uintptr_t)m->explain)))
+            m->explain(&p, &m->figures);
+    }
+    if (!r->found->len)
+        occplan_judge_lists(&p);
+    return r->kernels->findings->items->len - earlier;
+}
+
+occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text, bool lists_too,
                                        occplan_error *error)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) mentions = g_array_new(FALSE, FALSE, sizeof(mention));
-    error_reader r = {kernels, seen, mentions, NULL};
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(found_message));
+    error_reader r = {kernels, seen, mentions, found, NULL};
     for (const char *at = text; *at;) {
         if (!g_ascii_isalpha(*at) || (at > text && g_ascii_isalnum(at[-1])) ||
             !read_message(&r, &at))
@@ -107,11 +149,17 @@ occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *tex
             return BAD_INPUT(error, "is past the limit of %d different out-of-resource errors",
                              MOST_ERRORS);
     }
-    size_t causes = add_causes(&r, OCCPLAN_LIKELY);
+    size_t likely = add_causes(&r, OCCPLAN_LIKELY);
+    size_t causes =
+        likely + explain_found(&r, text,
+                               lists_too && !kernels->items->len && !kernels->findings->items->len);
     if (kernels->items->len)
         return OCCPLAN_OK;
     if (!causes && r.refusal)
         return BAD_INPUT(error, "%s", r.refusal);
-    kernels->only_messages = causes || add_causes(&r, OCCPLAN_POSSIBLE);
+    /* A list that covers the GPU explains no error. */
+    if (!causes || (!likely && !found->len && !occplan_states_failure(kernels)))
+        causes += add_causes(&r, OCCPLAN_POSSIBLE);
+    kernels->only_messages = causes;
     return OCCPLAN_OK;
 }

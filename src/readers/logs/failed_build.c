@@ -67,17 +67,15 @@ static char *next_failure(const cue_set *cues, const char **at)
     return NULL;
 }
 
-void occplan_find_failed_build(occplan_kernels *kernels, const char *text)
+char *occplan_first_build_error(const char *text)
 {
     g_autoptr(cue_set) cues = occplan_cues_new(occplan_failure_cues);
     g_autofree char *first = next_failure(cues, &text);
     if (!first)
-        return;
+        return NULL;
     /* ninja names the step that failed before it shows why. */
     g_autofree char *cause = g_str_has_prefix(first, "FAILED:") ? next_failure(cues, &text) : NULL;
     const char *line = cause && !g_str_has_prefix(cause, "ninja:") ? cause : first;
-    occplan_findings_add(kernels->findings, CODE_BUILD_FAILED, OCCPLAN_CERTAIN,
-                         "The build failed. Its first error is: %s%s",
-                         occplan_kernels_text(kernels, "%.*s", LONGEST_QUOTE, line),
-                         strlen(line) > LONGEST_QUOTE ? "..." : "");
+    return g_strdup_printf("%.*s%s", LONGEST_QUOTE, line,
+                           strlen(line) > LONGEST_QUOTE ? "..." : "");
 }

@@ -36,16 +36,20 @@ static occplan_status read_text(occplan_kernels *kernels, const char *text, occp
 {
     for (size_t i = 0; i < G_N_ELEMENTS(passages); i++)
         TRY(passages[i](kernels, text, error));
+    g_autofree char *failure = occplan_first_build_error(text);
+    bool is_ptx = strstr(text, ".entry") && strstr(text, ".target");
     /* Last, because what a message without figures is worth depends on what else was found. */
-    occplan_status status = occplan_read_error_text(kernels, text, error);
-    if (kernels->ptx || !is_diagnosed_paste(kernels))
-        occplan_find_failed_build(kernels, text);
+    occplan_status status = occplan_read_error_text(kernels, text, !failure && !is_ptx, error);
+    if (failure && (kernels->ptx || !is_diagnosed_paste(kernels)))
+        occplan_findings_add(kernels->findings, CODE_BUILD_FAILED, OCCPLAN_CERTAIN,
+                             "The build failed. Its first error is: %s",
+                             occplan_kernels_keep(kernels, failure));
     kernels->only_messages |= status == OCCPLAN_OK && !kernels->items->len &&
                               (occplan_findings_find(kernels->findings, CODE_BUILD_FAILED) ||
                                occplan_findings_find(kernels->findings, CODE_SLOW_CODE));
     if (kernels->items->len || kernels->only_messages)
         return status;
-    if (strstr(text, ".entry") && strstr(text, ".target"))
+    if (is_ptx)
         return occplan_read_ptx(kernels, (bytes){(const uint8_t *)text, strlen(text)}, error);
     return status == OCCPLAN_OK ? occplan_refuse_emptiness(kernels, text, error) : status;
 }

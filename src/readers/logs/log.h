@@ -29,14 +29,15 @@ occplan_status occplan_clean_pieces(log_source source, sifter *sift, char **text
 /* For the sieve: whatever these readers take has one of their phrases in or near its line. */
 extern const char *const occplan_compiler_cues[], *const occplan_failure_cues[];
 
-/* Adds a finding that quotes the first error, if there is one. */
-void occplan_find_failed_build(occplan_kernels *kernels, const char *text);
+/* The line of the first error of a build, or NULL. Free it with g_free. */
+char *occplan_first_build_error(const char *text);
 
 occplan_status occplan_read_compiler_text(occplan_kernels *kernels, const char *text,
                                           occplan_error *error);
 occplan_status occplan_read_cuobjdump_text(occplan_kernels *kernels, const char *text,
                                            occplan_error *error);
-occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text,
+/* `lists_too`: a text with nothing else is searched for lists of targets. */
+occplan_status occplan_read_error_text(occplan_kernels *kernels, const char *text, bool lists_too,
                                        occplan_error *error);
 
 #endif

@@ -100,6 +100,29 @@ static bool accept_axis(const char **at, char *axis)
     return false;
 }
 
+static bool accept_version(const char **at, message_figures *f)
+{
+    const char *c = *at + strspn(*at, " \n'\"`");
+    int64_t number = 0;
+    if (occplan_accept(&c, "sm") || occplan_accept(&c, "compute"))
+        occplan_accept(&c, "_");
+    if (!occplan_accept_number(&c, false, &number) || number > 9999)
+        return false;
+    if (*c == '.' && g_ascii_isdigit(c[1]) && number < 100) {
+        number = 10 * number + (c[1] - '0');
+        c += 2;
+    } else if (number >= 200) {
+        number /= 10;
+    }
+    char suffix = g_ascii_tolower(*c);
+    bool has_suffix = (suffix == 'a' || suffix == 'f') && !g_ascii_isalpha(c[1]);
+    g_assert(f->version_count < G_N_ELEMENTS(f->versions));
+    f->versions[f->version_count++] =
+        (target){(uint32_t)number, (char)(has_suffix ? suffix : '\0'), false};
+    *at = c + has_suffix;
+    return true;
+}
+
 static bool accept_field(const char **at, const char *field, const char *words, const char *start,
                          message_figures *f)
 {
@@ -113,6 +136,8 @@ static bool accept_field(const char **at, const char *field, const char *words, 
         return accept_dims(at, &f->grid);
     if (g_str_has_prefix(field, "{block}"))
         return accept_dims(at, &f->block);
+    if (g_str_has_prefix(field, "{version}"))
+        return accept_version(at, f);
     if (g_str_has_prefix(field, "{axis}"))
         return accept_axis(at, &f->axis);
     if (g_str_has_prefix(field, "{name}"))

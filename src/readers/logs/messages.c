@@ -74,11 +74,11 @@ static const likely_cause bad_cluster = {
     "__cluster_dims__, or does not divide the grid.",
     RECORD_IT, NULL};
 
-static const likely_cause no_image = {
-    CODE_NO_IMAGE, OCCPLAN_LIKELY,
-    "The program has neither machine code for this GPU nor PTX that the driver can compile for it.",
-    "`occplan check BINARY --gpu NAME` shows which code that GPU would load.",
-    "Build for this GPU's compute capability."};
+static const likely_cause no_function = {
+    CODE_NO_IMAGE, OCCPLAN_POSSIBLE,
+    "A kernel that is not found often means that the program has no code for this GPU, or that its "
+    "parts were built with different versions of CUDA.",
+    "`occplan check BINARY --gpu NAME` shows which code that GPU would load.", NULL};
 
 #define NO_NSYS_SIZES                                                                              \
     "this summary of nsys has no launch sizes; use nsys stats --report cuda_gpu_trace"
@@ -134,6 +134,40 @@ const known_message occplan_known_messages[] = {
     {"cannot be compiled with specified register target constraints", .cause = &failed_allocation},
     {"Value of threads per SM for entry{name}is out of range", .cause = &impossible_bounds},
     {"Value of minnctapersm for entry{name}is out of range", .cause = &too_many_blocks},
+    /* Targets and versions that a compiler refuses */
+    {"Instruction '{name}' not supported on .target{version}", .explain = occplan_explain_missing_instruction},
+    {"Instruction '{name}' cannot be compiled for architecture{version}", .explain = occplan_explain_missing_instruction},
+    {"Feature '{name}' not supported on .target{version}", .explain = occplan_explain_missing_instruction},
+    {"Instruction '{name}' requires .target{version}", .explain = occplan_explain_later_instruction},
+    {"Feature '{name}' requires .target{version}", .explain = occplan_explain_later_instruction},
+    {"Modifier '{name}' requires .target{version}", .explain = occplan_explain_later_instruction},
+    {"Unsupported gpu architecture{version}", .explain = occplan_explain_unknown_target},
+    {"Unsupported gpu architecture '", .explain = occplan_explain_no_target},
+    {"does not support .target{version}", .explain = occplan_explain_unknown_target},
+    {"ptxas does not support CC{version}", .explain = occplan_explain_unknown_target},
+    {"Value '{version}' is not defined for option 'gpu-", .explain = occplan_explain_unknown_target},
+    {"invalid value for --gpu-architecture", .explain = occplan_explain_unknown_target},
+    {"Unsupported .version{version}; current version is{version}", .explain = occplan_explain_ptx_version},
+    /* Frameworks that find no code for the GPU, or too old a driver */
+    {"is not compatible with the current PyTorch installation", .explain = occplan_explain_torch_warning},
+    {"Found GPU{name}which is of c", .explain = occplan_explain_torch_warning},
+    {"minimum required Cuda capability is", .explain = occplan_explain_torch_warning},
+    {"not built with CUDA kernel binaries compatible with compute capability{version}", .explain = occplan_explain_jit},
+    {"running kernels compiled for compute capability{version}{...}on device with compute capability{version}", .explain = occplan_explain_kokkos},
+    {"likely mismatch of architecture", .explain = occplan_explain_no_image},
+    {"driver on your system is too old (found version{asked}", .explain = occplan_explain_old_driver},
+    {"unsatisfied condition: cuda>={version}", .explain = occplan_explain_container},
+    /* Kernels that were compiled out: ggml's, PyTorch's and xFormers' attention, and CUTLASS's */
+    {"CUDA kernel{name}has no device code compatible with CUDA arch{version}", .explain = occplan_explain_ggml_stub},
+    {"CUDA kernel{name}has no device code compatible", .explain = occplan_explain_ggml_stub},
+    {"compiled without support for the current GPU architecture", .explain = occplan_explain_ggml_stub},
+    {"FATAL: kernel{name}is for{version}-{version}, but was built for{version}", .explain = occplan_explain_attention_stub},
+    {"this function is for{version}, but was built for{version}", .explain = occplan_explain_attention_stub},
+    {"FlashAttention requires building with sm version{version}", .explain = occplan_explain_attention_stub},
+    {"Arch conditional MMA instruction used without targeting{version}", .explain = occplan_explain_cutlass_stub},
+    {"Arch conditional MMA instruction used without targeting", .explain = occplan_explain_cutlass_stub},
+    {"without CUTE_ARCH{...}_SM{version}", .explain = occplan_explain_cutlass_stub},
+    {"without CUTE_ARCH_TCGEN05", .explain = occplan_explain_cutlass_stub},
     /* CuPy */
     {"The grid size will be reduced from", .cause = &cooperative_grid},
     /* CUDA's own words and names, which CuPy, Numba, PyTorch and compute-sanitizer pass on */
@@ -148,9 +182,16 @@ const known_message occplan_known_messages[] = {
     {"cluster misconfiguration", .cause = &bad_cluster},
     {"INVALID_CLUSTER_SIZE", .cause = &bad_cluster},
     {"cudaErrorInvalidClusterSize", .cause = &bad_cluster},
-    {"no kernel image is available", .cause = &no_image},
-    {"NO_BINARY_FOR_GPU", .cause = &no_image},
-    {"cudaErrorNoKernelImageForDevice", .cause = &no_image},
+    {"no kernel image is available", .explain = occplan_explain_no_image},
+    {"NO_BINARY_FOR_GPU", .explain = occplan_explain_no_image},
+    {"cudaErrorNoKernelImageForDevice", .explain = occplan_explain_no_image},
+    {"invalid device function", .cause = &no_function},
+    {"named symbol not found", .cause = &no_function},
+    {"compiled with an unsupported toolchain", .explain = occplan_explain_new_ptx},
+    {"UNSUPPORTED_PTX_VERSION", .explain = occplan_explain_new_ptx},
+    {"cudaErrorUnsupportedPtxVersion", .explain = occplan_explain_new_ptx},
+    {"driver version is insufficient", .explain = occplan_explain_old_driver},
+    {"cudaErrorInsufficientDriver", .explain = occplan_explain_old_driver},
     {"CUDA_ERROR_INVALID_VALUE", .cause = &bad_value},
     {"cudaErrorInvalidValue", .cause = &bad_value},
     {"CUDA error: invalid argument", .cause = &bad_value},

@@ -29,6 +29,10 @@ static const char *const metric_cues[] = {
     "Block Limit", "Theoretical Occupancy", "Achieved Occupancy",
     NULL};
 
+/* What explains a message; nvcc's flags are not among them, as most of a log may have those. */
+static const char *const context_cues[] = {"CUDA capabilit", "compute capability",
+                                           "which supports hardware", "Driver Version", NULL};
+
 static char *longest_words(const char *pattern)
 {
     const char *best = pattern;
@@ -40,7 +44,8 @@ static char *longest_words(const char *pattern)
 
 static cue_set *all_cues(void)
 {
-    const char *const *lists[] = {metric_cues, occplan_compiler_cues, occplan_failure_cues};
+    const char *const *lists[] = {metric_cues, context_cues, occplan_compiler_cues,
+                                  occplan_failure_cues};
     g_autoptr(GPtrArray) phrases = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < G_N_ELEMENTS(table_cues); i++)
         g_ptr_array_add(phrases, g_strdup(table_cues[i]));

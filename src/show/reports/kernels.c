@@ -258,6 +258,30 @@ static bool has_only_messages(const survey *s)
     return true;
 }
 
+static void state_message(document *doc, const occplan_findings *findings)
+{
+    static const struct {
+        finding_code code;
+        bool bad;
+        const char *headline;
+    } headlines[] = {{CODE_WRONG_TARGET, true, "The build fails because of its target"},
+                     {CODE_OLD_DRIVER, true, "The code is too new for what has to load it"},
+                     {CODE_STUB, true, "A kernel was compiled out"},
+                     {CODE_NO_IMAGE, true, "Code for the GPU is missing"},
+                     {CODE_BUILD_FAILED, true, "The build failed"},
+                     {CODE_JIT, false, "The build runs from its PTX"},
+                     {CODE_LISTED_TARGETS, false, "The text has targets, but no kernel's figures"},
+                     {CODE_UNKNOWN_IMAGE, false, "The text does not show whether the build runs"},
+                     {CODE_SLOW_CODE, false, "The text has a warning, but no kernel's figures"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(headlines); i++)
+        if (occplan_code_of(occplan_findings_at(findings, 0)) == headlines[i].code) {
+            doc_headline(doc, headlines[i].bad ? TONE_BAD : TONE_PLAIN, "%s",
+                         headlines[i].headline);
+            return;
+        }
+    doc_headline(doc, TONE_BAD, "The message gives no figures, but it has a likely cause");
+}
+
 void report_inspection(document *doc, const inspection *all)
 {
     const survey *s = all->survey;
@@ -265,8 +289,7 @@ void report_inspection(document *doc, const inspection *all)
     if (s->recording)
         report_recording(doc, s->recording);
     if (!s->listed->len && has_only_messages(s))
-        doc_add(doc, PART_HEADLINE, NULL, "The message gives no figures, but it has a likely cause")
-            ->tone = TONE_BAD;
+        state_message(doc, all->findings);
     else if (!s->recording || recorded < s->listed->len)
         report_builds(doc, all, recorded);
     for (size_t i = 0; i < s->inputs->len; i++) {
