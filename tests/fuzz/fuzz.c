@@ -176,7 +176,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t length)
                    {"triton", fuzz_triton},  {"gpu", fuzz_gpu},         {"trace", fuzz_trace},
                    {"csv", fuzz_csv},        {"project", fuzz_project}, {"baseline", fuzz_baseline},
                    {"check", fuzz_check},    {"run", fuzz_recording},   {"torch", fuzz_recording},
-                   {"nsys", fuzz_recording}, {"table", fuzz_recording}};
+                   {"nsys", fuzz_recording}, {"table", fuzz_recording}, {"package", fuzz_kernels}};
     size_t chosen = 0;
     while (chosen < G_N_ELEMENTS(readers) &&
            g_strcmp0(readers[chosen].name, g_getenv("OCCPLAN_FUZZ")) != 0)

@@ -117,7 +117,7 @@ build_libarchive() {
     ninja -C built archive_static
     cp built/libarchive/libarchive.a "$static/lib"
     cp libarchive/archive{,_entry}.h "$static/include"
-    sed 's/^Libs:.*/& -lbz2 -llzma -lzstd -lz/' build/pkgconfig/libarchive.pc >"$static/lib/pkgconfig/libarchive.pc"
+    sed 's/^Libs:.*/& -lbz2 -llzma -lzstd -lz/' built/build/pkgconfig/libarchive.pc >"$static/lib/pkgconfig/libarchive.pc"
 }
 
 build_libcsv() {

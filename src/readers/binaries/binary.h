@@ -82,7 +82,7 @@ void occplan_note_unknown_kind(occplan_kernels *kernels);
 /* A folder, or one kernel's .json or .cubin from Triton's cache. */
 bool occplan_is_triton_cache(const char *path);
 bool occplan_is_named_as_triton_metadata(const char *path);
-/* A kernel's .json, or a file that Triton has left beside it. */
+/* One of the .json, .cubin and .ptx that Triton writes for a kernel. */
 bool occplan_is_triton_part(const char *path);
 /* From its .json or its .cubin. Other JSON adds nothing. */
 occplan_status occplan_read_triton_kernel(occplan_kernels *kernels, const char *path,

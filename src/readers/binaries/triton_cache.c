@@ -82,18 +82,14 @@ static occplan_status read_kernel(occplan_kernels *kernels, const char *path, oc
     return OCCPLAN_OK;
 }
 
-static bool is_metadata(const char *path)
-{
-    g_autoptr(json_t) root = NULL;
-    return read_metadata(path, &root, NULL) == OCCPLAN_OK && root;
-}
-
 bool occplan_is_triton_cache(const char *path)
 {
     if (g_file_test(path, G_FILE_TEST_IS_DIR))
         return true;
     g_autofree char *beside = sibling(path, ".cubin", ".json");
-    return (beside || g_str_has_suffix(path, ".json")) && is_metadata(beside ? beside : path);
+    g_autoptr(json_t) root = NULL;
+    return (beside || g_str_has_suffix(path, ".json")) &&
+           read_metadata(beside ? beside : path, &root, NULL) == OCCPLAN_OK && root;
 }
 
 bool occplan_is_named_as_triton_metadata(const char *path)
@@ -103,7 +99,8 @@ bool occplan_is_named_as_triton_metadata(const char *path)
            !g_str_has_prefix(name, "._");
 }
 
-/* A compilation that failed leaves its first stages, but no JSON. */
+/* A compilation that failed leaves its first stage, but no JSON. JSON that is broken counts too,
+ * so that it is refused, and its cubin is not judged without the launch. */
 bool occplan_is_triton_part(const char *path)
 {
     const char *ending = strrchr(path, '.');
@@ -111,7 +108,11 @@ bool occplan_is_triton_part(const char *path)
         return false;
     g_autofree char *first_stage = sibling(path, ending, ".ttir");
     g_autofree char *metadata = sibling(path, ending, ".json");
-    return first_stage || (metadata && is_metadata(metadata));
+    g_autofree char *cubin = sibling(path, ending, ".cubin");
+    if (first_stage || !metadata || (!cubin && g_str_equal(ending, ".json")))
+        return first_stage;
+    g_autoptr(json_t) root = NULL;
+    return read_metadata(metadata, &root, NULL) == OCCPLAN_OK ? root != NULL : cubin != NULL;
 }
 
 occplan_status occplan_read_triton_kernel(occplan_kernels *kernels, const char *path,

@@ -119,21 +119,36 @@ static occplan_status read_file(package *p, const char *path, const char *inside
     return OCCPLAN_OK;
 }
 
-/* Its kernels are files of the folder only where that has others. Other programs' JSON need not be
- * sound, so it is in a cache alone that all must be. */
-static occplan_status read_triton_kernel(package *p, const char *path, const char *inside,
-                                         occplan_error *error)
+static occplan_status read_triton_file(occplan_kernels *kernels, const char *path,
+                                       const char *inside, occplan_error *error)
 {
-    occplan_kernels *kernels = p->kernels;
     size_t known = kernels->items->len;
-    bool alone = !kernels->files;
-    if (!alone && !occplan_is_triton_part(path))
-        return OCCPLAN_OK;
-    kernels->file = alone ? NULL : occplan_kernels_keep(kernels, inside);
+    kernels->file = occplan_kernels_keep(kernels, inside);
     TRY(occplan_read_triton_kernel(kernels, path, error));
-    if (!alone && kernels->items->len > known)
-        occplan_list_file(kernels, inside, false);
     kernels->file = NULL;
+    if (kernels->items->len > known)
+        occplan_list_file(kernels, inside, false);
+    return OCCPLAN_OK;
+}
+
+/* A folder without binaries is taken for a cache, which is one input and all of whose JSON must be
+ * sound. Among binaries, each of Triton's kernels is a file. */
+static occplan_status read_triton_kernels(occplan_kernels *kernels, const char *root,
+                                          const GPtrArray *metadata, occplan_error *error)
+{
+    bool cache = !kernels->files;
+    for (size_t i = 0; i < metadata->len; i++) {
+        g_autofree char *path = g_build_filename(root, metadata->pdata[i], NULL);
+        occplan_status status = OCCPLAN_OK;
+        if (cache)
+            status = occplan_read_triton_kernel(kernels, path, error);
+        else if (occplan_is_triton_part(path))
+            status = read_triton_file(kernels, path, metadata->pdata[i], error);
+        if (status != OCCPLAN_OK && !occplan_is_triton_part(path))
+            occplan_error_prefix(
+                error, "%s: has no binary with CUDA code, and is no sound Triton cache", root);
+        TRY(status);
+    }
     return OCCPLAN_OK;
 }
 
@@ -152,10 +167,7 @@ occplan_status occplan_read_folder(occplan_kernels *kernels, const char *path, o
         else if (opened)
             TRY(read_file(&p, file, files->pdata[i], error));
     }
-    for (size_t i = 0; i < metadata->len; i++) {
-        g_autofree char *file = g_build_filename(path, metadata->pdata[i], NULL);
-        TRY(read_triton_kernel(&p, file, metadata->pdata[i], error));
-    }
+    TRY(read_triton_kernels(kernels, path, metadata, error));
     if (!kernels->files && kernels->items->len)
         return OCCPLAN_OK;
     if (!kernels->files && !p.unwanted)

@@ -5,6 +5,8 @@
 
 enum {
     BLOCK = 1 << 16,
+    ZIP_END = 22,
+    LONGEST_ZIP_END = ZIP_END + UINT16_MAX, /* with a comment */
     GZIP_ONLY = 16 + MAX_WBITS
 };
 
@@ -22,12 +24,37 @@ static occplan_status read_file(void *file, void *buffer, size_t size, size_t *g
     return ferror(file) ? FAIL(error, OCCPLAN_IO_ERROR, "%s", g_strerror(errno)) : OCCPLAN_OK;
 }
 
-static la_ssize_t feed(struct archive *archive G_GNUC_UNUSED, void *input, const void **block)
+static la_ssize_t feed(struct archive *archive G_GNUC_UNUSED, void *to, const void **block)
 {
-    bytes ahead = occplan_cursor_peek(input, 1);
-    occplan_cursor_skip(input, ahead.length);
+    unpacker *u = to;
+    bytes ahead = occplan_cursor_peek(u->input, 1);
+    occplan_cursor_skip(u->input, ahead.length);
+    if (u->tail) {
+        if (u->tail->len > 2 * LONGEST_ZIP_END)
+            g_byte_array_remove_range(u->tail, 0, u->tail->len - LONGEST_ZIP_END);
+        g_byte_array_append(u->tail, ahead.data, (guint)ahead.length);
+    }
     *block = ahead.data;
     return (la_ssize_t)ahead.length;
+}
+
+/* libarchive reads a stream only as far as the members go. */
+static bool reaches_end_of_zip(unpacker *u)
+{
+    for (const void *block = NULL; feed(NULL, u, &block);)
+        continue;
+    const uint8_t *end = u->tail->data + u->tail->len;
+    for (const uint8_t *at = u->tail->data; (at = memmem(at, (size_t)(end - at), "PK\5\6", 4));
+         at++)
+        if (end - at >= ZIP_END)
+            return true;
+    return false;
+}
+
+static occplan_status refuse_cut_zip(occplan_error *error)
+{
+    return BAD_INPUT(error, "is truncated or damaged: the list of members at the end of a zip "
+                            "archive is missing");
 }
 
 static occplan_status refuse(const unpacker *u, occplan_error *error)
@@ -43,8 +70,7 @@ static occplan_status open_zip(unpacker *u, const char *on_disk, occplan_error *
     bytes whole = occplan_cursor_peek(u->input, 0);
     if ((on_disk ? archive_read_open_filename(u->archive, on_disk, BLOCK)
                  : archive_read_open_memory(u->archive, whole.data, whole.length)) != ARCHIVE_OK)
-        return BAD_INPUT(error, "is truncated or damaged: the list of members at the end of a zip "
-                                "archive is missing");
+        return refuse_cut_zip(error);
     return OCCPLAN_OK;
 }
 
@@ -66,6 +92,7 @@ occplan_status occplan_unpack_open(unpacker *u, packing kind, cursor *input, con
     if (gzip)
         return OCCPLAN_OK;
     if (kind == PACKED_AS_ZIP) {
+        u->tail = g_byte_array_new();
         archive_read_support_format_zip_streamable(u->archive);
     } else if (kind == PACKED_AS_TAR) {
         archive_read_support_format_tar(u->archive);
@@ -77,7 +104,7 @@ occplan_status occplan_unpack_open(unpacker *u, packing kind, cursor *input, con
         archive_read_support_filter_zstd(u->archive);
     }
     struct archive_entry *entry = NULL;
-    if (archive_read_open(u->archive, u->input, NULL, feed, NULL) != ARCHIVE_OK ||
+    if (archive_read_open(u->archive, u, NULL, feed, NULL) != ARCHIVE_OK ||
         (kind == PACKED_ALONE && archive_read_next_header(u->archive, &entry) < ARCHIVE_OK))
         return refuse(u, error);
     return OCCPLAN_OK;
@@ -95,7 +122,7 @@ occplan_status occplan_unpack_next(unpacker *u, struct archive_entry **entry, oc
     if (u->packing == PACKED_AS_TAR &&
         archive_filter_bytes(u->archive, 0) == archive_read_header_position(u->archive))
         return BAD_INPUT(error, "is truncated: the mark at the end of a tar archive is missing");
-    return OCCPLAN_OK;
+    return u->tail && !reaches_end_of_zip(u) ? refuse_cut_zip(error) : OCCPLAN_OK;
 }
 
 static occplan_status gunzip(unpacker *u, void *buffer, size_t size, size_t *got,
@@ -140,6 +167,7 @@ occplan_status occplan_unpack(void *from, void *buffer, size_t size, size_t *got
 void occplan_unpack_close(unpacker *u)
 {
     archive_read_free(u->archive);
+    g_clear_pointer(&u->tail, g_byte_array_unref);
     inflateEnd(&u->gzip);
     g_clear_pointer(&u->file.from, fclose);
     occplan_cursor_clear(&u->file);

@@ -1,4 +1,4 @@
-/* libarchive, with the checks that it leaves out: gzip's checksum, and the end of a tar. */
+/* libarchive, with the checks that it leaves out: gzip's checksum, and the end of a stream. */
 #ifndef OCCPLAN_READERS_PACKAGES_UNPACK_H
 #define OCCPLAN_READERS_PACKAGES_UNPACK_H
 
@@ -20,6 +20,7 @@ typedef struct {
     cursor *input;
     cursor file;             /* the input, when it is read from the disk */
     struct archive *archive; /* NULL for gzip */
+    GByteArray *tail;        /* the last bytes of a zip that is a stream; else NULL */
     z_stream gzip;
     bool between_streams; /* of gzip */
 } unpacker;
