@@ -47,6 +47,7 @@ LISTS = [
     "build.env.TORCH_CUDA_ARCH_LIST:   7.5 8.0 9.0\nbuild.env.NVCC_FLAGS: None",
     "cmake -DCMAKE_CUDA_ARCHITECTURES='75-real;80-real;90-real' ..",
     "sm_75, sm_80, sm_90",
+    "['sm_75', 'sm_80', 'sm_90']",
 ]
 
 
@@ -137,6 +138,7 @@ FAILURES = [
     ("cutlass_arch_conditional.txt", "", "stub", "code=sm_90a"),
     ("cutlass_arch_conditional.txt", "--gpu b300", "stub", "code=sm_103a"),
     ("cutlass_arch_conditional.txt", "--gpu a100", "stub", "No target of 8.0"),
+    ("nvcc -arch=sm_120 a.cu\n" + CUTLASS.format("appropriate"), "", "stub", "code=sm_120a"),
     (CUTLASS.format("sm90a"), "--gpu rtx-5090", "stub", "No target of 12.0"),
     ("Trying to use tma without CUTE_ARCH_TMA_SM90_ENABLED.", "--gpu gb10", "stub", "code=sm_121a"),
     (FMHA.format(37), "--gpu l4", "stub", "^fmha_cutlassF_f16_sm80 was .* sm_37.*code=sm_89"),

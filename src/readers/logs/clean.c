@@ -41,11 +41,11 @@ static void simplify(char *text)
 }
 
 static const char PREFIXES[] =
-    "^(?:[ \\t]*(?:(\\d{1,3})>"                       /* MSBuild */
-    "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] " /* quotes, Docker, diffs */
-    "|\\[[^\\]\\n]{1,80}\\]:?"                        /* ranks and time stamps */
-    "|\\([\\w= ]{1,40} pid=\\d+[^)\\n]{0,60}\\)"      /* vLLM */
-    "|[IWEF]\\d{4} [\\d:.]+ +\\d+ \\S+\\]"            /* glog */
+    "^(?:[ \\t]*(?:(\\d{1,3})>"                         /* MSBuild */
+    "|>|//|#(?:\\d+ \\d+\\.\\d+| (?!SMs|TPCs))|[-+] "   /* quotes, Docker, diffs */
+    "|\\[(?!['\"]?(?:sm|compute)_)[^\\]\\n]{1,80}\\]:?" /* ranks and time stamps */
+    "|\\([\\w= ]{1,40} pid=\\d+[^)\\n]{0,60}\\)"        /* vLLM */
+    "|[IWEF]\\d{4} [\\d:.]+ +\\d+ \\S+\\]"              /* glog */
     "|(?:DEBUG|INFO|WARNING|ERROR):? (?:\\d\\d-\\d\\d [\\d:]+)?"
     "|\\d{4}-\\d\\d-\\d\\d[T ][\\d:.,]+Z?)){1,8} ?";
 

@@ -83,11 +83,21 @@ void occplan_explain_attention_stub(paste *p, const message_figures *f)
                   f->version_count > 1 ? v[f->version_count - 1].sm : 0);
 }
 
+/* A build for one recent chip is for the GPU at hand; else 0. */
+static uint32_t only_listed(const paste *p)
+{
+    const GArray *targets = p->lists->len ? g_array_index(p->lists, target_list, 0).targets : NULL;
+    uint32_t sm = targets ? g_array_index(targets, target, 0).sm : 0;
+    for (size_t i = 1; targets && i < targets->len; i++)
+        sm = g_array_index(targets, target, i).sm == sm ? sm : 0;
+    return sm >= FIRST_WITH_ONE_CHIP_TARGET ? sm : 0;
+}
+
 /* CUTLASS and CuTe may name the architecture whose instructions the kernel uses. */
 void occplan_explain_cutlass_stub(paste *p, const message_figures *f)
 {
     target needed = f->versions[0];
-    uint32_t sm = p->sm ? p->sm : needed.sm;
+    uint32_t sm = p->sm ? p->sm : needed.sm ? needed.sm : only_listed(p);
     occplan_finding *finding = FIND(
         CODE_STUB, OCCPLAN_CERTAIN,
         "A CUTLASS kernel was compiled out: the code that the GPU%s loaded is not for %s.",

@@ -14,7 +14,7 @@ enum {
 
 /* Two groups each: the major and the minor. What a build needs is said in much the same words. */
 static const char *const capability_forms[] = {
-    "with\\s+CUDA\\s+capability\\s+sm_(\\d\\d?)(\\d)\\b",
+    "with\\s+(?:CUDA|compute)\\s+capability\\s+sm_(\\d\\d?)(\\d)\\b",
     "(?:which\\s+is\\s+of|device\\s+with|compatible\\s+with|\\)\\s+with)\\s+(?:cuda\\s+)?"
     "(?:compute\\s+)?capability\\s+(?:\\(CC\\)\\s+)?" NUMBER,
     "\\bmajor['\"]? *[=:] *(\\d\\d?)[, ]+['\"]?minor['\"]? *[=:] *(\\d)\\b",

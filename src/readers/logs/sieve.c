@@ -18,7 +18,7 @@ static const char *const table_cues[] = {"Section: Launch",
                                          "\"Kernel Name\"",
                                          "Metric Name,",
                                          "\"Occupancy\",",
-                                         "GrdX",
+                                         "DymSMem",
                                          "DSMem*",
                                          "Dynamic SMem\"",
                                          ".address_size"};
