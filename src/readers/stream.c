@@ -59,6 +59,8 @@ occplan_status occplan_stream_read(input_stream *stream, void *buffer, size_t si
     gzerror(stream, &problem);
     if (problem == Z_ERRNO)
         return FAIL(error, OCCPLAN_IO_ERROR, "%s", g_strerror(errno));
+    if (problem == Z_MEM_ERROR)
+        return OUT_OF_MEMORY(error);
     if (problem != Z_OK)
         return BAD_INPUT(error, "the gzip data is %s near byte %" PRId64,
                          problem == Z_BUF_ERROR ? "cut short" : "corrupt",

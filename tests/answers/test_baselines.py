@@ -1,6 +1,7 @@
 """What a baseline fails, and which earlier kernel each is compared with."""
 
 import json
+import zipfile
 
 import pytest
 
@@ -172,3 +173,23 @@ def test_builds_of_the_same_file_are_compared(occplan, now, failed):
     )
     result = occplan.json(f"{words} --baseline old.json", *written("new", now), status=failed)
     assert len(result["gate_failures"]) == failed
+
+
+@pytest.mark.parametrize("form", ["as it is", "check"])
+def test_wheels_with_a_library_for_each_cuda(occplan, form):
+    def wheel(name, **floats):
+        with zipfile.ZipFile(occplan.folder / name, "w") as archive:
+            for file, count in floats.items():
+                built, _ = compiled(
+                    GROW.replace("MORE", ""), f"-DN={count}", "-cubin", "-arch=sm_90"
+                )
+                archive.write(built, f"package/{file}.cubin")
+        return occplan.folder / name
+
+    old = wheel("old.whl", cuda118=1000, cuda126=12000)
+    same = wheel("same.whl", cuda126=12000, cuda118=1000)
+    assert compare(occplan, old, same, "--gpu h100", form)["changes"] == []
+    swapped = wheel("swapped.whl", cuda118=12000, cuda128=1000)
+    (failure,) = compare(occplan, old, swapped, "--gpu h100", form)["gate_failures"]
+    assert "cuda118" in failure and "from 16 to 4" in failure
+    assert compare(occplan, old, same, "--gpu h100 --file *126*", form)["changes"] == []

@@ -177,6 +177,8 @@ occplan_status occplan_read_baseline(survey *s, baseline *b, occplan_error *erro
         s, s->earlier = occplan_kernels_new(only ? occplan_gpu_describe(only)->arch->name : NULL),
         NULL};
     occplan_kernels_want_ptx(reading.kernels);
+    reading.kernels->wants_file = s->wants_file;
+    reading.kernels->chooser = s->chooser;
     occplan_status status = read_any(&reading, s->baseline, error);
     *b = (baseline){reading.kernels, reading.records};
     TRY(status);
