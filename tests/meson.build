@@ -6,6 +6,14 @@ foreach name : ['check', 'recording']
   executable(name, '../examples' / name + '.c', dependencies: extra_deps['readers'])
 endforeach
 
+executable(
+  'code_facts',
+  'gather/code_facts.c',
+  include_directories: headers,
+  link_with: [readers_archive, core_archive],
+  dependencies: [base, reader_libraries, demangler],
+)
+
 if get_option('fuzzers')
   executable(
     'fuzz',

@@ -49,10 +49,10 @@ typedef struct {
 
 /* What a kernel's code does. */
 typedef enum {
-    BODY_UNSEEN, /* the input has no code */
+    BODY_UNSEEN, /* the input has no code, or not all that it calls */
     BODY_WORKS,
-    BODY_EMPTY, /* it only returns */
-    BODY_TRAPS  /* it does no work, and every path ends in a trap or a failed assertion */
+    BODY_EMPTY, /* it writes no global memory and checks none; it may print */
+    BODY_TRAPS  /* it always traps or fails an assertion, or only says that the target is wrong */
 } kernel_body;
 
 /* What the image that holds a kernel asks of the driver. A version of 0 is unknown. */
@@ -78,8 +78,9 @@ typedef struct {
     dynamic_smem_use dynamic_smem;
     uint32_t most_cluster; /* the blocks that it allows in a cluster; 0: it does not say */
     bool needs_cluster;    /* a launch must give a cluster, unless the kernel fixes one */
+    bool grid_in_clusters; /* by __block_size__: a launch counts clusters, and gives no block */
     bool unbounded_stack;  /* by recursion or a call through a pointer; `stack_bytes` is a least */
-    bool unknown_tmem;     /* it takes tensor memory, but the code does not show how much */
+    bool unknown_tmem;     /* it may take more tensor memory than `tmem_columns` */
     bool unlinked;
     bool lacks_figures; /* so many that a plan would be a guess; its note says why */
     stated_failure failure;

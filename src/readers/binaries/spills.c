@@ -4,11 +4,8 @@
  * into the code. */
 enum {
     FIRST_ANNOTATING_TOOLKIT = 128,
-    FIRST_KNOWN_SM = 70,
     ANNOTATION_BYTES = 8,
-    KIND_SPILL_OR_REFILL = 1,
-    INSTRUCTION_BYTES = 16,
-    OPCODE_STORE_LOCAL = 0x387
+    KIND_SPILL_OR_REFILL = 1
 };
 
 void occplan_add_annotations(spill_evidence *evidence, bytes payload)
@@ -17,35 +14,51 @@ void occplan_add_annotations(spill_evidence *evidence, bytes payload)
     g_byte_array_append(evidence->annotations, payload.data, (guint)payload.length);
 }
 
-void occplan_spill_evidence_free(gpointer evidence)
+int64_t occplan_spill_bytes(const spill_evidence *evidence, const sass_code *code, int64_t frame)
 {
-    g_clear_pointer(&((spill_evidence *)evidence)->annotations, g_byte_array_unref);
-    g_free(evidence);
-}
-
-static int64_t stored_bytes(bytes code, uint64_t offset)
-{
-    static const int64_t widths[] = {1, 1, 2, 2, 4, 8, 16, 32};
-    bool stores = (number_at(code, offset, 2) & 0xfff) == OPCODE_STORE_LOCAL;
-    return stores ? widths[number_at(code, offset + 9, 1) >> 1 & 7] : 0;
-}
-
-int64_t occplan_spill_bytes(const spill_evidence *evidence, uint64_t sm, int64_t stack_bytes)
-{
+    bool decodable = code->sm >= FIRST_WIDE_SM;
     /* Spills live on the stack. */
     if (!evidence->annotations)
-        return stack_bytes == 0 ||
-                       (evidence->toolkit >= FIRST_ANNOTATING_TOOLKIT && sm >= FIRST_KNOWN_SM)
-                   ? 0
-                   : -1;
+        return frame == 0 || (evidence->toolkit >= FIRST_ANNOTATING_TOOLKIT && decodable) ? 0 : -1;
     bytes list = {evidence->annotations->data, evidence->annotations->len};
     int64_t total = 0;
     for (uint64_t at = 0; at < list.length; at += ANNOTATION_BYTES) {
-        uint64_t offset = number_at(list, at + 4, 4);
-        if (sm < FIRST_KNOWN_SM || number_at(list, at, 4) != KIND_SPILL_OR_REFILL ||
-            !holds(evidence->code, offset, INSTRUCTION_BYTES))
+        uint32_t offset = (uint32_t)number_at(list, at + 4, 4);
+        if (!decodable || number_at(list, at, 4) != KIND_SPILL_OR_REFILL || offset > INT32_MAX ||
+            !holds(code->code, offset, sass_width(code)))
             return -1;
-        total += stored_bytes(evidence->code, offset);
+        sass_instruction marked = occplan_sass_decode(code, offset);
+        total += marked.op == OP_STORE_LOCAL ? marked.number : 0;
+    }
+    return total;
+}
+
+int64_t occplan_saved_bytes(const sass_code *code, uint32_t start)
+{
+    enum {
+        LONGEST_PROLOGUE = 256 * 16,
+        FIRST_ARGUMENT = 4,
+        LAST_ARGUMENT = 15
+    };
+    bool written[256] = {[ZERO_REGISTER] = true};
+    int64_t total = 0;
+    for (uint32_t at = start; code->sm >= FIRST_WIDE_SM && at - start < LONGEST_PROLOGUE &&
+                              holds(code->code, at, sass_width(code));
+         at += sass_width(code)) {
+        sass_instruction i = occplan_sass_decode(code, at);
+        bool is_argument = i.result >= FIRST_ARGUMENT && i.result <= LAST_ARGUMENT;
+        if (i.op == OP_RETURN)
+            break;
+        if (i.op == OP_STORE_LOCAL) {
+            bool saves = written[STACK_POINTER] && i.source == STACK_POINTER && i.number == 4 &&
+                         !written[i.result] && !is_argument;
+            total += saves ? i.number : 0;
+        } else if (i.op < FIRST_STEP_OP && i.op != OP_NO_RESULT && i.op != OP_SET_UNIFORM) {
+            /* The result may fill up to four registers, and it is unknown which are saved later. */
+            if (i.result > STACK_POINTER && i.op != OP_COPY && i.op != OP_SET && !is_argument)
+                break;
+            written[i.result] = true;
+        }
     }
     return total;
 }
