@@ -80,7 +80,7 @@ typedef struct {
     bool needs_cluster;    /* a launch must give a cluster, unless the kernel fixes one */
     bool grid_in_clusters; /* by __block_size__: a launch counts clusters, and gives no block */
     bool unbounded_stack;  /* by recursion or a call through a pointer; `stack_bytes` is a least */
-    bool unknown_tmem;     /* it may take more tensor memory than `tmem_columns` */
+    bool unknown_tmem;     /* it takes tensor memory, but the code does not show how much */
     bool unlinked;
     bool lacks_figures; /* so many that a plan would be a guess; its note says why */
     stated_failure failure;

@@ -132,6 +132,9 @@ kernel_body occplan_body_of(program *p, size_t kernel, uint32_t traits)
         return flow & FLOW_WORKS ? BODY_WORKS : BODY_UNSEEN;
     if (complains)
         return BODY_TRAPS;
-    /* To check data is work too. */
-    return flow & FLOW_TRAPS && traits & TRAIT_LOADS ? BODY_WORKS : BODY_EMPTY;
+    if (!(traits & TRAIT_LOADS))
+        return BODY_EMPTY;
+    /* To check data is work too. Otherwise loads serve to print, to wait, or to feed a store of a
+     * kind that is unknown here. */
+    return flow & FLOW_TRAPS ? BODY_WORKS : traits & TRAIT_PRINTS ? BODY_EMPTY : BODY_UNSEEN;
 }

@@ -86,7 +86,7 @@ typedef struct {
     int64_t stack, spills; /* -1: unknown */
     int64_t smem;
     bool unbounded_stack;
-    int64_t tmem_columns; /* at least; -1: none is known */
+    int64_t tmem_columns; /* -1: none, or unknown */
     bool unknown_tmem;
 } kernel_totals;
 

@@ -4,7 +4,7 @@ enum {
     ALWAYS = 7, /* the predicate PT */
     ADDRESS_BANK = 4,
     FIRST_SPLIT_TARGET_SM = 90,
-    FIRST_MEMORY_OPCODE = 0x180
+    FIRST_MEMORY_OPCODE = 0x17c
 };
 
 static uint64_t word_at(const sass_code *code, uint32_t at)
@@ -42,6 +42,7 @@ static const uint8_t wide_ops[512] = {
     [0x159] = OP_BRANCH_ANYWHERE, /* JMXU */
     [0x15c] = OP_TRAP,            /* BPT */
     [0x15d] = OP_SLEEP,           /* NANOSLEEP */
+    [0x17e] = OP_LOAD,            /* LDG of 32 bytes */
     [0x180] = OP_LOAD_GENERIC,    /* LD */
     [0x181] = OP_LOAD,            /* LDG */
     [0x182] = OP_LOAD_CONSTANT,   /* LDC */
@@ -71,9 +72,11 @@ static const uint8_t wide_ops[512] = {
     [0x1b4] = OP_BULK_COPY,       /* UTMALDG */
     [0x1b5] = OP_BULK_COPY,       /* UTMASTG */
     [0x1b6] = OP_BULK_COPY,       /* UTMAREDG */
+    [0x1b7] = OP_NO_RESULT,       /* UTMACMDFLUSH */
     [0x1b9] = OP_NO_RESULT,       /* UTMACCTL */
     [0x1ba] = OP_BULK_COPY,       /* UBLKCP */
     [0x1bb] = OP_BULK_COPY,       /* UBLKRED */
+    [0x1c2] = OP_NO_RESULT,       /* R2UR */
     [0x1c3] = OP_NO_RESULT,       /* S2UR */
     [0x1c4] = OP_NO_RESULT,       /* REDUX */
     [0x1c6] = OP_NO_RESULT,       /* FENCE */

@@ -104,6 +104,7 @@ kernel_totals occplan_totals_of(program *p, size_t kernel)
     g_array_set_size(p->pending, 0);
     if (totals.traits & TRAIT_FOREIGN)
         totals.stack = totals.spills = -1;
+    totals.tmem_columns = totals.unknown_tmem ? -1 : totals.tmem_columns;
     totals.unbounded_stack = entry->recurses || totals.traits & TRAIT_POINTER_CALL;
     return totals;
 }
