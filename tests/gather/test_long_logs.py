@@ -61,6 +61,11 @@ def test_every_way_in(occplan):
     assert piped == occplan.json("inspect -", stdin=LOG)
 
 
+def test_the_first_flags_of_a_long_log_pass_no_check(occplan):
+    log = f"nvcc -arch=sm_80 a.cu\n{NOISE}nvcc -arch=sm_90 b.cu\n{NOISE}"
+    assert "no kernel's figures" in occplan.error("check --gpu a100", occplan.write("log", log))
+
+
 def in_little_memory(path):
     if b"__asan_init" in BINARY.read_bytes():
         pytest.skip("AddressSanitizer needs all of the address space")

@@ -8,7 +8,8 @@
 
 enum {
     OLDEST_IN_CUDA_13 = 75,
-    OLDEST_IN_CUDA_12 = 50
+    OLDEST_IN_CUDA_12 = 50,
+    LONGEST_PASTE = 1 << 18 /* a longer log may have other lists in lines that were not kept */
 };
 
 static const target *targets_of(const target_list *list)
@@ -74,7 +75,7 @@ static const char *what_to_install(const paste *p)
 
 static const char *fix_for(const paste *p, const target_list *list)
 {
-    const char *build = kept(p, occplan_target_fix(list ? targets_of(list) : NULL,
+    const char *build = kept(p, occplan_target_fix(list ? targets_of(list) : &(target){0},
                                                    list ? list->targets->len : 0, p->sm));
     if (!strstr(build, "-gencode"))
         return build;
@@ -193,7 +194,7 @@ static bool judge(paste *p, bool failed)
     if (!p->lists->len)
         return false;
     const target_list *first = &g_array_index(p->lists, target_list, 0);
-    if (first->extent == LIST_WHOLE && p->lists->len == 1)
+    if (first->extent == LIST_WHOLE && p->lists->len == 1 && strlen(p->text) < LONGEST_PASTE)
         p->kernels->listed_targets = g_array_ref(first->targets);
     if (!p->sm) {
         report_without_gpu(p, first, failed);
