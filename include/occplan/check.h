@@ -42,7 +42,8 @@ typedef enum occplan_assumption {
     OCCPLAN_ASSUMED_TARGET = 4,   /* that a log without a target is for this GPU */
     OCCPLAN_ASSUMED_LINKED = 8,   /* that linking adds nothing */
     OCCPLAN_ASSUMED_TOOLKIT = 16, /* that the driver suits the toolkit, which the input omits */
-    OCCPLAN_ASSUMED_CLUSTER = 32  /* that the launch gives the cluster which the kernel demands */
+    OCCPLAN_ASSUMED_CLUSTER = 32, /* that the launch gives the cluster which the kernel demands */
+    OCCPLAN_ASSUMED_REGS = 64     /* that PTX compiles to about the registers of its other builds */
 } occplan_assumption;
 
 /* One kernel on one GPU. A name with several different builds or launches has a cell for each. */

@@ -1,5 +1,6 @@
 #include "answers/settings.h"
 
+#include "model/search.h"
 #include "support/number.h"
 
 static const char *const gate_keys[] = {"min_blocks", "min_occupancy", "max_spill", "max_stack",
@@ -40,4 +41,15 @@ occplan_status occplan_settings_set(kernel_settings *settings, const char *key, 
     settings->smem_given |= g_str_equal(name, "smem") || g_str_equal(name, "smem_per_thread");
     settings->static_smem_given |= g_str_equal(name, "static_smem");
     return OCCPLAN_OK;
+}
+
+bool occplan_gates_rest_on_regs(const gates *g, const occplan_gpu_info *gpu,
+                                const occplan_launch *launch)
+{
+    if (launch->regs || !gates_count_blocks(g))
+        return false;
+    occplan_launch hungriest = occplan_with_most_regs(gpu, launch);
+    hungriest = occplan_with_block_size(gpu, &hungriest);
+    occplan_residency least = occplan_residency_of(gpu, &hungriest);
+    return !gates_allow(g, &least);
 }

@@ -52,4 +52,8 @@ static inline bool gates_allow(const gates *g, const occplan_residency *residenc
             residency->occupancy >= g->min_occupancy - 1e-9);
 }
 
+/* Whether the launch gives no registers, and the gates would fail at the most that it allows. */
+bool occplan_gates_rest_on_regs(const gates *g, const occplan_gpu_info *gpu,
+                                const occplan_launch *launch);
+
 #endif

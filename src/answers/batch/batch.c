@@ -144,14 +144,10 @@ static occplan_status gpus_for(batching *b, const occplan_csv_row *row, GPtrArra
 static void apply_gate(batching *b, const occplan_gpu_info *gpu, const occplan_launch *given,
                        const occplan_residency *residency)
 {
-    if (!gates_allow(&b->flags.gates, residency)) {
+    if (!gates_allow(&b->flags.gates, residency))
         b->below_gate++;
-    } else if (!given->regs && gates_count_blocks(&b->flags.gates)) {
-        occplan_launch hungriest = occplan_with_most_regs(gpu, given);
-        hungriest = occplan_with_block_size(gpu, &hungriest);
-        occplan_residency least = occplan_residency_of(gpu, &hungriest);
-        b->unjudged += !gates_allow(&b->flags.gates, &least);
-    }
+    else
+        b->unjudged += occplan_gates_rest_on_regs(&b->flags.gates, gpu, given);
 }
 
 /* NULL when something else chooses the row's GPU. */

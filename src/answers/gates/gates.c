@@ -60,6 +60,8 @@ static void judge_blocks(survey *s, cell *c)
     else if (!gates_allow(g, r))
         occplan_cell_fails(s, c, "has an occupancy of %.3g, below --min-occupancy %g.",
                            r->occupancy, g->min_occupancy);
+    else if (occplan_gates_rest_on_regs(g, occplan_gpu_describe(c->public.gpu), c->public.launch))
+        occplan_cell_fails(s, c, "cannot be judged. It depends on the registers; give --regs.");
 }
 
 static bool is_accepted_stub(const cell *c)
@@ -142,6 +144,10 @@ static void note_assumptions(survey *s)
         "Give the binary.");
     note_assumption(s, OCCPLAN_ASSUMED_CLUSTER, CODE_CLUSTER_SIZE,
                     "a launch must give a cluster, whose size is unknown.", "Give --cluster.");
+    note_assumption(s, OCCPLAN_ASSUMED_REGS, CODE_REGISTERS_ASSUMED,
+                    "the driver is assumed to compile the PTX to few enough registers for the "
+                    "block, as in its other builds.",
+                    "Add __launch_bounds__, or machine code for this GPU.");
 }
 
 occplan_status occplan_survey_judge(survey *s, survey_subject subject, occplan_error *error)

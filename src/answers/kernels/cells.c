@@ -250,6 +250,8 @@ static void add_loaded(survey *s, folding *folded, const family *module, loading
     cell c = found.state == OCCPLAN_STATE_JIT || is_only_a_target(found.kernel)
                  ? cell_without_figures(s, file, found, gpu, settings)
                  : planned_cell(s, file, found.kernel, gpu, settings);
+    if (c.public.state == OCCPLAN_STATE_JIT && !is_only_a_target(found.kernel))
+        occplan_judge_future_regs(s, &c, module);
     if (!found.kernel->target && !module->input->kernels->assumed_arch && c.shown & SHOWN_LAUNCH)
         occplan_take_state(
             &c, OCCPLAN_STATE_UNKNOWN,

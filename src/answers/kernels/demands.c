@@ -1,6 +1,8 @@
 /* What a kernel was compiled to demand of its launches, beyond the figures of a plan. */
 #include "answers/kernels/survey.h"
 
+#include "model/search.h"
+
 static void object(survey *s, cell *c, occplan_state state, finding_code code, const char *fix,
                    const char *format, ...) G_GNUC_PRINTF(6, 7);
 
@@ -57,4 +59,28 @@ void occplan_judge_demands(survey *s, cell *c)
                arch->name, arch->max_cluster_portable);
     else if (lacks_cluster)
         c->public.assumed |= OCCPLAN_ASSUMED_CLUSTER;
+}
+
+void occplan_judge_future_regs(survey *s, cell *c, const family *module)
+{
+    const occplan_gpu_info *gpu = occplan_gpu_describe(c->public.gpu);
+    const occplan_kernel *ptx = c->public.kernel;
+    const occplan_launch *launch = &c->outcome->launch;
+    /* The compiler keeps to the bounds that it is told of. */
+    if (!launch->threads.x || ptx->threads.x || ptx->launch_bounds > 0)
+        return;
+    uint32_t allowed = occplan_with_most_regs(gpu, launch).regs;
+    int64_t elsewhere = -1;
+    for (size_t i = 0; i < module->count; i++)
+        elsewhere = MAX(elsewhere, module->builds[i]->regs);
+    if (allowed >= gpu->arch->max_regs_per_thread)
+        return;
+    if (elsewhere >= 0 && elsewhere <= allowed)
+        c->public.assumed |= OCCPLAN_ASSUMED_REGS;
+    else
+        object(s, c, OCCPLAN_STATE_UNKNOWN, CODE_UNKNOWN_FIGURES,
+               "Add __launch_bounds__, or machine code for this GPU.",
+               "The driver would compile its PTX, perhaps to more than the %u registers that a "
+               "block of %" PRIu64 " threads allows.",
+               allowed, occplan_dim3_count(launch->threads));
 }

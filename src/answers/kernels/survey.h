@@ -107,7 +107,7 @@ static inline bool is_trouble(const occplan_cell *c)
 static inline bool is_partly_judged(const occplan_cell *c)
 {
     return c->most_smem >= 0 || c->assumed & (OCCPLAN_ASSUMED_LINKED | OCCPLAN_ASSUMED_TOOLKIT |
-                                              OCCPLAN_ASSUMED_CLUSTER);
+                                              OCCPLAN_ASSUMED_CLUSTER | OCCPLAN_ASSUMED_REGS);
 }
 
 /* Higher is worse. */
@@ -198,6 +198,9 @@ void occplan_judge_driver(survey *s, cell *c);
 
 /* Takes the state of a planned cell whose launch goes against what its kernel was compiled for. */
 void occplan_judge_demands(survey *s, cell *c);
+
+/* The same for PTX, whose registers may turn out too many for a large block. */
+void occplan_judge_future_regs(survey *s, cell *c, const family *module);
 
 /* cells.c */
 

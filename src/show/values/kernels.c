@@ -206,8 +206,8 @@ RECORD(Inspection, inspection, "What `inspect` gives.")
 
 static KIND(assumptions, uint32_t, "list[str]", "")
 {
-    static const char *const names[] = {"threads", "smem",    "target",
-                                        "linked",  "toolkit", "cluster"};
+    static const char *const names[] = {"threads", "smem",    "target", "linked",
+                                        "toolkit", "cluster", "regs"};
     for (json_list list = json_open_list(w, __builtin_popcount(v)); json_next(w, &list); v &= v - 1)
         put_text(w, names[__builtin_ctz(v)]);
 }
@@ -244,7 +244,7 @@ RECORD(Cell, cell, "One kernel on one GPU.")
           "'runs', 'cannot_launch', 'no_image', 'jit', 'stub', 'old_driver' or 'unknown'.");
     MAYBE(reason, Finding, c->reason, "Why, unless it runs.");
     VALUE(assumed, assumptions, c->assumed,
-          "Any of 'threads', 'smem', 'target', 'linked', 'toolkit' and 'cluster'.");
+          "Any of 'threads', 'smem', 'target', 'linked', 'toolkit', 'cluster' and 'regs'.");
     VALUE(passed, flag, c->passed, "Whether all that the check asks of it was shown.");
     MAYBE(driver, version, c->driver, "The oldest driver that runs it.");
     MAYBE(max_smem, bytes, c->most_smem,
