@@ -34,6 +34,14 @@ def main():
             for name, flags in (("alone", []), ("with a baseline", ["--baseline", old])):
                 seconds, memory = cost(occplan, "check", new, "--threads", "256", *flags)
                 print(f"{kernels} kernels, {name}: {seconds:.1f} s, {memory:.0f} MiB")
+        for kernels in (2_000, 20_000):
+            log = write_synthetic_log(Path(folder, "new.log"), kernels, 24)
+            config = Path(folder, "project.ini")
+            config.write_text(
+                "".join(f"[kernel *_{i}?]\nthreads = 64\n" for i in range(1, kernels // 10))
+            )
+            seconds, _ = cost(occplan, "check", log, "--config", config)
+            print(f"{kernels} kernels, with a section for every ten: {seconds:.2f} s")
 
 
 main()
