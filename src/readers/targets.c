@@ -113,7 +113,7 @@ char *occplan_target_fix(const target *targets, size_t count, uint32_t sm)
     }
     if (kin || plain)
         return g_strdup_printf("Add %s%s", own,
-                               only_newer ? " unless the source needs a later GPU's features" : "");
+                               only_newer ? " if the source needs nothing of a later GPU" : "");
     return g_strdup_printf("Targets that end in a or f allow instructions which %u.%u may lack. If "
                            "the source has a path without them, build it for sm_%u%s too.",
                            DOTTED(sm), sm, sm >= FIRST_WITH_ONE_CHIP_TARGET ? "a" : "");

@@ -6,14 +6,15 @@
 enum {
     PROBLEMS_SHOWN = 6,
     FAILURES_SHOWN = 8,
-    KERNELS_NAMED = 2
+    KERNELS_NAMED = 2,
+    FILES_NAMED = 8
 };
 
-/* The cells of one file that have one reason. */
+/* The cells that have one reason. */
 typedef struct {
     const occplan_cell *first;
     const char *real_on; /* for stubs */
-    GPtrArray *gpus;
+    GPtrArray *gpus, *files;
     const char *names[KERNELS_NAMED];
     const char *last_name;
     size_t kernels;
@@ -23,6 +24,7 @@ typedef struct {
 static void problem_free(gpointer data)
 {
     g_ptr_array_unref(((problem *)data)->gpus);
+    g_ptr_array_unref(((problem *)data)->files);
     g_free(data);
 }
 
@@ -38,26 +40,25 @@ static int by_weight(gconstpointer a, gconstpointer b)
 static GPtrArray *gather_problems(const survey *s)
 {
     GPtrArray *problems = g_ptr_array_new_with_free_func(problem_free);
-    g_autoptr(GHashTable) by_reason =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    g_autoptr(GHashTable) by_reason = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < s->cells->len; i++) {
         const occplan_cell *c = &cell_at(s->cells, i)->public;
         if (!c->reason || !is_trouble(c))
             continue;
         /* One flag mends all that lack an image for one architecture. */
         const char *real_on = c->state == OCCPLAN_STATE_STUB ? cell_at(s->cells, i)->real_on : NULL;
-        const void *parts[] = {c->file,
-                               real_on ? real_on
-                               : c->state == OCCPLAN_STATE_NO_IMAGE
-                                   ? g_intern_string(occplan_gpu_describe(c->gpu)->arch->name)
-                                   : (const void *)c->reason};
-        g_autoptr(GBytes) key = g_bytes_new(parts, sizeof parts);
+        const void *key = real_on ? real_on
+                          : c->state == OCCPLAN_STATE_NO_IMAGE
+                              ? g_intern_string(occplan_gpu_describe(c->gpu)->arch->name)
+                              : (const void *)c->reason;
         problem *p = g_hash_table_lookup(by_reason, key);
         if (!p) {
-            g_hash_table_insert(by_reason, g_steal_pointer(&key), p = g_new(problem, 1));
-            *p = (problem){.first = c, .real_on = real_on, .gpus = g_ptr_array_new()};
+            g_hash_table_insert(by_reason, (void *)key, p = g_new(problem, 1));
+            *p = (problem){c, real_on, .gpus = g_ptr_array_new(), .files = g_ptr_array_new()};
             g_ptr_array_add(problems, p);
         }
+        if (!p->files->len || p->files->pdata[p->files->len - 1] != c->file)
+            g_ptr_array_add(p->files, (void *)c->file);
         if (!g_ptr_array_find(p->gpus, c->gpu, NULL))
             g_ptr_array_add(p->gpus, (void *)c->gpu);
         if (c->name != p->last_name && p->kernels++ < KERNELS_NAMED)
@@ -81,6 +82,16 @@ static const char *phrase_reason(document *doc, const problem *p)
                     *p->real_on ? p->real_on : "no target of this file");
 }
 
+static const char *phrase_files(document *doc, const GPtrArray *files)
+{
+    const char *list = " in";
+    for (size_t i = 0; i < MIN(files->len, FILES_NAMED); i++)
+        list = doc_text(doc, "%s%s %s", list, i ? "," : "", (const char *)files->pdata[i]);
+    return files->len > FILES_NAMED
+               ? doc_text(doc, "%s and %u other files", list, files->len - FILES_NAMED)
+               : list;
+}
+
 static void report_problem(document *doc, const survey *s, const problem *p)
 {
     const char *kernels = phrase_kernel(doc, p->names[0]);
@@ -89,8 +100,8 @@ static void report_problem(document *doc, const survey *s, const problem *p)
     else if (p->kernels > KERNELS_NAMED)
         kernels = doc_text(doc, "%s and %zu other kernels", kernels, p->kernels - 1);
     size_t all_gpus = s->gpus->len;
-    doc_item(doc, phrase_state(doc, p->first->state), "%s%s%s, on %s: %s%s",
-             has_many_files(s) ? p->first->file : "", has_many_files(s) ? ": " : "", kernels,
+    doc_item(doc, phrase_state(doc, p->first->state), "%s%s, on %s: %s%s", kernels,
+             has_many_files(s) ? phrase_files(doc, p->files) : "",
              p->gpus->len == all_gpus && all_gpus > 2 ? "every GPU" : phrase_gpu_ids(doc, p->gpus),
              phrase_reason(doc, p),
              p->first->state == OCCPLAN_STATE_JIT ? " So the gates cannot be judged." : "");
@@ -161,6 +172,6 @@ void report_check(document *doc, const checked *result)
     report_failures(doc, s);
     report_changes_since_baseline(doc, s, most_rows);
     if (m.rows->len)
-        report_matrix(doc, &m, most_rows);
+        report_matrix(doc, &m, has_many_files(s) && !result->top ? most_rows / 2 : most_rows);
     doc_findings(doc, "Notes", s->findings);
 }

@@ -211,13 +211,27 @@ doc_table *table_by_gpus(document *doc, const matrix *m, const char *alignment, 
     return doc_new_table(doc, alignment, header);
 }
 
+/* A package may have one kernel in many files, and the worst stands for them. */
+static GPtrArray *worst_rows(const matrix *m, size_t most)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    for (size_t r = 0; r < m->rows->len && rows->len < most; r++) {
+        matrix_row *row = &g_array_index(m->rows, matrix_row, r);
+        if (g_hash_table_add(names, (void *)cell_at(m->s->cells, row->first)->public.name))
+            g_ptr_array_add(rows, row);
+    }
+    return rows;
+}
+
 void report_matrix(document *doc, const matrix *m, size_t most_rows)
 {
-    size_t count = MIN(m->rows->len, most_rows);
+    g_autoptr(GPtrArray) rows = worst_rows(m, most_rows);
+    size_t count = rows->len;
     bool local_memory = false;
     bool shows_room = false;
     for (size_t r = 0; r < count; r++) {
-        row_figures all = figures_of(m, &g_array_index(m->rows, matrix_row, r));
+        row_figures all = figures_of(m, rows->pdata[r]);
         shows_room |= all.has_room;
         local_memory |= all.spills > 0 || all.stack > 0;
     }
@@ -232,7 +246,7 @@ void report_matrix(document *doc, const matrix *m, size_t most_rows)
                                     : table_by_gpus(doc, m, "lr", "Kernel|Threads");
     table->spare = "Stack|Spills|Threads";
     for (size_t r = 0; r < count; r++)
-        add_row(doc, table, m, &g_array_index(m->rows, matrix_row, r), local_memory);
+        add_row(doc, table, m, rows->pdata[r], local_memory);
     g_hash_table_unref(shorten_names(doc, table, NULL, true));
     if (shows_room)
         doc_paragraph(doc,
