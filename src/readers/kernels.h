@@ -93,6 +93,11 @@ static inline kernel_build *build_of(const occplan_kernel *kernel)
     return (kernel_build *)kernel;
 }
 
+static inline bool is_hollow(const occplan_kernel *kernel)
+{
+    return build_of(kernel)->body == BODY_EMPTY || build_of(kernel)->body == BODY_TRAPS;
+}
+
 /* Its note says why. */
 static inline void occplan_kernel_fails(occplan_kernel *kernel, finding_code code)
 {
@@ -181,13 +186,19 @@ static inline occplan_kernel *kernel_at(const occplan_kernels *kernels, size_t i
     return kernels->items->pdata[index];
 }
 
-/* Whether it says that its build failed or does not run, which fails any gate. */
+/* A build that failed or does not run, which fails any gate. */
+static inline bool is_fault(const occplan_finding *finding)
+{
+    finding_code code = occplan_code_of(finding);
+    return code == CODE_BUILD_FAILED || code == CODE_NO_IMAGE || code == CODE_STUB ||
+           code == CODE_OLD_DRIVER || code == CODE_WRONG_TARGET;
+}
+
 static inline bool occplan_states_failure(const occplan_kernels *kernels)
 {
-    static const finding_code codes[] = {CODE_BUILD_FAILED, CODE_NO_IMAGE, CODE_STUB,
-                                         CODE_OLD_DRIVER, CODE_WRONG_TARGET};
-    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
-        if (occplan_findings_find(kernels->findings, codes[i]))
+    const occplan_finding *finding = NULL;
+    for (size_t i = 0; (finding = occplan_findings_at(kernels->findings, i)); i++)
+        if (is_fault(finding))
             return true;
     return false;
 }

@@ -218,3 +218,13 @@ def test_each_kernel_gets_the_last_section_that_matches(occplan):
         name: max(32 * (i + 1) for i, p in enumerate(patterns) if fnmatch.fnmatchcase(name, p))
         for name in names
     }
+
+
+def test_a_body_that_the_baseline_had(occplan):
+    real, empty = (compiled(BODIES, "-cubin", f"-arch={sm}")[0] for sm in ("sm_89", "sm_86"))
+    words = "--gpu rtx-4090 --kernel newer"
+    assert check(occplan, words, empty)["passed"]
+    assert (
+        "now does nothing" in check(occplan, words, empty, "--baseline", real)["gate_failures"][0]
+    )
+    assert check(occplan, words, real, "--baseline", empty)["passed"]

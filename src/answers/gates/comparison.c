@@ -157,9 +157,7 @@ static occplan_launch launch_to_judge(const occplan_launch *now, const occplan_l
 /* A body that was compiled out took nothing, so any real one takes more. */
 static bool has_gained_a_body(const occplan_kernel *before, const occplan_kernel *after)
 {
-    kernel_body body = build_of(before)->body;
-    return (body == BODY_EMPTY || body == BODY_TRAPS) && after &&
-           build_of(after)->body == BODY_WORKS;
+    return after && is_hollow(before) && build_of(after)->body == BODY_WORKS;
 }
 
 /* `alike` is the cell at the block size of `then`. */
@@ -209,10 +207,14 @@ occplan_status occplan_compare_builds(survey *s, cell *now, earlier before, occp
         sized.threads = launch.threads;
         occplan_plan_cell(s, &alike, &sized);
     }
-    if (now->public.state == OCCPLAN_STATE_RUNS &&
-        !has_gained_a_body(before.kernel, now->public.kernel))
+    const occplan_kernel *kernel = now->public.kernel;
+    bool runs = now->public.state == OCCPLAN_STATE_RUNS && now->public.residency;
+    if (runs && kernel && has_gained_a_body(kernel, before.kernel))
+        occplan_cell_fails(s, now, "had a body in the baseline, and now does nothing.");
+    else if (runs && !has_gained_a_body(before.kernel, kernel))
         judge(s, now, &then.public, &alike.public, &judged, spills);
     alike.public.failed = now->public.failed;
+    alike.public.passed = now->public.passed;
     alike.public.assumed = now->public.assumed;
     if (differ(&then.public, &alike.public) || is_renamed(&then.public, &alike.public))
         list_difference(s, &then, arena_copy(s->arena, &alike, sizeof alike));

@@ -16,8 +16,8 @@ static void take_refusal(survey *s, const char *path, const occplan_kernel *kern
     g_autoptr(occplan_findings) causes = occplan_refusal_causes(NULL, kernel);
     const occplan_failure *failure = build_of(kernel)->recorded->refusal;
     if (!occplan_findings_at(causes, 0))
-        occplan_findings_add(causes, CODE_UNEXPLAINED, OCCPLAN_CERTAIN, "The error was %" PRId64 ".",
-                             failure->error);
+        occplan_findings_add(causes, CODE_UNEXPLAINED, OCCPLAN_CERTAIN,
+                             "The error was %" PRId64 ".", failure->error);
     fail_with(s, path,
               occplan_survey_text(s, "CUDA refused %s for %.200s. ", failure->call,
                                   occplan_survey_name(s, kernel->symbol)),
@@ -28,12 +28,9 @@ bool occplan_take_faults(survey *s, const char *path, const occplan_kernels *ker
 {
     size_t earlier = s->failures->len;
     const occplan_finding *finding = NULL;
-    for (size_t i = 0; (finding = occplan_findings_at(kernels->findings, i)); i++) {
-        finding_code code = occplan_code_of(finding);
-        if (code == CODE_BUILD_FAILED || code == CODE_NO_IMAGE || code == CODE_STUB ||
-            code == CODE_OLD_DRIVER || code == CODE_WRONG_TARGET)
+    for (size_t i = 0; (finding = occplan_findings_at(kernels->findings, i)); i++)
+        if (is_fault(finding))
             fail_with(s, path, "", finding);
-    }
     for (size_t i = 0; kernels->refused && i < kernels->refused->len; i++)
         if (occplan_survey_chooses(s, kernels->refused->pdata[i]))
             take_refusal(s, path, kernels->refused->pdata[i]);

@@ -3,11 +3,6 @@
 
 #include "readers/targets.h"
 
-static bool is_hollow(const occplan_kernel *build)
-{
-    return build_of(build)->body == BODY_EMPTY || build_of(build)->body == BODY_TRAPS;
-}
-
 static GArray *real_targets(const family *f)
 {
     GArray *targets = g_array_new(FALSE, FALSE, sizeof(target));
