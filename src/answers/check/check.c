@@ -123,6 +123,8 @@ static occplan_status add_input(checking *c, const char *path, occplan_error *er
 static occplan_status add_targets(checking *c, const char *list, occplan_error *error)
 {
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(target));
+    if (c->s->baseline)
+        return BAD_INPUT(error, "--targets: a list has no figures to compare with a baseline");
     TRY_AT(occplan_parse_targets(list, targets, error), error, "--targets");
     survey_input *input = occplan_survey_add_input(c->s, "--targets", NULL);
     occplan_add_targets(input->kernels, targets);

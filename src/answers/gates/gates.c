@@ -2,6 +2,7 @@
 #include "answers/gates/baseline.h"
 
 #include "readers/kernel_names.h"
+#include "readers/targets.h"
 #include "support/names.h"
 
 void occplan_cell_fails(survey *s, cell *c, const char *format, ...)
@@ -103,7 +104,9 @@ static void note_assumption(survey *s, occplan_assumption assumption, finding_co
     for (size_t i = 0; i < s->cells->len; i++) {
         const occplan_cell *c = &cell_at(s->cells, i)->public;
         if (c->assumed & assumption && g_hash_table_add(names, (void *)c->name) && !first)
-            first = c->kernel ? c->name : "the launch";
+            first = !c->kernel                    ? "the launch"
+                    : is_only_a_target(c->kernel) ? "the list of targets"
+                                                  : c->name;
     }
     size_t others = g_hash_table_size(names) - 1;
     if (!first)

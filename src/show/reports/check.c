@@ -71,6 +71,32 @@ static GPtrArray *gather_problems(const survey *s)
     return problems;
 }
 
+static bool has_only_targets(const survey *s)
+{
+    return s->inputs->len == 1 && s->cells->len &&
+           is_only_a_target(cell_at(s->cells, 0)->public.kernel);
+}
+
+static void report_targets(document *doc, const survey *s)
+{
+    doc_heading(doc, "What each GPU loads");
+    doc_table *table = doc_new_table(doc, "llll", "GPU|CC|State|Code");
+    for (size_t i = 0; i < s->cells->len; i++) {
+        const cell *c = cell_at(s->cells, i);
+        const occplan_gpu_info *gpu = occplan_gpu_describe(c->public.gpu);
+        const char *name = c->public.kernel->target + strlen("sm_");
+        table_cell(table, "%s", gpu->id);
+        table_cell(table, "%s", gpu->arch->name);
+        table_cell(table, "%s", phrase_state(doc, c->public.state));
+        if (c->shown & SHOWN_IMAGE)
+            table_cell(table, "%s_%s",
+                       g_str_equal(c->public.kernel->format, "target") ? "sm" : "compute", name);
+        else
+            table_cell(table, "-");
+        table_tone(table, c->public.passed ? TONE_PLAIN : TONE_BAD);
+    }
+}
+
 static const char *phrase_reason(document *doc, const problem *p)
 {
     if (!p->mixed)
@@ -94,7 +120,7 @@ static const char *phrase_files(document *doc, const GPtrArray *files)
 
 static void report_problem(document *doc, const survey *s, const problem *p)
 {
-    const char *kernels = phrase_kernel(doc, p->names[0]);
+    const char *kernels = has_only_targets(s) ? "The list" : phrase_kernel(doc, p->names[0]);
     if (p->kernels == KERNELS_NAMED)
         kernels = doc_text(doc, "%s and %s", kernels, phrase_kernel(doc, p->names[1]));
     else if (p->kernels > KERNELS_NAMED)
@@ -129,21 +155,20 @@ static void state_verdict(document *doc, const survey *s, const matrix *m)
     size_t kernels = m->rows->len;
     const char *gpus = s->gpus->len == 1 ? occplan_gpu_describe(s->gpus->pdata[0])->id
                                          : doc_text(doc, "%u GPUs", s->gpus->len);
-    const survey_input *only = s->inputs->len == 1 ? s->inputs->pdata[0] : NULL;
-    const occplan_kernel *first = only ? any_build_at(only->kernels, 0) : NULL;
-    const char *subject = first && is_only_a_target(first)
-                              ? "the list of targets"
-                              : doc_text(doc, "%zu kernel%s", kernels, occplan_plural(kernels));
     g_autoptr(GString) line = g_string_new(kernels ? NULL : "its input tells of a failure");
-    if (kernels)
-        g_string_printf(line, "%s on %s", subject, gpus);
-    if (m->troubled)
+    if (has_only_targets(s))
+        g_string_printf(line, "the list of targets on %s", gpus);
+    else if (kernels)
+        g_string_printf(line, "%zu kernel%s on %s", kernels, occplan_plural(kernels), gpus);
+    if (m->troubled && !has_only_targets(s))
         g_string_append_printf(line, ", %zu with a problem", m->troubled);
-    if (s->public.passed && m->jitted)
+    if (s->public.passed && m->jitted && !has_only_targets(s))
         g_string_append_printf(line, ", %zu compiled from PTX on at least one GPU", m->jitted);
     if (m->accepted)
         g_string_append_printf(line, ", %zu accepted as a stub on at least one GPU", m->accepted);
-    if (s->partly_judged)
+    if (s->partly_judged && has_only_targets(s))
+        g_string_append(line, ", not judged in full");
+    else if (s->partly_judged)
         g_string_append_printf(line, ", %zu not judged in full", s->partly_judged);
     doc_headline(doc, s->public.passed ? TONE_GOOD : TONE_BAD, "The check %s: %s",
                  s->public.passed ? "passes" : "fails", line->str);
@@ -171,7 +196,9 @@ void report_check(document *doc, const checked *result)
                  problems->len - most_problems);
     report_failures(doc, s);
     report_changes_since_baseline(doc, s, most_rows);
-    if (m.rows->len)
+    if (has_only_targets(s))
+        report_targets(doc, s);
+    else if (m.rows->len)
         report_matrix(doc, &m, has_many_files(s) && !result->top ? most_rows / 2 : most_rows);
     doc_findings(doc, "Notes", s->findings);
 }
