@@ -51,7 +51,8 @@ static occplan_status add_launch_figure(void *q, const char *key, const char *va
 static occplan_status add_check_setting(void *q, const char *key, const char *value,
                                         occplan_error *error)
 {
-    if (g_str_equal(key, "input")) /* a key of the C call's, but no keyword */
+    /* The C call has more keys, which no flag would carry. */
+    if (!g_strv_contains(NAMES("gpu", "arch", "driver", "targets", "file", "skip_file"), key))
         return add_setting(q, key, value, error);
     g_autoptr(occplan_check) check = occplan_check_new(((question *)q)->source.catalog);
     TRY(occplan_check_set(check, key, value, error));

@@ -102,11 +102,11 @@ occplan_status occplan_gpu_read_text(const occplan_catalog *catalog, const char 
                                      occplan_error *error)
 {
     bool is_json = occplan_starts_as_json(data, length) || g_str_has_suffix(origin, ".json");
-    g_autofree char *text = NULL;
-    if (is_json || occplan_clean_log((bytes){(const uint8_t *)data, length}, NULL, &text, NULL))
+    g_auto(clean_log) log = {0};
+    if (is_json || occplan_clean_log((bytes){(const uint8_t *)data, length}, NULL, &log, NULL))
         return occplan_gpu_parse(catalog, data, length, origin, gpu, error);
-    TRY_AT(read_description(catalog, text, gpu, error), error, "%s", origin);
-    occplan_gpu_set_driver(*gpu, occplan_driver_in_text(text));
+    TRY_AT(read_description(catalog, log.text, gpu, error), error, "%s", origin);
+    occplan_gpu_set_driver(*gpu, occplan_driver_in_text(log.text));
     return OCCPLAN_OK;
 }
 

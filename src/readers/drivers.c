@@ -117,6 +117,8 @@ driver_need occplan_driver_needed(const occplan_kernel *build)
     driver_need need = {0, NEED_UNKNOWN};
     if (image.ptx_version)
         need = (driver_need){occplan_cuda_of_ptx(image.ptx_version), NEED_PTX};
+    else if (g_str_equal(build->format, "tile"))
+        need = (driver_need){image.toolkit, NEED_TILE_IR};
     else if (image.toolkit >= FIRST_WITH_MINOR_COMPATIBILITY)
         need = (driver_need){image.toolkit / 10 * 10U, NEED_TOOLKIT};
     else if (image.toolkit)

@@ -31,6 +31,7 @@ typedef enum {
     NEED_UNKNOWN, /* the input does not say what built it */
     NEED_TOOLKIT,
     NEED_PTX,
+    NEED_TILE_IR,
     NEED_COMPRESSION,
     NEED_GPU
 } driver_cause;

@@ -184,3 +184,9 @@ def test_each_suggested_flag_compiles_and_mends_it(occplan, built_for, gpu, sugg
     for flag in flags:
         mended, _ = compiled(ROLES, "-fatbin", "-gencode", flag)
         assert states(occplan, f"--gpu {gpu}", mended) == ["runs"]
+
+
+def test_tile_ir_needs_the_driver_of_its_version(occplan):
+    path = DATA / "binaries/cuda_13.5_tile.fatbin"
+    assert set(states(occplan, "--gpu rtx-5090 --driver 13.0", path)) == {"old_driver"}
+    assert set(states(occplan, "--gpu rtx-5090 --driver 13.5", path)) == {"jit"}

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import zipfile
 
 from support import BINARY, DATA, ROOT, output_of
 
@@ -31,6 +32,8 @@ def lay_out_files(folder):
         shutil.copy(DATA / source, folder / name)
     shutil.copy(DATA / "traces/green_context.json", folder / "trace.json")
     shutil.copy(DATA / "binaries/cuda_12.0.fatbin", folder / "app")
+    with zipfile.ZipFile(folder / "kernels.whl", "w") as wheel:
+        wheel.write(folder / "app", "kernels/libkernels_cuda128.so")
 
 
 def command_lines():

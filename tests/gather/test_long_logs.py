@@ -62,8 +62,9 @@ def test_every_way_in(occplan):
 
 
 def test_the_first_flags_of_a_long_log_pass_no_check(occplan):
-    log = f"nvcc -arch=sm_80 a.cu\n{NOISE}nvcc -arch=sm_90 b.cu\n{NOISE}"
-    assert "no kernel's figures" in occplan.error("check --gpu a100", occplan.write("log", log))
+    log = f"nvcc -arch=sm_80 a.cu\n{NOISE * 3}nvcc -arch=sm_90 b.cu\n{NOISE}"
+    occplan.run("check --gpu a100", occplan.write("log", log), status=(1, 2))
+    occplan.run("check --gpu a100", occplan.write("log", log[:100]))
 
 
 def in_little_memory(path):

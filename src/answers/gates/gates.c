@@ -131,7 +131,7 @@ static void note_assumptions(survey *s)
         "kernel.");
     note_assumption(
         s, OCCPLAN_ASSUMED_SMEM, CODE_SMEM_ASSUMED,
-        "the source file uses dynamic shared memory, whose size is unknown. None is assumed.",
+        "there may be dynamic shared memory, whose size is unknown. None is assumed.",
         "Give --smem. With occplan check, a project file or --launches can give it for each "
         "kernel.");
     note_assumption(s, OCCPLAN_ASSUMED_TARGET, CODE_TARGET_ASSUMED,

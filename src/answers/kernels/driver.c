@@ -10,6 +10,8 @@ static char *what_needs_it(const cell *c, driver_need need)
     switch (need.cause) {
     case NEED_PTX:
         return g_strdup_printf("Its PTX is version %u.%u, which", DOTTED(image.ptx_version));
+    case NEED_TILE_IR:
+        return g_strdup_printf("Its Tile IR is version %u.%u, which", DOTTED(image.toolkit));
     case NEED_COMPRESSION:
         return g_strdup_printf("Its fatbin is %s, which",
                                image.concatenated ? "concatenated" : "compressed with zstd");

@@ -49,3 +49,26 @@ GArray *occplan_survey_families(survey *s, const survey_input *input)
     }
     return ((survey_input *)input)->families = g_array_ref(families);
 }
+
+/* Machine code does not show whether a kernel with static shared memory has dynamic too. */
+static void settle_dynamic_smem(const family *f)
+{
+    bool settled = false;
+    dynamic_smem_use use = DYNAMIC_SMEM_UNSEEN;
+    for (size_t i = 0; i < f->count; i++)
+        if (g_str_equal(f->builds[i]->format, "ptx") && build_of(f->builds[i])->body == BODY_WORKS) {
+            settled = true;
+            use = MAX(use, build_of(f->builds[i])->dynamic_smem);
+        }
+    for (size_t i = 0; settled && i < f->count; i++)
+        if (build_of(f->builds[i])->dynamic_smem == DYNAMIC_SMEM_IN_FILE)
+            build_of(f->builds[i])->dynamic_smem = use;
+}
+
+void occplan_learn_from_ptx(survey *s, const survey_input *input)
+{
+    const GPtrArray *ptx = input->kernels->ptx;
+    g_autoptr(GArray) families = ptx && ptx->len ? occplan_survey_families(s, input) : NULL;
+    for (size_t i = 0; families && i < families->len; i++)
+        settle_dynamic_smem(&g_array_index(families, family, i));
+}

@@ -42,6 +42,7 @@ occplan_status occplan_survey_read(survey *s, const char *path, const occplan_gp
     *input = read;
     TRY(occplan_read_path(read->kernels, path, error));
     stand_in_for_unread_code(read->kernels);
+    occplan_learn_from_ptx(s, read);
     occplan_find_stubs(s, read);
     read->faulty = s->gated && occplan_take_faults(s, read->path, read->kernels);
     return OCCPLAN_OK;

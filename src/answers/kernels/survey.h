@@ -177,6 +177,7 @@ typedef struct {
 
 /* Those of an input in the order of their first build. They live as long as the survey. */
 GArray *occplan_survey_families(survey *s, const survey_input *input);
+void occplan_learn_from_ptx(survey *s, const survey_input *input);
 
 /* stubs.c */
 

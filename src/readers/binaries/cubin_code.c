@@ -1,7 +1,8 @@
 #include "readers/binaries/cubin.h"
 
 enum {
-    SHARED_SYMBOL = 0x40 /* in st_other */
+    SHARED_SYMBOL = 0x40, /* in st_other */
+    DYNAMIC_ALIGNMENT = 16
 };
 
 static int by_place(const void *first, const void *second)
@@ -79,15 +80,18 @@ static bool only_kernels_spill(const cubin *c, const program *p)
     return c->file.header.e_type == ET_EXEC;
 }
 
-/* When a file declares dynamic shared memory, each of its kernels has a section, if an empty one.
- */
+/* When a file declares dynamic shared memory, each of its kernels has a section, if an empty one,
+ * that is aligned for it. */
 static dynamic_smem_use dynamic_smem_of(const cubin *c, const cubin_symbol *symbol, uint32_t traits)
 {
     const uint32_t unclear = TRAIT_GENERIC | TRAIT_POINTER_CALL | TRAIT_FOREIGN;
     if (traits & TRAIT_DYNAMIC)
         return DYNAMIC_SMEM_CERTAIN;
-    if (!symbol->has_smem_section || symbol->kernel->static_smem)
+    if (!symbol->has_smem_section)
         return DYNAMIC_SMEM_UNSEEN;
+    if (symbol->kernel->static_smem)
+        return symbol->smem_alignment >= DYNAMIC_ALIGNMENT ? DYNAMIC_SMEM_IN_FILE
+                                                           : DYNAMIC_SMEM_UNSEEN;
     if (traits & TRAIT_SHARED && !symbol->uses_reserve)
         return DYNAMIC_SMEM_CERTAIN;
     return traits & (unclear | TRAIT_SHARED) || c->sm < FIRST_DECODED_SM ? DYNAMIC_SMEM_IN_FILE

@@ -128,7 +128,7 @@ static occplan_status join_channels(cleaner *c, char **text, occplan_error *erro
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_clean_pieces(log_source source, sifter *sift, char **text,
+occplan_status occplan_clean_pieces(log_source source, sifter *sift, clean_log *log,
                                     occplan_error *error)
 {
     g_auto(cleaner) c = {.sift = sift};
@@ -146,7 +146,8 @@ occplan_status occplan_clean_pieces(log_source source, sifter *sift, char **text
         TRY(take_lines(&c, waiting->str, length, error));
         g_string_erase(waiting, 0, (gssize)length);
     }
-    return join_channels(&c, text, error);
+    log->is_long = c.taken > LOG_PIECE;
+    return join_channels(&c, &log->text, error);
 }
 
 static occplan_status read_memory(void *from, void *buffer, size_t size, size_t *got,
@@ -159,7 +160,7 @@ static occplan_status read_memory(void *from, void *buffer, size_t size, size_t 
     return OCCPLAN_OK;
 }
 
-occplan_status occplan_clean_log(bytes input, sifter *sift, char **text, occplan_error *error)
+occplan_status occplan_clean_log(bytes input, sifter *sift, clean_log *log, occplan_error *error)
 {
     g_autofree char *decoded = NULL;
     if (occplan_marked_encoding((const char *)input.data, input.length)) {
@@ -167,5 +168,5 @@ occplan_status occplan_clean_log(bytes input, sifter *sift, char **text, occplan
             return BAD_INPUT(error, "broken UTF-16");
         input = (bytes){(const uint8_t *)decoded, strlen(decoded)};
     }
-    return occplan_clean_pieces((log_source){read_memory, &input}, sift, text, error);
+    return occplan_clean_pieces((log_source){read_memory, &input}, sift, log, error);
 }

@@ -8,8 +8,7 @@
 
 enum {
     OLDEST_IN_CUDA_13 = 75,
-    OLDEST_IN_CUDA_12 = 50,
-    LONGEST_PASTE = 1 << 18 /* a longer log may have other lists in lines that were not kept */
+    OLDEST_IN_CUDA_12 = 50
 };
 
 static const target *targets_of(const target_list *list)
@@ -194,7 +193,7 @@ static bool judge(paste *p, bool failed)
     if (!p->lists->len)
         return false;
     const target_list *first = &g_array_index(p->lists, target_list, 0);
-    if (first->extent == LIST_WHOLE && p->lists->len == 1 && strlen(p->text) < LONGEST_PASTE)
+    if (first->extent == LIST_WHOLE && p->lists->len == 1)
         p->kernels->listed_targets = g_array_ref(first->targets);
     if (!p->sm) {
         report_without_gpu(p, first, failed);

@@ -54,11 +54,20 @@ static occplan_status read_text(occplan_kernels *kernels, const char *text, occp
     return status == OCCPLAN_OK ? occplan_refuse_emptiness(kernels, text, error) : status;
 }
 
+static occplan_status read_clean(occplan_kernels *kernels, clean_log log, occplan_error *error)
+{
+    TRY(read_text(kernels, log.text, error));
+    /* There may be other lists in the lines that were dropped. */
+    if (log.is_long)
+        g_clear_pointer(&kernels->listed_targets, g_array_unref);
+    return OCCPLAN_OK;
+}
+
 occplan_status occplan_read_log(occplan_kernels *kernels, log_source source, occplan_error *error)
 {
-    g_autofree char *text = NULL;
-    TRY(occplan_clean_pieces(source, occplan_sift, &text, error));
-    return read_text(kernels, text, error);
+    g_auto(clean_log) log = {0};
+    TRY(occplan_clean_pieces(source, occplan_sift, &log, error));
+    return read_clean(kernels, log, error);
 }
 
 static occplan_status read_piece(void *file, void *buffer, size_t size, size_t *got,
@@ -77,9 +86,9 @@ occplan_status occplan_read_log_file(occplan_kernels *kernels, open_file *file,
 
 static occplan_status read_log(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
-    g_autofree char *text = NULL;
-    TRY(occplan_clean_log(input, occplan_sift, &text, error));
-    return read_text(kernels, text, error);
+    g_auto(clean_log) log = {0};
+    TRY(occplan_clean_log(input, occplan_sift, &log, error));
+    return read_clean(kernels, log, error);
 }
 
 const kernel_format occplan_log_format = {

@@ -20,10 +20,21 @@ occplan_status occplan_read_log(occplan_kernels *kernels, log_source source, occ
 occplan_status occplan_read_log_file(occplan_kernels *kernels, open_file *file,
                                      occplan_error *error);
 
-/* UTF-8 with plain quotes and line feeds, without colour codes or the prefixes of logs. Free it
- * with g_free. `sift` may be NULL, which keeps the readers out of a library that needs none. */
-occplan_status occplan_clean_log(bytes input, sifter *sift, char **text, occplan_error *error);
-occplan_status occplan_clean_pieces(log_source source, sifter *sift, char **text,
+/* UTF-8 with plain quotes and line feeds, without colour codes or the prefixes of logs. */
+typedef struct {
+    char *text;
+    bool is_long; /* so lines may have been dropped */
+} clean_log;
+
+static inline void clean_log_clear(clean_log *log)
+{
+    g_free(log->text);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(clean_log, clean_log_clear)
+
+/* `sift` may be NULL, which keeps the readers out of a library that needs none. */
+occplan_status occplan_clean_log(bytes input, sifter *sift, clean_log *log, occplan_error *error);
+occplan_status occplan_clean_pieces(log_source source, sifter *sift, clean_log *log,
                                     occplan_error *error);
 
 /* For the sieve: whatever these readers take has one of their phrases in or near its line. */

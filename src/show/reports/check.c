@@ -163,7 +163,7 @@ static void state_verdict(document *doc, const survey *s, const matrix *m)
     if (m->troubled && !has_only_targets(s))
         g_string_append_printf(line, ", %zu with a problem", m->troubled);
     if (s->public.passed && m->jitted && !has_only_targets(s))
-        g_string_append_printf(line, ", %zu compiled from PTX on at least one GPU", m->jitted);
+        g_string_append_printf(line, ", %zu compiled by the driver on at least one GPU", m->jitted);
     if (m->accepted)
         g_string_append_printf(line, ", %zu accepted as a stub on at least one GPU", m->accepted);
     if (s->partly_judged && has_only_targets(s))

@@ -13,6 +13,11 @@ static int badness(const occplan_checked_file *f)
     return 100 * !f->passed + 2 * occplan_state_severity(f->state) + !!f->cell_count;
 }
 
+static bool lacks_some(const occplan_checked_file *f)
+{
+    return f->state == OCCPLAN_STATE_NO_IMAGE && f->failing_count < f->cell_count;
+}
+
 static const char *phrase_file(document *doc, const occplan_checked_file *f)
 {
     const char *driver = f->driver ? doc_text(doc, " %u.%u", DOTTED(f->driver)) : "";
@@ -29,7 +34,7 @@ static const char *phrase_file(document *doc, const occplan_checked_file *f)
     case OCCPLAN_STATE_JIT:
         return "fails";
     default:
-        return phrase_state(doc, f->state);
+        return doc_text(doc, "%s%s", phrase_state(doc, f->state), lacks_some(f) ? "*" : "");
     }
 }
 
@@ -97,6 +102,11 @@ void report_files(document *doc, const matrix *m, size_t most_rows)
     for (int passing = 0; passing < 2; passing++)
         for (size_t row = 0; row < rows && shown < most_rows; row++)
             shown += add_row(doc, table, m, row, passing);
+    bool starred = false;
+    for (size_t i = 0; i < s->files->len; i++)
+        starred |= lacks_some(occplan_survey_file(&s->public, i));
+    if (starred)
+        doc_paragraph(doc, "A file marked * has code for the GPU, but not for all of its kernels.");
     if (shown < rows)
         doc_paragraph(doc, "%zu more files are shown with --top N, or --json.", rows - shown);
 }
