@@ -16,8 +16,8 @@ class CheckSettings(Launch, total=False):
     stubs: str | None
     driver: str | float | None
     targets: str | None
-    file: str | list[str] | None
-    skip_file: str | list[str] | None
+    file: str | None
+    skip_file: str | None
 
 
 def check(

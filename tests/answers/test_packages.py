@@ -71,7 +71,7 @@ def test_from_python(wheel, monkeypatch):
     report = occplan.check(wheel, gpus=["t4"])
     assert not report and [f.path for f in report.files if not f.passed] == ["ops/lib_new.so"]
     assert occplan.check(wheel, gpus=["t4"], skip_file="*new*")
-    assert occplan.check(wheel, gpus=["t4"], file=["*old*", "*all*"])
+    assert occplan.check(wheel, gpus=["t4"], file="*old*, *all*")
     for keyword in ("files", "skip_files", "inputs", "archs"):
         with pytest.raises(ValueError, match="unknown key"):
             occplan.check(wheel, **{keyword: "9.0"})

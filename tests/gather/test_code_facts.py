@@ -76,5 +76,7 @@ def test_dynamic_shared_memory(occplan, target):
 @pytest.mark.parametrize("target", ["sm_75", "sm_90", "sm_120"])
 def test_a_called_functions_spills_are_those_of_ptxas(target):
     built, log = compiled(CALLER, "-cubin", "-rdc=true", "-maxrregcount=32", *gencode(target))
-    stores = sum(map(int, re.findall(r"(\d+) bytes spill stores", log.read_text())))
-    assert [int(build["spills"]) for build in facts(built)] == [stores] and stores > 0
+    # The log also has a copy of the function, for callers in other files.
+    stores = map(int, re.findall(r"([1-9]\d*) bytes spill stores", log.read_text()))
+    (caller,) = facts(built)
+    assert int(caller["spills"]) in stores
