@@ -69,7 +69,7 @@ METHOD(plan)
                           to_origin, &q->origin, &smem_assumed))
         return NULL;
     const planned *p = NULL;
-    launch.spill_bytes = origin_spills(&q->origin);
+    take_spills(&q->origin, &launch);
     CHECK(q->error, plan_launch(q, gpu, &launch, target_blocks, &p));
     if (smem_assumed)
         note_assumed_smem(p);

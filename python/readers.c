@@ -97,6 +97,11 @@ static METHOD(check)
     return ask(add_check_setting, ask_check, &check_view, args);
 }
 
+static METHOD(tune)
+{
+    return ask(add_launch_figure, ask_tune, &tuning_view, args);
+}
+
 static METHOD(explain)
 {
     return ask(add_launch_figure, ask_explain, &planned_view, args);
@@ -124,7 +129,7 @@ static METHOD(cubin)
 PyMODINIT_FUNC PyInit__readers(void)
 {
     static PyMethodDef methods[] = {
-        ENTRY(inspect), ENTRY(check), ENTRY(explain), ENTRY(cubin), {NULL, NULL, 0, NULL}};
+        ENTRY(inspect), ENTRY(check), ENTRY(tune), ENTRY(explain), ENTRY(cubin), {NULL, NULL, 0, NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._readers",
                                      .m_size = -1, .m_methods = methods};
     PyObject *core = PyImport_ImportModule("occplan._core");

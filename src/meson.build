@@ -50,8 +50,10 @@ core_archive = static_library(
     'launch/flags.c',
     'launch/launch.c',
     'launch/writing.c',
+    'advice/block_rate.c',
     'advice/corun.c',
     'advice/failure.c',
+    'advice/evidence.c',
     'advice/finding.c',
     'advice/findings.c',
     'advice/gains.c',
@@ -59,6 +61,7 @@ core_archive = static_library(
     'advice/questions.c',
     'advice/refusals.c',
     'advice/remarks.c',
+    'advice/tries.c',
     'matmul/caveat.c',
     'matmul/instruction.c',
     'matmul/kernel.c',
@@ -109,6 +112,7 @@ if have_cuda
   device_sources = [
     embedded_kernels,
     files(
+      'device/block_rate.c',
       'device/groups.c',
       'device/launcher.c',
       'device/pipes.c',
@@ -226,6 +230,13 @@ readers_archive = static_library(
 )
 
 if not libraries_only
+  code_archive = static_library(
+    'occplan-code',
+    files('code/loops.c', 'code/ptx_edit.c', 'code/ptxas.c', 'code/spill_sites.c'),
+    dependencies: [base_headers, dependency('libdw', version: '>=0.186').partial_dependency(compile_args: true, includes: true)],
+    build_by_default: false,
+    kwargs: archive,
+  )
   subdir('recorder')
   subdir('show')
 endif

@@ -33,7 +33,7 @@ if have_cuda
     objects: occplan.extract_all_objects(recursive: false),
     include_directories: headers,
     link_with: [recorder_archive, all_archives],
-    dependencies: [base, reader_libraries, demangler, cuda_headers],
+    dependencies: [base, reader_libraries, dependency('libdw'), demangler, cuda_headers],
   )
 endif
 

@@ -14,7 +14,7 @@ if get_option('self_contained')
   endforeach
 endif
 
-all_archives = [show_archive, answers_archive, device_archive, readers_archive, core_archive]
+all_archives = [show_archive, answers_archive, code_archive, device_archive, readers_archive, core_archive]
 
 occplan = executable(
   'occplan',
@@ -37,6 +37,7 @@ occplan = executable(
     device_libraries,
     unpackers,
     dependency('jansson', static: get_option('self_contained')),
+    dependency('libdw', static: get_option('self_contained')),
     dependency('libelf', static: get_option('self_contained')),
     dependency('sqlite3', static: get_option('self_contained')),
     dependency('zlib', static: get_option('self_contained')),

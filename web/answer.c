@@ -42,10 +42,26 @@ static void put_sliders(const occplan_arch *arch, const occplan_launch *launch)
     PUT("smem_most", "%u", arch->smem_per_block_optin);
 }
 
-/* Each as the keys of an address. A key without a value is to be left out. */
+/* Each as the keys of an address. How many registers a compiler would take is not known here. */
+static void put_tries(const occplan_plan *plan)
+{
+    const char *smem = plan->launch->smem >= plan->launch->static_smem ? "smem" : "static-smem";
+    for (size_t i = 0; i < plan->try_count; i++) {
+        const occplan_try *t = plan->tries[i];
+        const char *names[] = {"threads", "grid", "regs", smem, "carveout"};
+        const int64_t values[] = {t->threads, t->blocks, t->regs, t->smem, t->carveout};
+        GString *keys = g_string_new(t->regs >= 0 ? "spills" : "");
+        for (size_t k = 0; k < G_N_ELEMENTS(names); k++)
+            if (values[k] >= 0)
+                g_string_append_printf(keys, "&%s=%" PRId64, names[k], values[k]);
+        put("try", keys->str);
+    }
+}
+
+/* The same. A key without a value is to be left out. */
 static void put_gains(const occplan_plan *plan)
 {
-    for (size_t i = 0; i < plan->gain_count; i++) {
+    for (size_t i = 0; shows_gains(plan) && i < plan->gain_count; i++) {
         GString *keys = g_string_new(NULL);
         if (plan->threads_chosen) /* or another size would be chosen after the change */
             g_string_printf(keys, "threads=%u", plan->launch->threads.x);
@@ -85,17 +101,21 @@ static void put_plan(const question *asked)
     const occplan_plan *plan = plan_on(asked->gpu, asked);
     bool runs = plan->residency->launchable;
     put("picked", asked->choice.arch ? info->arch->name : picking_name(info));
-    put("tone", runs ? "good" : "bad");
+    put("arch", info->arch->name);
+    uint32_t idle = idle_sms_of(asked->gpu, plan);
+    put("tone", !runs ? "bad" : idle ? "wary" : "good");
     if (runs)
-        PUT("occupancy", "%.0f%%", 100 * plan->residency->occupancy);
+        PUT("percent", "%.0f%%", 100 * (idle ? (double)idle / info->sms : plan->residency->occupancy));
+    put("measure", idle ? "of SMs idle" : "occupancy");
     for (size_t i = 0; i < info->mig_profile_count; i++)
         put("mig", info->mig_profiles[i].name);
     put_sliders(info->arch, plan->launch);
+    put_tries(plan);
     put_gains(plan);
     put_warp_slots(info->arch, plan->residency);
 
     document *doc = doc_new(FORMAT_HTML);
-    report_answer(doc, asked->gpu, plan);
+    report_answer(doc, asked->gpu, plan, "");
     put_headline(doc->parts->pdata[0]);
     doc = put_section("summary", doc);
     add_limits_of_trust(doc, asked);
@@ -107,7 +127,9 @@ static void put_plan(const question *asked)
     figure_occupancy(
         doc, &(planned){asked->gpu, plan, .curves = occupancy_curves(asked->gpu, plan->launch)});
     doc = put_section("curves", doc);
-    report_changes(doc, plan);
+    report_tries(doc, plan);
+    doc = put_section("tries", doc);
+    report_arithmetic(doc, plan);
     doc = put_section("changes", doc);
     if (asked->target_blocks) {
         block_target target =
@@ -153,6 +175,10 @@ static void put_command(const cargo *load, const question *asked)
     for (char **word = g_strsplit(phrase_launch(doc_new(FORMAT_TEXT), &asked->launch), " ", -1);
          *word; word++)
         put("word", *word);
+    if (asked->launch.spill_bytes) {
+        put("word", "--spills");
+        PUT("word", "%" PRIu64, asked->launch.spill_bytes);
+    }
     if (asked->target_blocks) {
         put("word", "--target-blocks");
         PUT("word", "%" PRIu64, asked->target_blocks);

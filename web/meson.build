@@ -34,6 +34,7 @@ to_wasm = generator(
 )
 wasm_objects = to_wasm.process(
   files(
+    '../src/advice/evidence.c',
     '../src/advice/finding.c',
     '../src/advice/findings.c',
     '../src/advice/gains.c',
@@ -41,6 +42,7 @@ wasm_objects = to_wasm.process(
     '../src/advice/questions.c',
     '../src/advice/refusals.c',
     '../src/advice/remarks.c',
+    '../src/advice/tries.c',
     '../src/catalog/cargo.c',
     '../src/catalog/catalog.c',
     '../src/catalog/gpu.c',
@@ -88,7 +90,10 @@ page = custom_target(
     'page/planner.js',
     'page/dom.js',
     'page/controls.js',
+    'page/terms.js',
     'page/results.js',
+    'page/log.js',
+    'page/pasting.js',
     'page/sharing.js',
     'page/main.js',
   ],

@@ -37,6 +37,7 @@ TO_HOST(begin) void begin_question(void)
 {
     drop_allocations();
     asked = (question){.choice.prefix = "", .launch = OCCPLAN_LAUNCH_INIT};
+    asked.launch.spills_known = true;
 }
 
 static occplan_status refuse_key(const char *key, const char *const *own, occplan_error *error)
@@ -55,7 +56,7 @@ static occplan_status refuse_key(const char *key, const char *const *own, occpla
 
 static occplan_status set_key(const char *key, const char *value, occplan_error *error)
 {
-    static const char *const own[] = {"gpu", "arch", "sms", "mig", "target-blocks", NULL};
+    static const char *const own[] = {"gpu", "arch", "sms", "mig", "target-blocks", "spills", NULL};
     const char **texts[] = {&asked.choice.gpu, &asked.choice.arch, &asked.choice.sms,
                             &asked.choice.mig};
     TRY(refuse_key(key, own, error));
@@ -73,6 +74,8 @@ static occplan_status set_key(const char *key, const char *value, occplan_error 
         }
     if (g_str_equal(key, "target-blocks"))
         return occplan_parse_count(value, 1, INT32_MAX, &asked.target_blocks, error);
+    if (g_str_equal(key, "spills"))
+        return occplan_parse_count(value, 0, INT32_MAX, &asked.launch.spill_bytes, error);
     return occplan_launch_set(&asked.launch, key, value, error);
 }
 

@@ -106,6 +106,7 @@ typedef struct occplan_gpu_info {
     const uint32_t *sm_counts;
     const char *caveat; /* any other doubt about which GPU this is; else NULL */
     uint32_t driver;    /* the CUDA version of the driver that it came with, as 128; 0: unknown */
+    uint32_t block_start_ps; /* the least time from one block's start to the next, in picoseconds */
 } occplan_gpu_info;
 
 typedef struct occplan_gpu occplan_gpu;

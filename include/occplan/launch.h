@@ -37,13 +37,14 @@ typedef struct occplan_launch {
     uint64_t spill_bytes;
     /* 1: the kernel is not built for an `a` target such as sm_90a, so its static shared memory
      * stops at 48 KiB on every chip. It has no key. */
-    uint64_t plain_target;
+    uint32_t plain_target;
+    uint32_t spills_known; /* 1: spill_bytes are spills, and not perhaps a stack. It has no key. */
 } occplan_launch;
 
 #define OCCPLAN_LAUNCH_INIT                                                                        \
     {                                                                                              \
         sizeof(occplan_launch), {0, 0, 0}, {0, 0, 0}, {0, 0, 0}, 0, 0, 0, 0, 1,                    \
-            OCCPLAN_NO_CARVEOUT, 0, 0, 0, 0, 0, 0, 0                                               \
+            OCCPLAN_NO_CARVEOUT, 0, 0, 0, 0, 0, 0, 0, 0                                            \
     }
 
 /* Sets one field from text, as the command line does: ("smem", "60K"), ("threads", "16x16"),

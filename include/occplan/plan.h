@@ -89,7 +89,7 @@ typedef struct occplan_change {
 } occplan_change;
 
 /* Changes that, made together, put more warps on an SM: a block more, or larger blocks where the
- * block slots are the limit. Several are needed when limiters tie. */
+ * block slots are the limit. Several are needed when limiters tie. This is arithmetic, not advice. */
 typedef struct occplan_gain {
     const occplan_change *changes;
     uint32_t change_count;
@@ -100,6 +100,36 @@ typedef struct occplan_gain {
     const char *risk;    /* what it may cost, in sentences */
 } occplan_gain;
 
+typedef enum occplan_try_kind {
+    OCCPLAN_TRY_MORE_REGISTERS = 0,
+    OCCPLAN_TRY_FEWER_REGISTERS = 1,
+    OCCPLAN_TRY_SMALLER_BLOCKS = 2,
+    OCCPLAN_TRY_LARGER_BLOCKS = 3,
+    OCCPLAN_TRY_GRID = 4,
+    OCCPLAN_TRY_LESS_SMEM = 5,
+    OCCPLAN_TRY_CARVEOUT = 6
+} occplan_try_kind;
+
+/* "more_registers" and so on; NULL past the last. */
+OCCPLAN_API const char *occplan_try_kind_name(occplan_try_kind kind);
+
+/* A change that is worth timing. Each value that it does not set is -1. */
+typedef struct occplan_try {
+    occplan_try_kind kind;
+    occplan_confidence confidence; /* that it helps: likely or possible */
+    const char *message;
+    const char *brief;    /* for a table: "up to 128 regs" */
+    const char *evidence; /* what it did to other kernels */
+    const char *line;     /* the code to write; or NULL */
+    const char *risk;     /* or NULL */
+    int64_t threads;
+    int64_t blocks;     /* in the grid */
+    int64_t min_blocks; /* the second figure of __launch_bounds__ */
+    int64_t regs;       /* the most that the compiler may then use */
+    int64_t smem;       /* dynamic, or static where the kernel has more of that */
+    int64_t carveout;
+} occplan_try;
+
 typedef struct occplan_plan {
     const occplan_launch *launch; /* with the block size filled in */
     const occplan_residency *residency;
@@ -109,6 +139,8 @@ typedef struct occplan_plan {
     int64_t headroom_regs;   /* the most registers per thread that lose no block; -1 if none fits */
     int64_t headroom_smem;   /* the same for dynamic shared memory, in bytes */
     uint32_t threads_chosen; /* 1 when the block size was searched for */
+    const occplan_try *const *tries; /* the most promising first; none without a block size */
+    size_t try_count;
 } occplan_plan;
 
 /* A launch that cannot run is an answer, not an error: its first finding says why. */

@@ -21,6 +21,7 @@ from ._matmul_names import MatmulConfig
 from ._observe import inspect, probe
 from ._plan import RESOURCES, Plan, corun, plan
 from ._record import Record
+from ._tune import tune
 
 __all__ = [
     "RESOURCES",
@@ -43,4 +44,5 @@ __all__ = [
     "probe",
     "rank",
     "results",
+    "tune",
 ]

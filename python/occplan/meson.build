@@ -8,8 +8,11 @@ if not python_headers.found()
   subdir_done()
 endif
 
-# The static Jansson, libarchive, libelf, SQLite and zlib of distributions cannot go into a shared object.
-system_readers = [dependency('libarchive'), dependency('libelf'), dependency('sqlite3'), dependency('zlib')]
+# The static Jansson, libarchive, elfutils, SQLite and zlib of distributions cannot go into a shared object.
+system_readers = []
+foreach name : ['libarchive', 'libdw', 'libelf', 'sqlite3', 'zlib']
+  system_readers += dependency(name)
+endforeach
 foreach name, libraries : {'core': device_libraries, 'readers': system_readers}
   sources = [extension_sources[name], python_sources]
   common = {
@@ -48,6 +51,7 @@ modules = [
   '_plan.py',
   '_readers.pyi',
   '_record.py',
+  '_tune.py',
   '_typing.py',
   'kernel_tuner.py',
   'py.typed',

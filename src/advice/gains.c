@@ -95,12 +95,17 @@ static occplan_gain *gain_between(const occplan_launch *before, const occplan_la
     return gain;
 }
 
-size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
-                          GPtrArray *arena, const occplan_gain *gains[MOST_GAINS])
+size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_plan *plan, GPtrArray *arena,
+                          const occplan_gain *gains[MOST_GAINS])
 {
+    const occplan_launch *launch = plan->launch;
     occplan_launch changed[MOST_GAINS];
-    size_t count = occplan_find_gains(gpu, launch, changed);
-    for (size_t i = 0; i < count; i++)
-        gains[i] = gain_between(launch, &changed[i], occplan_residency_of(gpu, &changed[i]), arena);
+    size_t found = occplan_find_gains(gpu, launch, changed);
+    size_t count = 0;
+    for (const occplan_launch *after = changed; after < changed + found; after++) {
+        bool rests_on_size = after->threads.x != launch->threads.x || after->regs != launch->regs;
+        if (!plan->threads_chosen || !rests_on_size)
+            gains[count++] = gain_between(launch, after, occplan_residency_of(gpu, after), arena);
+    }
     return count;
 }

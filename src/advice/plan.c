@@ -1,10 +1,11 @@
-#include "advice/plan.h"
+#include "advice/tries.h"
 
 typedef struct {
     occplan_plan public;
     occplan_launch launch;
     occplan_residency residency;
     const occplan_gain *gains[MOST_GAINS];
+    const occplan_try *tries[MOST_TRIES];
 } whole_plan;
 
 const char *occplan_version(void)
@@ -55,13 +56,16 @@ occplan_status occplan_plan_launch(const occplan_gpu *gpu, const occplan_launch 
         .residency = &whole->residency,
         .findings = findings,
         .gains = whole->gains,
-        .gain_count = occplan_list_gains(info, &checked, findings->arena, whole->gains),
+        .tries = whole->tries,
         .headroom_regs = blocks ? occplan_largest_keeping(info, &checked, KNOB_REGS, MOST_REGS,
                                                           ALL_RESOURCES, blocks)
                                 : -1,
         .headroom_smem = blocks ? occplan_smem_headroom(info, &checked, blocks) : -1,
         .threads_chosen = choose_threads,
     };
+    whole->public.gain_count =
+        occplan_list_gains(info, &whole->public, findings->arena, whole->gains);
+    whole->public.try_count = occplan_list_tries(info, &whole->public, findings, whole->tries);
     occplan_note_refusals(info, &whole->public, findings);
     occplan_note_remarks(info, &whole->public, findings);
     *plan = &whole->public;

@@ -7,17 +7,8 @@
 #include "model/search.h"
 
 /* Returns how many there are. They live in `arena`. */
-size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_launch *launch,
+size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_plan *plan,
                           GPtrArray *arena, const occplan_gain *gains[MOST_GAINS]);
-
-/* With its line and its risk. It lives as long as `findings`. */
-static inline const char *occplan_gain_in_words(const occplan_gain *gain,
-                                                occplan_findings *findings)
-{
-    return occplan_findings_text(findings, "For %.0f%% occupancy, %s%s%s. %s",
-                                 100 * gain->occupancy, gain->message, gain->line ? ", with " : "",
-                                 gain->line ? gain->line : "", gain->risk);
-}
 
 /* As for occplan_launch_set. */
 const char *occplan_knob_key(occplan_knob knob);

@@ -239,13 +239,16 @@ void occplan_note_remarks(const occplan_gpu_info *gpu, const occplan_plan *plan,
             "cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64
             ")",
             dynamic_smem(launch));
-    if (launch->spill_bytes && plan->residency->limiters & RESOURCE_BIT(OCCPLAN_REGISTERS))
-        occplan_findings_add(findings, CODE_SPILLS, OCCPLAN_LIKELY,
-                             "The kernel already keeps values in local memory, so fewer registers "
-                             "are not advised: it would spill more.")
-            ->fix =
-            "If it spills, allow more registers or keep fewer values live, even at the cost "
-            "of a block.";
+    if (launch->spill_bytes && !launch->spills_known &&
+        plan->residency->limiters & RESOURCE_BIT(OCCPLAN_REGISTERS))
+        occplan_findings_add(findings, CODE_SPILLS, OCCPLAN_POSSIBLE,
+                             "The kernel keeps values in local memory, so it may be spilling.")
+            ->fix = "Build with -Xptxas -v to see. If it spills, allow more registers, even at the "
+                    "cost of a block.";
+    else if (launch->spill_bytes && plan->residency->limiters & RESOURCE_BIT(OCCPLAN_REGISTERS))
+        occplan_findings_add(findings, CODE_SPILLS, OCCPLAN_CERTAIN,
+                             "The kernel already spills, and with fewer registers it would spill "
+                             "more.");
     if (launch->regs == 0)
         note_registers(gpu, plan, findings);
 }

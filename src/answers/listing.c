@@ -2,6 +2,7 @@
 
 #include "answers/answers.h"
 #include "answers/experiments/live.h"
+#include "device/experiments.h"
 #include "catalog/catalog.h"
 
 occplan_status ask_gpus(question *q, answer *a)
@@ -43,5 +44,7 @@ occplan_status ask_capture(question *q, answer *a)
     occplan_gpu *gpu = NULL;
     TRY(occplan_choose_gpu(&q->source, choice, occplan_device_gpu(device), false, &gpu, q->error));
     a->result = KEEP(q, gpu, occplan_gpu_free);
+    if (device)
+        TRY(occplan_measure_block_start(device, &gpu->info.block_start_ps, q->error));
     return OCCPLAN_OK;
 }

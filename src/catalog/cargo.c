@@ -5,7 +5,7 @@
 /* Public structs grow only at the end, so on a 64-bit host these notice every new field. */
 #define ENDS_WITH(type, member) (sizeof(type) - SIZE_THROUGH(type, member) < _Alignof(type))
 _Static_assert(ENDS_WITH(occplan_arch, features), "carry_arch must carry the new field");
-_Static_assert(ENDS_WITH(occplan_gpu_info, driver), "carry_gpu must carry the new field");
+_Static_assert(ENDS_WITH(occplan_gpu_info, block_start_ps), "carry_gpu must carry the new field");
 
 enum {
     NO_MORE,
@@ -117,7 +117,7 @@ static void carry_gpu(carrier *c, const occplan_catalog *catalog, occplan_gpu_in
         sizes++;
     gpu->sm_counts = carry_block(c, gpu->sm_counts, (sizes + 1) * sizeof(uint32_t));
     gpu->caveat = carry_text(c, gpu->caveat);
-    CARRY_RUN(c, gpu->driver, gpu->driver);
+    CARRY_RUN(c, gpu->driver, gpu->block_start_ps);
 }
 
 GString *cargo_pack(cargo load)

@@ -177,7 +177,7 @@ occplan_status occplan_gpu_entry_from_json(const occplan_catalog *catalog, json_
     static const char *const keys[] = {"name",     "id",        "aliases",   "compute_capability",
                                        "sms",      "sm_counts", "clock_mhz", "memory_bandwidth_gbs",
                                        "l2_bytes", "mig",       "rates",     "cluster_groups",
-                                       "sources",  NULL};
+                                       "block_start_ps", "sources", NULL};
     TRY(occplan_json_check_keys(object, keys, error));
     occplan_gpu_info *read = ARENA_ARRAY(arena, occplan_gpu_info, 1);
     bool is_known = false;
@@ -185,6 +185,7 @@ occplan_status occplan_gpu_entry_from_json(const occplan_catalog *catalog, json_
     TRY(read_size(read, object, is_known, arena, error));
     TRY(read_count(object, "clock_mhz", 0, 100000, &read->clock_mhz, error));
     TRY(read_count(object, "memory_bandwidth_gbs", 0, 1000000, &read->memory_bandwidth_gbs, error));
+    TRY(read_count(object, "block_start_ps", 0, 1000000, &read->block_start_ps, error));
     json_t *value = json_object_get(object, "l2_bytes");
     if (value)
         TRY(occplan_json_integer(value, "l2_bytes", 0, UINT64_C(1) << 40, &read->l2_bytes, error));
@@ -221,10 +222,11 @@ json_t *occplan_gpu_entry_to_json(const occplan_gpu_info *info)
     json_t *sizes = info->sm_counts ? json_array() : NULL;
     for (const uint32_t *size = info->sm_counts; size && *size; size++)
         json_array_append_new(sizes, json_integer(*size));
-    return json_pack("{s:s, s:s, s:s, s:i, s:o*, s:i, s:i, s:I, s:o, s:o, s:o}", "name", info->name,
+    return json_pack("{s:s, s:s, s:s, s:i, s:o*, s:i, s:i, s:I, s:o*, s:o, s:o, s:o}", "name", info->name,
                      "id", info->id, "compute_capability", info->arch->name, "sms", (int)info->sms,
                      "sm_counts", sizes, "clock_mhz", (int)info->clock_mhz, "memory_bandwidth_gbs",
                      (int)info->memory_bandwidth_gbs, "l2_bytes", (json_int_t)info->l2_bytes,
+                     "block_start_ps", info->block_start_ps ? json_integer(info->block_start_ps) : NULL,
                      "cluster_groups", groups_to_json(info), "mig", mig, "rates",
                      occplan_rates_to_json(info->rates));
 }

@@ -79,4 +79,10 @@ occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_result
     return no_cuda(error);
 }
 
+occplan_status occplan_measure_block_start(occplan_device *device, uint32_t *picoseconds,
+                                           occplan_error *error)
+{
+    return no_cuda(error);
+}
+
 /* NOLINTEND(misc-unused-parameters) */

@@ -62,6 +62,10 @@ typedef struct {
 occplan_status occplan_measure_pipes(occplan_device *device, occplan_pipe_results *results,
                                      occplan_error *error);
 
+/* The least time from the start of one block to the next. */
+occplan_status occplan_measure_block_start(occplan_device *device, uint32_t *picoseconds,
+                                           occplan_error *error);
+
 /* occplan_device_query; with `probe_groups`, the cluster groups too, unless the GPU is too busy. */
 occplan_status occplan_ask_device(const occplan_catalog *catalog, uint32_t index, bool probe_groups,
                                   occplan_gpu **gpu, occplan_error *error);

@@ -44,6 +44,22 @@ static void lead_with_missing_image(inquiry *q, const occplan_finding *reason)
              q->result->verdict);
 }
 
+/* It holds whatever the occupancy is, so it comes before what the slots show. */
+static void lead_with_block_rate(inquiry *q)
+{
+    const occplan_trace_summary *seen = q->trace ? occplan_trace_summarize(q->trace) : NULL;
+    uint64_t taken = seen ? seen->last_end_ns - seen->first_start_ns : q->seen->kernel_ns;
+    const occplan_finding *fine = occplan_findings_find(q->causes, CODE_AS_EXPECTED);
+    if ((q->trace && q->trace->block_count < dim_count(q->launch->grid)) ||
+        !occplan_note_block_rate(q->gpu, q->launch, (double)taken, q->causes))
+        return;
+    occplan_put_last_cause_first(q);
+    g_ptr_array_remove(q->causes->items, (void *)fine);
+    q->result->verdict =
+        TEXT(q, "The kernel takes about as long as the GPU needs to start its blocks.%s%s",
+             fine ? "" : " ", fine ? "" : q->result->verdict);
+}
+
 static occplan_status check_observation(const occplan_gpu_info *gpu, const occplan_launch *launch,
                                         const occplan_observation *seen, occplan_error *error)
 {
@@ -123,6 +139,8 @@ occplan_status occplan_explain(const occplan_gpu *gpu, const occplan_launch *lau
         occplan_explain_count(&q, seen.blocks, seen.blocks_per_sm);
     else
         occplan_explain_profile(&q);
+    if (plan->residency->launchable)
+        lead_with_block_rate(&q);
     if (seen.no_image)
         lead_with_missing_image(&q, seen.no_image);
     *explanation = q.result;

@@ -171,8 +171,8 @@ static void confirm(inquiry *q, const char *seen)
         CAUSE(q, CODE_AS_EXPECTED, OCCPLAN_CERTAIN,
               "The count that you saw is the one that this launch should give.");
     const occplan_plan *plan = q->result->plan;
-    if (plan->gain_count)
-        finding->fix = occplan_gain_in_words(plan->gains[0], q->causes);
+    if (plan->try_count)
+        finding->fix = occplan_try_in_words(plan->tries[0], q->causes);
 }
 
 void occplan_explain_count(inquiry *q, uint64_t blocks, uint32_t per_sm)

@@ -2,7 +2,7 @@
 #ifndef OCCPLAN_EXPLAIN_INQUIRY_H
 #define OCCPLAN_EXPLAIN_INQUIRY_H
 
-#include "advice/plan.h"
+#include "advice/tries.h"
 #include "explain/slots.h"
 #include "support/names.h"
 

@@ -155,6 +155,23 @@ occplan_launch occplan_with_most_regs(const occplan_gpu_info *gpu, const occplan
     return occplan_turn_knob(launch, KNOB_REGS, most > 0 ? most : gpu->arch->max_regs_per_thread);
 }
 
+int64_t occplan_regs_for_blocks(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                                uint32_t blocks)
+{
+    return occplan_largest_keeping(gpu, launch, KNOB_REGS, gpu->arch->max_regs_per_thread,
+                                   OCCPLAN_REGISTERS, blocks);
+}
+
+uint32_t occplan_blocks_needed(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                               const occplan_residency *fit)
+{
+    uint64_t grid = dim_count(launch->grid);
+    for (uint32_t blocks = 1; grid && !fit->upper_bound && blocks < fit->blocks_per_sm; blocks++)
+        if (occplan_gpu_capacity(gpu, launch, blocks) >= grid)
+            return blocks;
+    return fit->blocks_per_sm;
+}
+
 static int64_t least_hint(const occplan_gpu_info *gpu, const occplan_launch *launch,
                           uint32_t blocks)
 {

@@ -45,6 +45,14 @@ occplan_launch occplan_with_block_size(const occplan_gpu_info *gpu, const occpla
  * block size or launch bounds allow. What holds for that one holds whatever the registers are. */
 occplan_launch occplan_with_most_regs(const occplan_gpu_info *gpu, const occplan_launch *launch);
 
+/* The most registers that __launch_bounds__(threads, blocks) lets a compiler use; -1 if none do. */
+int64_t occplan_regs_for_blocks(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                                uint32_t blocks);
+
+/* The fewest blocks per SM at which the whole grid runs at once; at most those that fit. */
+uint32_t occplan_blocks_needed(const occplan_gpu_info *gpu, const occplan_launch *launch,
+                               const occplan_residency *fit);
+
 /* The most of each that keeps so many blocks per SM; -1 where nothing does. */
 typedef struct {
     uint32_t blocks;

@@ -68,6 +68,15 @@ typedef struct {
     bool unread; /* some of that code is of a kind that cannot be read */
 } package_file;
 
+/* A kernel's place in its module of PTX. */
+typedef struct {
+    const char *module;
+    size_t head, body;   /* where its declaration starts, and just after its opening brace */
+    const char *options; /* for ptxas, as its fatbin recorded them; or NULL */
+} ptx_source;
+
+typedef struct machine_code machine_code;
+
 /* Every kernel of a list is one of these. */
 typedef struct {
     occplan_kernel public;
@@ -85,6 +94,11 @@ typedef struct {
     bool lacks_figures; /* so many that a plan would be a guess; its note says why */
     stated_failure failure;
     stated_residency stated;
+    int64_t code_bytes;
+    union { /* if `keeps_code` chose it: its PTX where that is wanted, and else its machine code */
+        const ptx_source *source;
+        const machine_code *code;
+    };
     const recorded_facts *recorded; /* NULL unless it is from a recording */
 } kernel_build;
 
@@ -123,7 +137,9 @@ struct occplan_kernels {
     image_facts image;
     GArray *files; /* of package_file; NULL unless it is a package, or a folder of binaries */
     bool (*wants_file)(void *chooser, const char *path); /* NULL: all are read */
+    bool (*keeps_code)(void *chooser, const char *symbol); /* NULL: of none */
     void *chooser;
+    const char *options; /* of the fatbin's entry that is being read */
     size_t unread; /* fatbins with code of an unknown kind, or with none that loads */
     GStringChunk *texts;
     occplan_findings *findings;
@@ -154,6 +170,11 @@ occplan_status occplan_kernels_check_limits(const occplan_kernels *kernels, occp
 const char *occplan_kernels_keep(occplan_kernels *kernels, const char *text);
 const char *occplan_kernels_text(occplan_kernels *kernels, const char *format, ...)
     G_GNUC_PRINTF(2, 3);
+
+static inline bool keeps_code_of(const occplan_kernels *kernels, const occplan_kernel *kernel)
+{
+    return kernels->keeps_code && kernels->keeps_code(kernels->chooser, kernel->symbol);
+}
 
 /* Adds a sentence to the kernel's note. */
 void occplan_kernel_note(occplan_kernels *kernels, occplan_kernel *kernel, const char *format, ...)

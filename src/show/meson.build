@@ -13,6 +13,7 @@ value_sources = files(
   'values/matmuls.c',
   'values/observations.c',
   'values/plans.c',
+  'values/tunings.c',
 )
 
 show_archive = static_library(
@@ -54,6 +55,7 @@ show_archive = static_library(
     'reports/slot_use.c',
     'reports/sweep.c',
     'reports/table_names.c',
+    'reports/tuning.c',
     'reports/usage_rows.c',
     'reports/verify.c',
     'views.c',

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[2] / "src/show/values"
-MODULES = ("plans", "observations", "matmuls", "kernels", "commands")  # each may use those before
+# Each may use those before it.
+MODULES = ("plans", "observations", "matmuls", "kernels", "tunings", "commands")
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 MACRO = (

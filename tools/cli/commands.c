@@ -19,6 +19,7 @@ static occplan_status write_capture(G_GNUC_UNUSED const cli *c, const void *gpu,
 /* clang-format off */
 static const option plan_flags[] = {
     {"The launch", "target-blocks", "N", "show the most registers, shared memory or threads for N blocks per SM"},
+    {NULL, "spills", "BYTES", "the spill stores that ptxas -v reports, which change the advice"},
     {0},
 };
 
@@ -99,6 +100,26 @@ static const command check_command = {
     .ask = ask_check,
     .view = &check_view,
     .lists_gpus = true,
+};
+
+static const option tune_flags[] = {
+    {"The launch", "threads", "N|XxYxZ", "threads in a block"},
+    {NULL, "smem", "SIZE", "dynamic shared memory per block"},
+    {NULL, "grid", "N|XxYxZ", "blocks in the grid"},
+    {"Rebuilding", "top", "N", "rebuild at most N kernels (the default is 32)"},
+    {NULL, "ptxas", "FILE", "the assembler to use, in place of the first that is found"},
+    {0},
+};
+
+static const command tune_command = {
+    .name = "tune",
+    .operands = "FILE...",
+    .summary = "rebuild kernels at each step of blocks per SM, and show their real registers and spills",
+    .examples =
+        "  occplan tune app --gpu h100 --kernel tiled --threads 256\n",
+    .options = {gpu_options, tune_flags, kernel_option, output_options, about_options},
+    .ask = ask_tune,
+    .view = &tuning_view,
 };
 
 static const option explain_flags[] = {
@@ -300,7 +321,7 @@ static const command calculator_command = {
 /* clang-format on */
 
 const command *const commands[] = {
-    &plan_command,    &run_command,     &inspect_command,    &check_command,
+    &plan_command,    &run_command,     &inspect_command,    &check_command, &tune_command,
     &explain_command, &matmul_command,  &corun_command,      &batch_command,
     &gpus_command,    &probe_command,   &verify_command,     &sweep_command,
     &pipes_command,   &capture_command, &calculator_command, NULL};

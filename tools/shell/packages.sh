@@ -2,7 +2,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/../.."
 
-build_packages=(build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev
+build_packages=(build-essential meson ninja-build pkg-config python3 libglib2.0-dev libjansson-dev libelf-dev libdw-dev
     libzstd-dev liblz4-dev libiberty-dev libcsv-dev libyajl-dev libsqlite3-dev zlib1g-dev libarchive-dev libbz2-dev
     liblzma-dev nettle-dev)
 calculator_packages=(clang lld wasi-libc) # the rest builds without them

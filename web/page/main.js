@@ -1,13 +1,20 @@
 // Keeps the address, the controls and the results in step.
-import { fragmentOf, pairsOf } from "./address.js";
+import { changed, fragmentOf, pairsOf } from "./address.js";
 import { listGpus, showControls, stateAfter } from "./controls.js";
 import { byId, element } from "./dom.js";
+import { stateFromLog } from "./pasting.js";
 import { Reply, startPlanner } from "./planner.js";
 import { showResults } from "./results.js";
 import { copy, showCommand } from "./sharing.js";
+import { explainControls } from "./terms.js";
 
 // Browsers limit how often a page may change its address.
 const ADDRESS_DELAY_MS = 300;
+/** @type {[string, string][]} */
+const UNKNOWN_TO_A_LOG = [
+  ["threads", ""],
+  ["smem", ""],
+];
 
 /** @param {string} id */
 function embedded(id) {
@@ -18,6 +25,7 @@ const planner = await startPlanner(embedded("wasm"), embedded("cargo"));
 /** @type {import("./address.js").State} */
 let current = new Map();
 let addressTimer = 0;
+let shownArch = "";
 
 /** @param {EventTarget | null} inUse */
 function show(inUse) {
@@ -29,6 +37,7 @@ function show(inUse) {
     // The last answer must not stay on show.
     outcome = { problems: [{ message: `The calculator failed: ${error}` }], reply: new Reply() };
   }
+  shownArch = outcome.reply.one("arch");
   showControls(current, outcome, inUse);
   showResults(current, outcome);
   showCommand(outcome.reply.all("word"));
@@ -46,8 +55,14 @@ function readAddress() {
 }
 
 byId("controls").addEventListener("input", ({ target }) => {
-  current = stateAfter(current, /** @type {HTMLInputElement} */ (target));
-  show(target);
+  const control = /** @type {HTMLInputElement} */ (target);
+  const isPasted = byId("pasting").contains(control);
+  // The launch that the page opened with is no part of the user's kernel.
+  const own = location.hash ? current : changed(current, UNKNOWN_TO_A_LOG);
+  const next = isPasted ? stateFromLog(own, control, shownArch) : stateAfter(current, control);
+  if (!next) return;
+  current = next;
+  show(isPasted ? null : target);
   byId("repeated").replaceChildren();
   const write = () => history.replaceState(null, "", fragmentOf(current));
   addressTimer = setTimeout(write, ADDRESS_DELAY_MS);
@@ -68,4 +83,5 @@ addEventListener("hashchange", readAddress);
 
 byId("version").textContent = planner.catalog.one("version");
 listGpus(planner.catalog);
+explainControls(byId("controls"));
 readAddress();

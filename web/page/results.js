@@ -1,6 +1,7 @@
 // Shows an outcome. Only the report's own markup is parsed; everything else is set as text.
 import { changed, fragmentOf, pairsOf, withGpu } from "./address.js";
 import { byId, element } from "./dom.js";
+import { explainTerms } from "./terms.js";
 
 const LONGEST_SHOWN_KEY = 40;
 
@@ -43,11 +44,13 @@ function showSections(reply) {
  * @param {import("./planner.js").Reply} reply
  */
 function addLinks(state, reply) {
-  const gains = document.querySelectorAll("[data-section=changes] .item");
-  reply.all("gain").forEach((keys, index) => {
-    const label = `Try it: ${gains[index].textContent}`;
-    gains[index].append(" ", linkTo("Try it", changed(state, pairsOf(keys)), label));
-  });
+  for (const [name, section] of Object.entries({ try: "tries", gain: "changes" })) {
+    const items = document.querySelectorAll(`[data-section=${section}] .item`);
+    reply.all(name).forEach((keys, index) => {
+      const label = `Plan it: ${items[index].textContent}`;
+      items[index].append(" ", linkTo("Plan it", changed(state, pairsOf(keys)), label));
+    });
+  }
   const cells = document.querySelectorAll("[data-section=others] td:first-child");
   reply.all("other").forEach((name, index) => {
     const href = fragmentOf(withGpu(state, "gpu", name));
@@ -64,11 +67,13 @@ export function showResults(state, { problems, reply }) {
   byId("results").hidden = problems.length > 0;
   byId("plan").hidden = !reply.one("picked");
   byId("verdict").dataset.tone = problems.length ? "bad" : reply.one("tone");
-  byId("occupancy").hidden = !reply.one("occupancy");
-  byId("percent").textContent = reply.one("occupancy");
+  byId("occupancy").hidden = !reply.one("percent");
+  byId("percent").textContent = reply.one("percent");
+  byId("measure").textContent = reply.one("measure");
   byId("slots").replaceChildren(
     ...reply.all("slot").map((className) => element("i", { className })),
   );
   showSections(reply);
   addLinks(state, reply);
+  explainTerms(byId("results"));
 }

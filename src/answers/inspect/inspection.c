@@ -1,5 +1,6 @@
 #include "answers/inspect/inspection.h"
 
+#include "advice/tries.h"
 #include "answers/answers.h"
 #include "answers/launch/one_launch.h"
 #include "model/launch.h"
@@ -38,21 +39,37 @@ static occplan_explanation *explain_profiled(const cell *c)
     return explanation;
 }
 
+/* For a profile that has a duration, but no achieved occupancy to explain. */
+static void note_block_rate(const cell *c, occplan_findings *findings)
+{
+    const occplan_kernel *kernel = c->public.kernel;
+    const occplan_gpu_info *gpu = occplan_gpu_describe(c->public.gpu);
+    if (!c->outcome || is_recorded(c) || kernel->note || g_strcmp0(kernel->arch, gpu->arch->name))
+        return;
+    const occplan_finding *found =
+        occplan_note_block_rate(gpu, &c->outcome->launch, (double)kernel->duration_ns, findings);
+    if (found)
+        ((occplan_kernel *)kernel)->note =
+            occplan_findings_text(findings, "%s %s", found->message, found->fix);
+}
+
 occplan_status inspect_files(question *q, const char *const *paths, inspection **result)
 {
     survey *s = q->survey;
     TRY(occplan_survey_inspect(s, paths, &q->source, gpu_flags(q), gpu_at_hand(q), q->error));
-    /* A report shows the first gain of each build; the rows of a recording have their own advice.
-     */
-    bool shows_gains =
+    /* A report shows the first try of each build; the rows of a recording have their own advice. */
+    bool shows_tries =
         q->for_report && (!s->recording || s->recording->usages->len < s->listed->len);
-    if (q->for_json || shows_gains)
-        occplan_survey_plan_outcomes(s, shows_gains);
+    if (q->for_json || shows_tries)
+        occplan_survey_plan_outcomes(s, false);
     GPtrArray *explanations =
         g_ptr_array_new_full(s->listed->len, (GDestroyNotify)occplan_explanation_free);
-    for (size_t i = 0; i < s->listed->len; i++)
-        g_ptr_array_add(explanations, explain_profiled(cell_at(s->listed, i)));
     occplan_findings *findings = occplan_findings_new();
+    for (size_t i = 0; i < s->listed->len; i++) {
+        g_ptr_array_add(explanations, explain_profiled(cell_at(s->listed, i)));
+        if (!explanations->pdata[i])
+            note_block_rate(cell_at(s->listed, i), findings);
+    }
     if (s->recording)
         occplan_findings_extend(findings, s->recording->findings);
     for (size_t i = 0; i < s->inputs->len; i++) {

@@ -31,6 +31,7 @@ survey_input *occplan_survey_add_input(survey *s, const char *path, const occpla
     if (s->gated || s->wants_ptx)
         occplan_kernels_want_ptx(input->kernels);
     input->kernels->wants_file = s->wants_file;
+    input->kernels->keeps_code = s->keeps_code;
     input->kernels->chooser = s->chooser;
     return input;
 }

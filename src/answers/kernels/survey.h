@@ -72,6 +72,7 @@ typedef struct {
     const char *baseline;     /* its path; may be NULL */
     uint32_t driver;          /* that was given for all GPUs; or 0 */
     bool (*wants_file)(void *chooser, const char *path); /* of a package; NULL: all */
+    bool (*keeps_code)(void *chooser, const char *symbol); /* NULL: of none */
     void *chooser;
     bool wants_ptx; /* to tell whether a GPU can load a kernel, also without a gate */
     bool gated;     /* whether any gate is given */
@@ -129,7 +130,7 @@ const outcome *occplan_survey_outcome(survey *s, const occplan_gpu *gpu,
 const occplan_finding *occplan_survey_reason(survey *s, finding_code code, const char *message,
                                              const char *fix);
 
-/* The residencies are enough for gates; this adds the gains and the findings. */
+/* The residencies are enough for gates; this adds the tries, the gains and the findings. */
 void occplan_survey_plan_outcomes(survey *s, bool without_block_size_too);
 
 #define SURVEY_WARN(s, ...)                                                                        \

@@ -15,6 +15,8 @@ occplan_status ask_plan(question *q, answer *a)
     TRY(read_launch(q, false, &launch, &from_file));
     TRY(choose_gpus(q, from_file, launch.cluster.x != 0, &gpus));
     TRY(flag_count(q, "target-blocks", 1, INT32_MAX, &target_blocks));
+    TRY(flag_count(q, "spills", 0, INT32_MAX, &launch.spill_bytes));
+    launch.spills_known |= flag(q, "spills") != NULL;
     for (size_t i = 0; i < gpus->len; i++) {
         const planned *p = NULL;
         TRY(plan_launch(q, gpus->pdata[i], &launch, (uint32_t)target_blocks, &p));

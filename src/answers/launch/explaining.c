@@ -92,7 +92,7 @@ occplan_status ask_explain(question *q, answer *a)
     TRY(read_files(q, &seen));
 
     occplan_launch launch = seen.trace ? *seen.trace->launch : (occplan_launch)OCCPLAN_LAUNCH_INIT;
-    launch.spill_bytes = MAX(launch.spill_bytes, origin_spills(&q->origin));
+    take_spills(&q->origin, &launch);
     const occplan_gpu *gpu = NULL;
     q->survey->wants_ptx = true;
     TRY(read_launch(q, false, &launch, &gpu));

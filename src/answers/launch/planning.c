@@ -31,7 +31,7 @@ static const occplan_plan *heed_message(question *q, const occplan_gpu *gpu,
     occplan_plan refused = *plan;
     refused.residency = without_blocks(q, plan->residency);
     refused.findings = findings;
-    refused.gain_count = 0;
+    refused.gain_count = refused.try_count = 0;
     refused.headroom_regs = refused.headroom_smem = -1;
     return KEEP_COPY(q, refused);
 }

@@ -10,10 +10,12 @@ static inline kernel_origin kernel_origin_of(const char *name, const occplan_ker
     return (kernel_origin){name, kernel->stack_bytes, kernel->spill_bytes};
 }
 
-/* What a compiled kernel spills; where only its local memory is known, that. */
-static inline uint64_t origin_spills(const kernel_origin *origin)
+/* Gives a launch what its kernel spills; where only its local memory is known, that. */
+static inline void take_spills(const kernel_origin *origin, occplan_launch *launch)
 {
-    return (uint64_t)MAX(origin->spill_bytes < 0 ? origin->stack_bytes : origin->spill_bytes, 0);
+    int64_t bytes = origin->spill_bytes < 0 ? origin->stack_bytes : origin->spill_bytes;
+    launch->spill_bytes = MAX(launch->spill_bytes, (uint64_t)MAX(bytes, 0));
+    launch->spills_known |= origin->spill_bytes > 0;
 }
 
 /* `target_blocks` is 0 unless asked for. */

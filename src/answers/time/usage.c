@@ -1,13 +1,12 @@
 /* How one recorded launch fills the GPU, and the one change most worth trying. */
 #include "answers/time/recording.h"
 
-#include "advice/plan.h"
+#include "advice/tries.h"
 #include "support/names.h"
 
 #include <math.h>
 
 static const double BRIEF_MICROSECONDS = 5; /* about what starting and ending a kernel takes */
-static const double LOW_OCCUPANCY = 0.5;
 
 typedef struct {
     usage *usage;
@@ -16,6 +15,7 @@ typedef struct {
     const occplan_gpu_info *gpu;
     uint64_t grid;
     occplan_findings *findings;
+    const occplan_try *first_try; /* or NULL */
 } subject;
 
 #define TEXT(...) occplan_findings_text(s->findings, __VA_ARGS__)
@@ -90,6 +90,10 @@ static void advise_on_grid(const subject *s)
                     library, ceil(100 - 100.0 * (double)below / (double)s->grid),
                     floor(100.0 * (double)above / (double)s->grid - 100)),
                "problem size");
+    else if (s->first_try)
+        advise(s, code, OCCPLAN_CERTAIN, message,
+               TEXT("If the kernel is yours: %s", occplan_try_in_words(s->first_try, s->findings)),
+               TEXT("%s", s->first_try->brief));
     else if (code == CODE_SMALL_GRID)
         advise(
             s, code, OCCPLAN_CERTAIN, message,
@@ -103,46 +107,60 @@ static void advise_on_grid(const subject *s)
                TEXT("%" PRIu64 " or %" PRIu64 " blocks", below, above));
 }
 
-/* Low occupancy is no fault, so this is only something to try. */
-static void advise_on_warps(const subject *s)
+static void advise_to_try(const subject *s)
 {
-    const occplan_cell *c = &s->cell->public;
-    g_autoptr(occplan_plan) plan = NULL;
-    if (occplan_plan_launch(c->gpu, c->launch, &plan, NULL) != OCCPLAN_OK)
-        return;
-    const char *message =
-        TEXT("An SM holds %.0f%% of the warps that it could. That matters only if "
-             "the kernel waits for memory; well-tuned kernels often hold few.",
-             100 * c->residency->occupancy);
-    for (size_t i = 0; i < plan->gain_count; i++) {
-        const occplan_gain *gain = plan->gains[i];
-        const occplan_change *change = gain->changes;
-        /* Halving a resource is another kernel, and not a change to this one. */
-        if (gain->change_count > 1 ||
-            (!g_str_equal(change->key, "carveout") && 4 * change->to < 3 * change->from))
-            continue;
-        advise(s, CODE_MORE_WARPS, OCCPLAN_POSSIBLE, message,
-               occplan_gain_in_words(gain, s->findings),
-               TEXT("%s %" PRId64, change->key, change->to));
-        return;
-    }
+    const occplan_try *t = s->first_try;
+    bool for_warps = t->kind == OCCPLAN_TRY_FEWER_REGISTERS || t->kind == OCCPLAN_TRY_LESS_SMEM;
+    advise(s, for_warps ? CODE_MORE_WARPS : CODE_WORTH_TIMING, t->confidence, t->message,
+           t->line ? TEXT("Write `%s`.", t->line) : TEXT("Time it with %s.", t->brief),
+           TEXT("%s", t->brief));
+    ((occplan_finding *)s->usage->public.advice)->evidence = TEXT("%s", t->evidence);
 }
 
-static void choose_advice(const subject *s)
+static double launch_ns(const subject *s)
 {
-    if (is_about_idle_sms(s->usage))
+    int64_t timed = s->kernel->launches - build_of(s->kernel)->recorded->untimed;
+    return timed > 0 ? MAX(1e3 * s->kernel->microseconds / (double)timed, 0) : 0;
+}
+
+/* The time shows whether many small blocks are a burden, which a plan can only suspect. */
+static const occplan_try *first_try(const subject *s, const occplan_plan *plan)
+{
+    bool starts_are_quick = s->gpu->block_start_ps && launch_ns(s) > 0 &&
+                            !(plan->residency->limiters & RESOURCE_BIT(OCCPLAN_BLOCKS) &&
+                              plan->residency->occupancy < 1);
+    for (size_t i = 0; i < plan->try_count; i++)
+        if (plan->tries[i]->kind != OCCPLAN_TRY_LARGER_BLOCKS || !starts_are_quick)
+            return plan->tries[i];
+    return NULL;
+}
+
+static void choose_advice(subject *s)
+{
+    const occplan_cell *c = &s->cell->public;
+    bool is_own = !s->usage->public.library;
+    g_autoptr(occplan_plan) plan = NULL;
+    if (is_own && occplan_plan_launch(c->gpu, c->launch, &plan, NULL) == OCCPLAN_OK)
+        s->first_try = first_try(s, plan);
+    occplan_finding *slow_start = occplan_note_block_rate(s->gpu, c->launch, launch_ns(s), s->findings);
+    if (slow_start) {
+        s->usage->public.advice = slow_start;
+        s->usage->hint = "fewer blocks";
+        if (!is_own)
+            slow_start->fix = TEXT("%s chooses the grid, so try other sizes or layouts.",
+                                   s->usage->public.library);
+    } else if (is_about_idle_sms(s->usage)) {
         advise_on_grid(s);
-    else if (s->usage->public.library)
-        return;
-    else if (s->kernel->stack_bytes > 0)
+    } else if (s->first_try) {
+        advise_to_try(s);
+    } else if (is_own && s->kernel->stack_bytes > 0) {
         advise(s, CODE_LOCAL_MEMORY, OCCPLAN_CERTAIN,
                TEXT("Each thread has %" PRId64 " B of local memory, for a stack or for spills.",
                     s->kernel->stack_bytes),
                "Build with -Xptxas -v to see which. To avoid spills, allow more registers; to keep "
                "an array in registers, index it only with constants.",
                "local memory");
-    else if (s->grid > s->usage->capacity && s->cell->public.residency->occupancy <= LOW_OCCUPANCY)
-        advise_on_warps(s);
+    }
 }
 
 usage occplan_usage_of(recording *r, const cell *c)
@@ -154,7 +172,7 @@ usage occplan_usage_of(recording *r, const cell *c)
                  c->public.kernel,
                  occplan_gpu_describe(c->public.gpu),
                  occplan_dim3_count(c->public.kernel->grid),
-                 r->advice};
+                 .findings = r->advice};
     if (c->public.state != OCCPLAN_STATE_RUNS || !s.kernel->threads.x || !s.grid ||
         !(u.capacity = capacity_of(&s)))
         return u;

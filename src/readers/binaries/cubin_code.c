@@ -1,5 +1,7 @@
 #include "readers/binaries/cubin.h"
 
+#include "support/arena.h"
+
 enum {
     SHARED_SYMBOL = 0x40, /* in st_other */
     DYNAMIC_ALIGNMENT = 16
@@ -98,6 +100,17 @@ static dynamic_smem_use dynamic_smem_of(const cubin *c, const cubin_symbol *symb
                                                                          : DYNAMIC_SMEM_UNSEEN;
 }
 
+static const machine_code *keep_code(GPtrArray *arena, const cubin_symbol *symbol)
+{
+    const GByteArray *marks = symbol->spills.annotations;
+    machine_code *kept = ARENA_ARRAY(arena, machine_code, 1);
+    kept->instructions =
+        (bytes){arena_copy(arena, symbol->code.data, symbol->code.length), symbol->code.length};
+    if (marks)
+        kept->spill_marks = (bytes){arena_copy(arena, marks->data, marks->len), marks->len};
+    return kept;
+}
+
 void occplan_read_cubin_code(const cubin *c)
 {
     g_auto(program) p;
@@ -110,6 +123,9 @@ void occplan_read_cubin_code(const cubin *c)
             continue;
         kernel_build *build = build_of(kernel);
         kernel_totals totals = occplan_totals_of(&p, i);
+        build->code_bytes = (int64_t)c->symbols[i].code.length;
+        if (!c->kernels->ptx && keeps_code_of(c->kernels, kernel))
+            build->code = keep_code(c->kernels->arena, &c->symbols[i]);
         build->body = occplan_body_of(&p, i, totals.traits);
         build->dynamic_smem = dynamic_smem_of(c, &c->symbols[i], totals.traits);
         build->unbounded_stack |= totals.unbounded_stack;

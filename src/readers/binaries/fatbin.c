@@ -112,6 +112,17 @@ static occplan_status list_members(occplan_kernels *kernels, bytes header, bytes
     return OCCPLAN_OK;
 }
 
+static const char *options_of(occplan_kernels *kernels, bytes header)
+{
+    uint64_t place = number_at(header, 20, 4);
+    uint64_t at = number_at(header, place, 4);
+    uint64_t length = number_at(header, place + 4, 4);
+    return place && holds(header, at, length)
+               ? occplan_kernels_text(kernels, "%.*s", (int)MIN(length, READER_LONGEST_NAME),
+                                      (const char *)header.data + at)
+               : NULL;
+}
+
 /* `header` is that of an entry, or of a member of a concatenated one. */
 static occplan_status read_code(occplan_kernels *kernels, bytes header, bytes code,
                                 occplan_error *error)
@@ -120,6 +131,7 @@ static occplan_status read_code(occplan_kernels *kernels, bytes header, bytes co
     image_facts packed = kernels->image;
     GPtrArray *list = kind == KIND_CUBIN ? kernels->items : kernels->ptx;
     size_t known = list->len;
+    kernels->options = kind == KIND_PTX && kernels->keeps_code ? options_of(kernels, header) : NULL;
     if (kind == KIND_PTX)
         kernels->image.ptx_version =
             (uint16_t)(10 * number_at(header, 26, 2) + number_at(header, 24, 2));
@@ -131,6 +143,7 @@ static occplan_status read_code(occplan_kernels *kernels, bytes header, bytes co
         g_str_equal(((occplan_kernel *)list->pdata[known])->symbol, "__$dummy_kernel"))
         g_ptr_array_set_size(list, (gint)known);
     kernels->image = packed;
+    kernels->options = NULL;
     return OCCPLAN_OK;
 }
 

@@ -3,6 +3,7 @@
 
 #include "readers/binaries/binary.h"
 #include "readers/scan.h"
+#include "support/arena.h"
 
 enum {
     LONGEST_HEAD = 1 << 20,
@@ -12,6 +13,7 @@ enum {
 typedef struct {
     occplan_kernel *kernel;
     uint32_t symbol;
+    const char *head, *body;
 } entry;
 
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     uint64_t sm;
     char suffix[2];
     uint16_t version;
+    const char *start, *statement, *end; /* of the module, whose end is that of its last statement */
 } ptx_reader;
 
 void occplan_ptx_skip_past(ptx_module *m, char c)
@@ -140,7 +143,7 @@ static occplan_dim3 dims_after(const char *head, const char *directive)
                           (uint32_t)MIN(sides[2], INT32_MAX)};
 }
 
-static void add_entry(ptx_reader *r, const char *name, uint32_t symbol)
+static void add_entry(ptx_reader *r, const char *name, uint32_t symbol, const char *body)
 {
     const char *head = r->head->str;
     occplan_kernel *kernel = occplan_kernels_add_to(r->kernels->ptx, r->kernels, "ptx", name);
@@ -154,13 +157,24 @@ static void add_entry(ptx_reader *r, const char *name, uint32_t symbol)
     build->most_cluster = dims_after(head, ".maxclusterrank").x;
     build->needs_cluster = after(head, ".explicitcluster");
     build->grid_in_clusters = after(head, ".blocksareclusters");
-    g_array_append_val(r->entries, ((entry){kernel, symbol}));
+    g_array_append_val(r->entries, ((entry){kernel, symbol, r->statement, body}));
+}
+
+static void keep_source(const ptx_reader *r, entry e, const char **module)
+{
+    GPtrArray *arena = r->kernels->arena;
+    if (!*module)
+        *module = arena_keep(arena, g_strndup(r->start, (size_t)(r->end - r->start)));
+    ptx_source source = {*module, (size_t)(e.head - r->start), (size_t)(e.body - r->start),
+                         r->kernels->options};
+    build_of(e.kernel)->source = arena_copy(arena, &source, sizeof source);
 }
 
 /* Functions may be defined after those that call them, so this waits for the module's end. */
 static void finish_module(ptx_reader *r)
 {
     program *p = &r->module.program;
+    const char *module = NULL;
     for (size_t i = 0; i < r->entries->len; i++) {
         entry e = g_array_index(r->entries, entry, i);
         kernel_build *build = build_of(e.kernel);
@@ -172,6 +186,8 @@ static void finish_module(ptx_reader *r)
         build->unknown_tmem = totals.unknown_tmem;
         e.kernel->tmem_columns = totals.tmem_columns;
         e.kernel->static_smem = totals.smem;
+        if (keeps_code_of(r->kernels, e.kernel))
+            keep_source(r, e, &module);
     }
     g_array_set_size(r->entries, 0);
     g_hash_table_remove_all(r->module.names);
@@ -216,10 +232,11 @@ static occplan_status read_function(ptx_reader *r, char stop, bool is_kernel, oc
     if (stop == ';')
         return OCCPLAN_OK;
     *symbol_at(&m->program, index) = (program_symbol){0};
+    const char *body = m->at;
     if (stop != '{' || !occplan_ptx_read_code(m, index))
         return BAD_INPUT(error, "the PTX is truncated or corrupt: %.80s has no whole body", name);
     if (is_kernel)
-        add_entry(r, name, index);
+        add_entry(r, name, index, body);
     return occplan_kernels_check_limits(r->kernels, error);
 }
 
@@ -260,6 +277,7 @@ static occplan_status read_statement(ptx_reader *r, occplan_error *error)
     int64_t major = 0, minor = 0;
     if (occplan_accept(&at, ".version")) {
         finish_module(r);
+        r->start = m->at;
         if (occplan_accept_number(&at, false, &major) && occplan_accept(&at, "."))
             occplan_accept_number(&at, false, &minor);
         r->version = major < 100 && minor < 10 ? (uint16_t)(10 * major + minor) : 0;
@@ -286,14 +304,36 @@ occplan_status occplan_read_ptx(occplan_kernels *kernels, bytes input, occplan_e
         .module = {text, text + input.length, .names = names, .texts = texts, .scratch = scratch},
         .kernels = kernels,
         .entries = entries,
-        .head = head};
+        .head = head,
+        .start = text};
     occplan_program_init(&r.module.program, 1);
     occplan_status status = OCCPLAN_OK;
-    while (status == OCCPLAN_OK && occplan_ptx_skip_blanks(&r.module))
+    while (status == OCCPLAN_OK && occplan_ptx_skip_blanks(&r.module)) {
+        r.statement = r.module.at;
         status = read_statement(&r, error);
+        r.end = *r.statement == '.' ? r.module.at : r.end;
+    }
     if (status == OCCPLAN_OK)
         finish_module(&r);
     occplan_program_clear(&r.module.program);
     return status != OCCPLAN_OK || r.sm ? status
                                         : BAD_INPUT(error, "the PTX is corrupt: it has no .target");
 }
+
+/* Other text around it makes it a log. */
+static bool starts_as_ptx(bytes input)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+    const char *text = (const char *)input.data;
+    ptx_module m = {text + (starts_with(input, mark) ? strlen(mark) : 0), .end = text + input.length};
+    return input.length <= READER_TEXT_LIMIT && occplan_ptx_skip_blanks(&m) &&
+           starts_with((bytes){(const uint8_t *)m.at, (size_t)(m.end - m.at)}, ".version ");
+}
+
+static occplan_status read_ptx_file(occplan_kernels *kernels, bytes input, occplan_error *error)
+{
+    size_t mark = input.data[0] > 0x7f ? 3 : 0;
+    return occplan_read_ptx(kernels, slice(input, mark, input.length - mark), error);
+}
+
+const kernel_format occplan_ptx_format = {NULL, starts_as_ptx, read_ptx_file};

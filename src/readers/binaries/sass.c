@@ -46,7 +46,7 @@ static const uint8_t wide_ops[512] = {
     [0x180] = OP_LOAD_GENERIC,    /* LD */
     [0x181] = OP_LOAD,            /* LDG */
     [0x182] = OP_LOAD_CONSTANT,   /* LDC */
-    [0x183] = OP_HARMLESS,        /* LDL */
+    [0x183] = OP_LOAD_LOCAL,      /* LDL */
     [0x184] = OP_SHARED,          /* LDS */
     [0x185] = OP_STORE_GENERIC,   /* ST */
     [0x187] = OP_STORE_LOCAL,     /* STL */
@@ -216,6 +216,8 @@ static sass_instruction decode_wide(const sass_code *code, uint32_t at)
     bool immediate = bits(low, 9, 3) == 4;
     if (i.op == OP_OTHER) {
         decode_wide_move(low, high, &i);
+    } else if (i.op == OP_LOAD_LOCAL) {
+        i.number = store_widths[bits(high, 9, 3)];
     } else if (i.op == OP_STORE_LOCAL) {
         i.number = store_widths[bits(high, 9, 3)];
         i.result = (uint8_t)bits(low, 32, 8);

@@ -23,6 +23,7 @@ typedef enum {
     OP_SLEEP,
     OP_LOAD,
     OP_LOAD_GENERIC,
+    OP_LOAD_LOCAL,
     OP_STORE_LOCAL,
     OP_SHARED,
     FIRST_STEP_OP,
@@ -49,7 +50,7 @@ typedef struct {
     sass_op op;
     bool conditional;
     uint8_t result, source; /* registers; for a local store, its data and its address */
-    int64_t number;         /* a target, a value, or the bytes of a local store */
+    int64_t number;         /* a target, a value, or the bytes of a local access */
     int32_t slot;           /* the offset that it reads in the bank of addresses; else -1 */
 } sass_instruction;
 

@@ -14,6 +14,16 @@ void occplan_add_annotations(spill_evidence *evidence, bytes payload)
     g_byte_array_append(evidence->annotations, payload.data, (guint)payload.length);
 }
 
+int64_t occplan_marked_offset(bytes annotations, size_t index, const sass_code *code)
+{
+    uint64_t at = index * ANNOTATION_BYTES;
+    uint64_t offset = number_at(annotations, at + 4, 4);
+    return code->sm >= FIRST_WIDE_SM && number_at(annotations, at, 4) == KIND_SPILL_OR_REFILL &&
+                   offset <= INT32_MAX && holds(code->code, offset, sass_width(code))
+               ? (int64_t)offset
+               : -1;
+}
+
 int64_t occplan_spill_bytes(const spill_evidence *evidence, const sass_code *code, int64_t frame)
 {
     bool decodable = code->sm >= FIRST_WIDE_SM;
@@ -22,12 +32,11 @@ int64_t occplan_spill_bytes(const spill_evidence *evidence, const sass_code *cod
         return frame == 0 || (evidence->toolkit >= FIRST_ANNOTATING_TOOLKIT && decodable) ? 0 : -1;
     bytes list = {evidence->annotations->data, evidence->annotations->len};
     int64_t total = 0;
-    for (uint64_t at = 0; at < list.length; at += ANNOTATION_BYTES) {
-        uint32_t offset = (uint32_t)number_at(list, at + 4, 4);
-        if (!decodable || number_at(list, at, 4) != KIND_SPILL_OR_REFILL || offset > INT32_MAX ||
-            !holds(code->code, offset, sass_width(code)))
+    for (size_t i = 0; i * ANNOTATION_BYTES < list.length; i++) {
+        int64_t offset = occplan_marked_offset(list, i, code);
+        if (offset < 0)
             return -1;
-        sass_instruction marked = occplan_sass_decode(code, offset);
+        sass_instruction marked = occplan_sass_decode(code, (uint32_t)offset);
         total += marked.op == OP_STORE_LOCAL ? marked.number : 0;
     }
     return total;

@@ -9,7 +9,15 @@ typedef struct {
     GByteArray *annotations; /* NULL when there are none */
 } spill_evidence;
 
+struct machine_code {
+    bytes instructions, spill_marks;
+};
+
 void occplan_add_annotations(spill_evidence *evidence, bytes payload);
+
+/* Of the marked instruction with this index; -1 past the last, and when the mark is not understood.
+ */
+int64_t occplan_marked_offset(bytes annotations, size_t index, const sass_code *code);
 
 /* The "bytes spill stores" of ptxas -v; -1 when the cubin does not say. */
 int64_t occplan_spill_bytes(const spill_evidence *evidence, const sass_code *code, int64_t frame);

@@ -2,16 +2,16 @@
 #include "show/reports/kernels.h"
 
 enum {
-    NOTES_SHOWN = 20
+    NOTES_SHOWN = 20,
+    TRIES_SHOWN = 5
 };
 
 typedef struct {
     document *doc;
     doc_table *table;
-    GHashTable *gains; /* as shown, by outcome */
     bool local_memory; /* whether any kernel has some */
     bool profiled;     /* whether any has an achieved occupancy */
-    bool advises_regs; /* whether any gain is fewer registers */
+    bool advises;      /* whether any has something to try */
     bool folded;       /* whether any row stands for several launches */
     size_t refused, unplanned, unsized, notes;
 } kernel_report;
@@ -37,20 +37,6 @@ const char *phrase_state(document *doc, occplan_state state)
     return g_strdelimit((char *)doc_text(doc, "%s", occplan_state_name(state)), "_", ' ');
 }
 
-static const char *phrase_gain(kernel_report *report, const outcome *o)
-{
-    const occplan_plan *plan = o->plan;
-    if (!plan || !plan->gain_count)
-        return "-";
-    g_autoptr(GString) text = g_string_new(NULL);
-    for (size_t i = 0; i < plan->gains[0]->change_count; i++)
-        g_string_append_printf(text, "%s%s %" PRId64, i ? ", " : "", plan->gains[0]->changes[i].key,
-                               plan->gains[0]->changes[i].to);
-    g_string_replace(text, "cluster 0", "no cluster", 1);
-    report->advises_regs |= strstr(text->str, "regs") != NULL;
-    return doc_text(report->doc, "%s", text->str);
-}
-
 static void add_note(kernel_report *report, const cell *c, const char *note)
 {
     if (!note || report->notes++ >= NOTES_SHOWN)
@@ -66,9 +52,7 @@ static void add_outcome(kernel_report *report, const kernel_row *row)
     const cell *c = row->cell;
     const outcome *o = c->outcome;
     const occplan_residency *r = &o->residency;
-    const char *gain = g_hash_table_lookup(report->gains, o);
-    if (!gain)
-        g_hash_table_insert(report->gains, (void *)o, (void *)(gain = phrase_gain(report, o)));
+    report->advises |= o->plan && o->plan->try_count;
     table_cell(table, "%u%s", o->threads, o->launch.threads.x ? "" : "*");
     table_cell(table, "%u", r->blocks_per_sm);
     table_cell(table, "%.0f%%", 100 * r->occupancy);
@@ -78,7 +62,7 @@ static void add_outcome(kernel_report *report, const kernel_row *row)
                r->launchable ? phrase_limiters(report->doc, r->limiters) : "cannot launch");
     if (r->launchable)
         table_briefly(table, phrase_limiters_briefly(report->doc, r->limiters));
-    table_cell(table, "%s", gain);
+    table_cell(table, "%s", o->plan && o->plan->try_count ? o->plan->tries[0]->brief : "-");
     report->unsized += !o->launch.threads.x;
     if (r->launchable)
         return;
@@ -116,6 +100,13 @@ static void add_statement(kernel_report *report, const cell *c)
     report->unplanned += !c->public.reason;
 }
 
+static uint64_t smem_of(const outcome *o)
+{
+    occplan_launch sized = o->launch;
+    sized.threads = line_of(o->threads);
+    return own_smem(&sized);
+}
+
 static void add_kernel(kernel_report *report, const kernel_row *row)
 {
     const cell *c = row->cell;
@@ -123,7 +114,7 @@ static void add_kernel(kernel_report *report, const kernel_row *row)
     doc_table *table = report->table;
     const occplan_kernel *kernel = c->public.kernel;
     const occplan_launch *launch = c->outcome ? &c->outcome->launch : NULL;
-    int64_t smem = launch ? (int64_t)MIN(launch->smem + launch->static_smem, INT64_MAX)
+    int64_t smem = launch ? (int64_t)MIN(smem_of(c->outcome), INT64_MAX)
                           : CLAMP(kernel->static_smem, 0, INT64_MAX / 2) +
                                 CLAMP(kernel->smem, 0, INT64_MAX / 2);
     table_name(table, c->public.name);
@@ -158,10 +149,6 @@ static void add_footnotes(const kernel_report *report)
         doc_paragraph(
             doc, "* No block size was given, so the best one is shown and the real occupancy may "
                  "be lower. Give yours with --threads, and dynamic shared memory with --smem.");
-    if (report->advises_regs)
-        doc_paragraph(
-            doc, "Fewer registers may spill, which can make a kernel several times slower. "
-                 "`occplan --from FILE --kernel NAME` gives the __launch_bounds__ line to write.");
     if (report->unplanned)
         doc_paragraph(
             doc, "The input does not say which GPU. To plan for one, add --gpu NAME or --arch CC.");
@@ -211,13 +198,32 @@ static GArray *list_rows(const inspection *all, size_t first)
     return rows;
 }
 
+static void list_tries(document *doc, const GArray *rows, GHashTable *names)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < rows->len; i++) {
+        const cell *c = g_array_index(rows, kernel_row, i).cell;
+        const occplan_plan *plan = c->outcome ? c->outcome->plan : NULL;
+        if (!plan || !plan->try_count || count++ >= TRIES_SHOWN)
+            continue;
+        if (count == 1)
+            doc_heading(doc, "Worth timing");
+        doc_item(doc, occplan_confidence_name(plan->tries[0]->confidence), "%s: %s",
+                 (char *)g_hash_table_lookup(names, c->public.name),
+                 plan->tries[0]->message);
+        if (plan->tries[0]->line)
+            doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", plan->tries[0]->line));
+    }
+    doc_paragraph(doc, "For the evidence%s, use `occplan --from FILE --kernel NAME`.",
+                  count > TRIES_SHOWN ? " and the other kernels" : " and other changes");
+}
+
 static void report_builds(document *doc, const inspection *all, size_t first)
 {
     const survey *s = all->survey;
-    g_autoptr(GHashTable) gains = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) rows = list_rows(all, first);
     size_t count = rows->len;
-    kernel_report report = {.doc = doc, .gains = gains, .folded = first + count < s->listed->len};
+    kernel_report report = {.doc = doc, .folded = first + count < s->listed->len};
     for (size_t i = first; i < s->listed->len; i++) {
         const occplan_kernel *kernel = cell_at(s->listed, i)->public.kernel;
         report.local_memory |= kernel->spill_bytes > 0 || kernel->stack_bytes > 0;
@@ -232,20 +238,22 @@ static void report_builds(document *doc, const inspection *all, size_t first)
                      report.local_memory ? "rr" : "", report.profiled ? "r" : ""),
             doc_text(doc,
                      "Kernel|%sCC|Regs|Smem|%sThreads~Thr.|Per SM|Occupancy~Occ.|%sLimited by|"
-                     "For more warps",
+                     "Worth timing",
                      report.folded ? "Launches~Calls|" : "",
                      report.local_memory ? "Spills|Stack|" : "",
                      report.profiled ? "Achieved|" : ""));
     for (size_t i = 0; i < count; i++)
         add_kernel(&report, &g_array_index(rows, kernel_row, i));
     if (count)
-        report.table->spare = "Stack|Launches|For more warps|CC|Smem|Spills";
+        report.table->spare = "Stack|Launches|Worth timing|CC|Smem|Spills";
     g_autoptr(GHashTable) names = shorten_names(doc, report.table, NULL, true);
     headline->tone = report.refused ? TONE_BAD : TONE_PLAIN;
     headline->text = doc_text(
         doc, "%zu kernel%s%s%s", count, occplan_plural(count),
         report.folded ? doc_text(doc, " in %zu launches", s->listed->len - first) : "",
         report.refused ? doc_text(doc, ", of which %zu cannot launch", report.refused) : "");
+    if (report.advises)
+        list_tries(doc, rows, names);
     add_footnotes(&report);
     report_profiled(doc, all, names);
 }

@@ -4,11 +4,13 @@
 
 #include "answers/check/checked.h"
 #include "answers/inspect/inspection.h"
+#include "answers/tune/tuning.h"
 #include "show/reports/reports.h"
 
 void report_inspection(document *doc, const inspection *all);
 void report_run(document *doc, const inspection *all);
 void report_recording(document *doc, const recording *r);
+void report_tuning(document *doc, const tuning *t);
 void report_check(document *doc, const checked *result);
 
 /* The gates' verdict, what it rests on, and what changed since the baseline. */

@@ -78,7 +78,9 @@ void report_matmul(document *doc, const planned *p)
     const occplan_matmul_plan *plan = p->matmul;
     const occplan_finding *refusal = occplan_matmul_refusal(plan);
     if (!refusal) {
-        report_answer(doc, gpu, plan->plan);
+        bool guessed = !plan->config->regs && plan->launchable &&
+                       plan->plan->residency->limiters >> OCCPLAN_REGISTERS & 1;
+        report_answer(doc, gpu, plan->plan, guessed ? " (the registers are an estimate)" : "");
         report_needs(doc, plan);
         report_resources(doc, gpu, plan->plan);
     } else {
@@ -94,6 +96,13 @@ void report_matmul(document *doc, const planned *p)
         return;
     doc_findings(doc, "Notes on the config", plan->findings);
     doc_findings(doc, "Notes on the launch", plan->plan->findings);
+    uint32_t sms = occplan_gpu_describe(gpu)->sms;
+    if (plan->launchable && sms)
+        doc_paragraph(doc,
+                      "If the time doubles before %" PRIu64 " blocks, for example after %u, `occplan "
+                      "explain %s --observed-blocks %u` with this GPU names the causes.",
+                      plan->plan->residency->concurrent_blocks, sms / 2,
+                      phrase_launch(doc, plan->plan->launch), sms / 2);
     report_plan_figures(doc, p);
 }
 

@@ -1,15 +1,21 @@
 #include "show/reports/reports.h"
 
-void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan)
+void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan, const char *caveat)
 {
     const occplan_residency *r = plan->residency;
     const char *in_all = r->concurrent_blocks
                              ? doc_text(doc, ", %s%" PRIu64 " at once",
                                         r->upper_bound ? "at most " : "", r->concurrent_blocks)
                              : "";
-    if (r->launchable)
-        doc_headline(doc, TONE_GOOD, "%u block%s per SM%s, limited by %s", r->blocks_per_sm,
-                     occplan_plural(r->blocks_per_sm), in_all, phrase_limiters(doc, r->limiters));
+    const char *room = doc_text(doc, "%u block%s per SM%s, limited by %s%s", r->blocks_per_sm,
+                                occplan_plural(r->blocks_per_sm), in_all,
+                                phrase_limiters(doc, r->limiters), caveat);
+    uint32_t sms = occplan_gpu_describe(gpu)->sms;
+    if (r->launchable && idle_sms_of(gpu, plan))
+        doc_headline(doc, TONE_MARKED, "The grid leaves %u of %u SMs idle. There is room for %s",
+                     idle_sms_of(gpu, plan), sms, room);
+    else if (r->launchable)
+        doc_headline(doc, TONE_GOOD, "%s", room);
     else
         doc_headline(doc, TONE_BAD, "Cannot launch. %s",
                      occplan_findings_at(plan->findings, 0)->message);
@@ -26,25 +32,50 @@ void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *pl
                   r->waves > 0 ? doc_text(doc, " The grid takes %.2f waves.", r->waves) : "");
 }
 
-void report_changes(document *doc, const occplan_plan *plan)
+void report_tries(document *doc, const occplan_plan *plan)
 {
-    if (plan->gain_count)
-        doc_heading(doc, plan->residency->blocks_per_sm ? "To hold more warps" : "To make it fit");
-    for (size_t i = 0; i < plan->gain_count; i++) {
-        const occplan_gain *gain = plan->gains[i];
-        doc_item(doc, NULL, "%c%s: %u per SM, %.0f%% occupancy.", g_ascii_toupper(gain->message[0]),
-                 gain->message + 1, gain->blocks_per_sm, 100 * gain->occupancy);
-        if (gain->line)
-            doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", gain->line));
-        doc_add(doc, PART_DETAIL, "Risk", doc_text(doc, "%s", gain->risk));
-    }
     if (!plan->residency->launchable)
         return;
-    doc_heading(doc, "Headroom");
-    doc_item(doc, NULL,
-             "Just as many blocks fit with up to %" PRId64
-             " registers per thread, or with up to %" PRId64 " B of dynamic shared memory.",
-             plan->headroom_regs, plan->headroom_smem);
+    doc_heading(doc, "Worth timing");
+    for (size_t i = 0; i < plan->try_count; i++) {
+        const occplan_try *t = plan->tries[i];
+        doc_item(doc, occplan_confidence_name(t->confidence), "%s", t->message);
+        if (t->line)
+            doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", t->line));
+        doc_add(doc, PART_DETAIL, "Evidence", doc_text(doc, "%s", t->evidence));
+        if (t->risk)
+            doc_add(doc, PART_DETAIL, "Risk", doc_text(doc, "%s", t->risk));
+    }
+    bool no_grid = !plan->launch->grid.x;
+    bool no_regs = !plan->launch->regs;
+    if (plan->threads_chosen)
+        doc_item(doc, NULL, "That depends on the block size, so give yours.");
+    else if (!plan->try_count)
+        doc_item(doc, NULL, "Nothing here is likely to help.%s%s%s%s",
+                 no_grid || no_regs ? " That may change if you give the " : "",
+                 no_grid ? "grid" : "", no_grid && no_regs ? " and the " : "",
+                 no_regs ? "registers." : no_grid ? "." : "");
+}
+
+void report_arithmetic(document *doc, const occplan_plan *plan)
+{
+    const occplan_residency *r = plan->residency;
+    if (r->launchable || plan->gain_count)
+        doc_heading(doc, r->blocks_per_sm ? "The arithmetic" : "To make it fit");
+    for (size_t i = 0; shows_gains(plan) && i < plan->gain_count; i++) {
+        const occplan_gain *gain = plan->gains[i];
+        doc_item(doc, NULL, "For %u per SM and %.0f%% occupancy, %s.", gain->blocks_per_sm,
+                 100 * gain->occupancy, gain->message);
+        if (gain->line && !r->blocks_per_sm)
+            doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", gain->line));
+        if (!r->blocks_per_sm)
+            doc_add(doc, PART_DETAIL, "Risk", doc_text(doc, "%s", gain->risk));
+    }
+    if (r->launchable)
+        doc_item(doc, NULL,
+                 "Just as many blocks fit with up to %" PRId64
+                 " registers per thread, or with up to %" PRId64 " B of dynamic shared memory.",
+                 plan->headroom_regs, plan->headroom_smem);
 }
 
 void report_target(document *doc, const occplan_launch *launch, const block_target *target)
@@ -94,13 +125,14 @@ void report_plan_figures(document *doc, const planned *p)
 void report_plan(document *doc, const planned *p)
 {
     const occplan_plan *plan = p->plan;
-    report_answer(doc, p->gpu, plan);
+    report_answer(doc, p->gpu, plan, "");
     if (!plan->residency->launchable)
         doc_findings(doc, "Why", plan->findings);
     report_resources(doc, p->gpu, plan);
     if (p->target)
         report_target(doc, plan->launch, p->target);
-    report_changes(doc, plan);
+    report_tries(doc, plan);
+    report_arithmetic(doc, plan);
     if (plan->residency->launchable)
         doc_findings(doc, "Notes", plan->findings);
     report_plan_figures(doc, p);

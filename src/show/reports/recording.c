@@ -7,8 +7,11 @@
 enum {
     TEXT_ROWS = 20,
     PAGE_ROWS = 100,
-    REFUSALS_SHOWN = 20
+    REFUSALS_SHOWN = 20,
+    ADVICE_SHOWN = 3
 };
+
+static const double LEAST_ADVISED_SHARE = 0.01;
 
 typedef struct {
     document *doc;
@@ -156,6 +159,26 @@ static void add_leads(const page *p)
     }
 }
 
+/* Idle SMs have their own section, and the rest of the table has only a hint. */
+static void add_advice(const page *p)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < p->rows && count < ADVICE_SHOWN; i++) {
+        const usage_row *row = &g_array_index(p->all_rows, usage_row, i);
+        const occplan_finding *advice = row->costliest->public.advice;
+        finding_code code = advice ? occplan_code_of(advice) : CODE_AS_EXPECTED;
+        if ((code != CODE_BLOCK_RATE && code != CODE_WORTH_TIMING && code != CODE_MORE_WARPS) ||
+            (row->share >= 0 && row->share < LEAST_ADVISED_SHARE))
+            continue;
+        if (!count++)
+            doc_heading(p->doc, "Worth timing");
+        doc_item(p->doc, occplan_confidence_name(advice->confidence), "%s: %s",
+                 name_of(p, cell_of_row(p, i)->name), advice->message);
+        add_detail(p->doc, "Try", advice->fix);
+        add_detail(p->doc, "Evidence", advice->evidence);
+    }
+}
+
 static void add_notes(const page *p)
 {
     const recording *r = p->recording;
@@ -193,6 +216,7 @@ void report_recording(document *doc, const recording *r)
     add_gpus(&p);
     add_refusals(&p);
     add_leads(&p);
+    add_advice(&p);
     doc_move_up(doc, end, start);
     add_notes(&p);
 }

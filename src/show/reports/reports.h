@@ -20,13 +20,30 @@ const char *phrase_launch(document *doc, const occplan_launch *launch);
 /* "-" for OCCPLAN_UNLIMITED or a negative value. */
 const char *phrase_count(document *doc, int64_t count);
 
-/* The headline, and the GPU and launch that it is about. */
-void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan);
+/* Those that the grid does not reach. */
+static inline uint32_t idle_sms_of(const occplan_gpu *gpu, const occplan_plan *plan)
+{
+    uint64_t grid = occplan_dim3_count(plan->launch->grid);
+    uint32_t sms = occplan_gpu_describe(gpu)->sms;
+    return grid && grid < sms ? sms - (uint32_t)grid : 0;
+}
+
+/* Not if the whole grid runs at once already. */
+static inline bool shows_gains(const occplan_plan *plan)
+{
+    return plan->residency->waves <= 0 || plan->residency->waves > 1;
+}
+
+/* The headline, which ends with `caveat`, and the GPU and launch that it is about. */
+void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan,
+                   const char *caveat);
 void report_resources(document *doc, const occplan_gpu *gpu, const occplan_plan *plan);
 void report_target(document *doc, const occplan_launch *launch, const block_target *target);
 
+void report_tries(document *doc, const occplan_plan *plan);
+
 /* What puts more warps on an SM, and what loses no block. */
-void report_changes(document *doc, const occplan_plan *plan);
+void report_arithmetic(document *doc, const occplan_plan *plan);
 void report_plan_figures(document *doc, const planned *p);
 
 /* All of the above. */

@@ -120,7 +120,7 @@ doc_table *report_usage_rows(document *doc, const GArray *rows, size_t count)
         doc, local_memory ? "rlrrrrrrrrlrrl" : "rlrrrrrrrlrrl",
         doc_text(doc,
                  "Time|Kernel|Launches~Calls|Blocks|Threads~Thr.|Regs|Smem|%sPer SM|Occ.|"
-                 "Limited by~Limit|Waves|Idle SMs|To try",
+                 "Limited by~Limit|Waves|Idle SMs|Worth timing~To time",
                  local_memory ? "Local|" : ""));
     table->spare = "Local|Smem|Regs|Waves|Launches|Threads|Occ.|Per SM";
     for (size_t i = 0; i < count; i++)

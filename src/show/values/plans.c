@@ -81,7 +81,7 @@ static KIND(changes, const occplan_gain *, "LaunchFigures", "")
     json_tree(w, changes);
 }
 
-RECORD(Gain, occplan_gain, "A change that puts more warps on an SM.")
+RECORD(Gain, occplan_gain, "A change that puts more warps on an SM, which seldom makes a kernel faster.")
 {
     MAIN(changes, blocks_per_sm, occupancy, message);
     VALUE(changes, changes, r, "The new values.");
@@ -90,6 +90,25 @@ RECORD(Gain, occplan_gain, "A change that puts more warps on an SM.")
     VALUE(message, text, r->message, "The change, in words.");
     MAYBE(line, text, r->line, "The code to write.");
     VALUE(risk, text, r->risk, "What the change may cost.");
+}
+
+RECORD(Try, occplan_try, "A change that is worth timing. Values that it does not set are null.")
+{
+    MAIN(kind, confidence, message);
+    VALUE(kind, text, occplan_try_kind_name(r->kind),
+          "'more_registers', 'fewer_registers', 'smaller_blocks', 'larger_blocks', 'grid', "
+          "'less_smem' or 'carveout'.");
+    VALUE(message, text, r->message, "The change, and why.");
+    VALUE(confidence, text, occplan_confidence_name(r->confidence), "'likely' or 'possible'.");
+    VALUE(evidence, text, r->evidence, "What it did to other kernels.");
+    MAYBE(line, text, r->line, "The code to write.");
+    MAYBE(risk, text, r->risk, "What it may break or cost.");
+    MAYBE(threads, count, r->threads, "Threads in a block.");
+    MAYBE(blocks, count, r->blocks, "Blocks in the grid.");
+    MAYBE(min_blocks, count, r->min_blocks, "The second figure of `__launch_bounds__`.");
+    MAYBE(regs, count, r->regs, "The most registers that the compiler may then use.");
+    MAYBE(smem, bytes, r->smem, "Dynamic shared memory, or static where there is more of that.");
+    MAYBE(carveout, count, r->carveout, "The carve-out hint, in percent.");
 }
 
 RECORD(Headroom, occplan_plan, "The most that loses no block. Null when no block fits.")
@@ -150,6 +169,7 @@ GROUP(Planned, planned, "The plan of a launch.")
     VALUE(carveout_bytes, bytes, fit->carveout_bytes, "The SM's shared memory, as configured.");
     VALUE(limits, Limits, fit->limits, "What each resource allows.");
     VALUE(limiters, limiters, fit->limiters, "The resources that allow the fewest blocks.");
+    LIST(tries, Try, plan->try_count, plan->tries[i], "What to time, the most promising first.");
     LIST(gains, Gain, plan->gain_count, plan->gains[i], "Ways to more warps, the smallest first.");
     VALUE(headroom, Headroom, plan, "The most that loses no block.");
     VALUE(findings, findings, plan->findings, "What else to know, the most important first.");

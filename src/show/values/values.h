@@ -8,6 +8,7 @@
 #include "answers/experiments/experiments.h"
 #include "answers/inspect/inspection.h"
 #include "answers/listing.h"
+#include "answers/tune/tuning.h"
 #include "show/json.h"
 
 /* A kind of value: its C type, which the body has as `v`, its Python type and its unit. */
@@ -141,6 +142,7 @@ SHARED(Run, inspection);
 SHARED(Verification, verification);
 SHARED(Sweep, sweep);
 SHARED(Pipes, pipes);
+SHARED(Tuning, tuning);
 
 /* Those of whichever record fits. */
 void members_planned(json_writer *w, const planned *r);
