@@ -37,8 +37,8 @@ typedef struct occplan_launch {
     uint64_t spill_bytes;
     /* 1: the kernel is not built for an `a` target such as sm_90a, so its static shared memory
      * stops at 48 KiB on every chip. It has no key. */
-    uint32_t plain_target;
-    uint32_t spills_known; /* 1: spill_bytes are spills, and not perhaps a stack. It has no key. */
+    uint64_t plain_target;
+    uint64_t spills_known; /* 1: spill_bytes are spills, and not perhaps a stack. It has no key. */
 } occplan_launch;
 
 #define OCCPLAN_LAUNCH_INIT                                                                        \

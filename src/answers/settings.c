@@ -1,6 +1,7 @@
 #include "answers/settings.h"
 
 #include "model/search.h"
+#include "support/names.h"
 #include "support/number.h"
 
 static const char *const gate_keys[] = {"min_blocks", "min_occupancy", "max_spill", "max_stack",
@@ -14,6 +15,18 @@ const char *occplan_settings_key(size_t index)
     if (index < launch_keys)
         return occplan_launch_key(index);
     return index - launch_keys < G_N_ELEMENTS(gate_keys) ? gate_keys[index - launch_keys] : NULL;
+}
+
+occplan_status occplan_refuse_key(const char *key, const char *const *own_keys, occplan_error *error)
+{
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    for (size_t i = 0; occplan_settings_key(i); i++)
+        g_ptr_array_add(keys, (void *)occplan_settings_key(i));
+    for (; *own_keys; own_keys++)
+        g_ptr_array_add(keys, (void *)*own_keys);
+    g_ptr_array_add(keys, NULL);
+    g_autofree char *suggestion = occplan_suggestion(key, (const char *const *)keys->pdata);
+    return BAD_INPUT(error, "unknown key '%.40s'%s", key, suggestion);
 }
 
 occplan_status occplan_settings_set(kernel_settings *settings, const char *key, const char *value,
@@ -35,9 +48,13 @@ occplan_status occplan_settings_set(kernel_settings *settings, const char *key, 
                    ? OCCPLAN_OK
                    : BAD_INPUT(error, "'%.40s' is neither accept nor fail", value);
     }
+    size_t index = 0;
+    while (occplan_launch_key(index) && !g_str_equal(name, occplan_launch_key(index)))
+        index++;
+    if (!occplan_launch_key(index))
+        return occplan_refuse_key(key, (const char *[]){NULL}, error);
     TRY(occplan_launch_set(&settings->launch, key, value, error));
-    for (size_t i = 0; occplan_launch_key(i); i++)
-        settings->given |= (uint32_t)g_str_equal(name, occplan_launch_key(i)) << i;
+    settings->given |= 1U << index;
     settings->smem_given |= g_str_equal(name, "smem") || g_str_equal(name, "smem_per_thread");
     settings->static_smem_given |= g_str_equal(name, "static_smem");
     return OCCPLAN_OK;

@@ -178,10 +178,10 @@ void occplan_kernel_apply(const occplan_kernel *kernel, occplan_launch *launch)
         launch->spill_bytes =
             (uint64_t)MAX(kernel->spill_bytes < 0 ? kernel->stack_bytes : kernel->spill_bytes, 0);
     /* Static shared memory that the compiler refused was more than its target allows. */
-    if (launch->size < SIZE_THROUGH(occplan_launch, spills_known))
-        return;
-    launch->plain_target = kernel->static_smem > 0 && g_strcmp0(kernel->format, "error") == 0;
-    launch->spills_known = kernel->spill_bytes > 0;
+    if (launch->size >= SIZE_THROUGH(occplan_launch, plain_target))
+        launch->plain_target = kernel->static_smem > 0 && g_strcmp0(kernel->format, "error") == 0;
+    if (launch->size >= SIZE_THROUGH(occplan_launch, spills_known))
+        launch->spills_known = kernel->spill_bytes > 0;
 }
 
 occplan_status occplan_kernel_gpu(const occplan_catalog *catalog, const occplan_kernel *kernel,

@@ -158,7 +158,7 @@ def test_the_bound_and_the_advice(occplan):
             event("ncclKernel_AllReduce", blocks=2, dur=3000),
             event("few", blocks=27, dur=1000),
             event("ampere_sgemm_128x64_nn", blocks=1080, dur=800),
-            event("tight", blocks=4320, threads=128, regs=104, dur=150),
+            event("tight", blocks=4320, threads=128, regs=98, dur=150),
             event("narrow", blocks=34560, threads=32, regs=16, dur=48),
             event("brief", blocks=1, dur=2),
         ),
@@ -172,13 +172,13 @@ def test_the_bound_and_the_advice(occplan):
         (750, 81, "small_grid"),
         (300, 0, "wave_tail"),
         (0, 0, "more_warps"),
-        (0, 0, "more_warps"),
+        (0, 0, "worth_timing"),
         (pytest.approx(2 * 107 / 108), 107, "brief_kernel"),
     ]
     assert [(lead["index"], lead["share"]) for lead in result["leads"]] == [(2, 0.075), (3, 0.03)]
     fixes = [k["advice"]["fix"] for k in result["kernels"][2:6]]
     assert "108 blocks" in fixes[0] and "20% fewer or 60% more" in fixes[1]
-    assert "to 96 registers" in fixes[2] and "spill" in fixes[2] and "to 64 threads" in fixes[3]
+    assert "__launch_bounds__(128, 5)" in fixes[2] and "256 threads" in fixes[3]
     assert "upper bounds" in occplan.text("inspect input").splitlines()[3]
 
 

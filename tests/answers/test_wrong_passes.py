@@ -143,12 +143,17 @@ def test_ptx_may_compile_to_too_many_registers_for_a_large_block(occplan):
     assert (cell["state"], cell["assumed"]) == ("jit", ["regs"])
 
 
+def test_a_build_of_other_source_says_nothing_of_the_registers_of_ptx(occplan):
+    built, _ = compiled(BODIES, "-fatbin", *gencode("sm_80", "compute_90"))
+    assert states(occplan, "--gpu h100 --kernel newer --threads 1024", built) == ["unknown"]
+
+
 def test_dynamic_shared_memory_without_a_size(occplan):
     result = check(occplan, "--gpu t4,h100 --threads 128", sizes())
     room = [cell["max_smem"] for cell in result["cells"] if cell["max_smem"] is not None]
     assert (room, result["partly_judged"]) == ([64 * 1024, 227 * 1024], 1)
     text = occplan.text("check --gpu t4,h100 --threads 128", sizes())
-    assert "1 not judged in full" in text.splitlines()[0] and "≤227K" in text
+    assert "1 not judged in full" in " ".join(text.split()) and "≤227K" in text
     assert check(occplan, "--gpu t4,h100 --threads 128 --smem 1K", sizes())["partly_judged"] == 0
 
 

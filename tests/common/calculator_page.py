@@ -11,7 +11,10 @@ const linesOf = (root) => [...root.querySelectorAll('h1, h2, p, tr, svg')]
   .filter(each => each.ownerDocument !== document || each.checkVisibility())
   .map(each => {
     if (each.matches('svg')) return each.innerHTML;
-    const words = [...each.childNodes].filter(node => node.nodeName !== 'A');
+    const plain = each.cloneNode(true);
+    for (const term of plain.querySelectorAll('dfn')) term.replaceWith(term.textContent);
+    plain.normalize();
+    const words = [...plain.childNodes].filter(node => node.nodeName !== 'A');
     const bars = [...each.querySelectorAll('.bar *')].map(bar => bar.style.width);
     const tone = each.matches('tr') ? each.className : '';
     return [...words.map(node => node.textContent.trim()), ...bars, tone].filter(Boolean).join('|');
@@ -81,7 +84,7 @@ class Calculator:
 
 def assert_same_plan(shown, report):
     """The page ends with the third curve. The report goes on to figures of the whole GPU."""
-    order = ["summary", "why", "resources", "target", "changes", "notes", "curves"]
+    order = ["summary", "why", "resources", "target", "tries", "changes", "notes", "curves"]
     end = [at for at, line in enumerate(report) if line.startswith("<rect")][2] + 1
     assert shown["problems"] == []
     lines = [line for name in order for line in shown["sections"][name]]

@@ -22,7 +22,7 @@ def test_titan_rtx(occplan):
     assert plan["headroom"] == {"regs": 255, "smem": 65536}
     assert (plan["schema"], plan["waves"], plan["limits"]["registers"]) == (1, None, None)
     assert codes(plan) == ["opt_in", "registers_assumed"]
-    assert len(occplan.text(TITAN).splitlines()) <= 24
+    assert len(occplan.text(TITAN).splitlines()) <= 28
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,7 @@ def test_rarer_spellings(occplan, open_page, flags, picked):
 
 def test_every_flag_has_a_labelled_control_and_every_gpu_can_be_picked(occplan, open_page):
     page = open_page(fragment="grid=1")
-    controls = page.browser.find_elements(By.CSS_SELECTOR, "form :is(input, select)")
+    controls = page.browser.find_elements(By.CSS_SELECTOR, "form :is(input, select):not([hidden])")
     assert all(control.accessible_name for control in controls)
     flags = set(re.findall(r"^  --([\w-]+)", occplan.text("calculator --help"), re.M))
     of_the_command = {"device", "catalog", "output", "help", "version", "licenses"}
@@ -296,13 +296,13 @@ def test_by_keyboard_alone(occplan, open_page, width):
     page = Calculator(page.browser, page.browser.current_url)
     assert_shows(occplan, page, flags)
 
-    tab_to(page, "[data-section=changes] a")
+    tab_to(page, "[data-section=tries] a")
     press(page, Keys.ENTER)
-    gain = occplan.json("", *words_of(flags))["gains"][0]
-    page.wait_for(lambda: page.shown()["percent"] == f"{gain['occupancy']:.0%}")
+    changed = f"--regs {occplan.json('', *words_of(flags))['tries'][0]['regs']} "
+    page.wait_for(lambda: changed in page.shown()["command"])
     assert page.browser.switch_to.active_element == page.find("#headline")
     page.browser.back()
-    page.wait_for(lambda: page.shown()["percent"] != f"{gain['occupancy']:.0%}")
+    page.wait_for(lambda: changed not in page.shown()["command"])
     tab_to(page, "[data-section=others] a[href*=h200]")
     press(page, Keys.ENTER)
     page.wait_for(lambda: "h200" in page.shown()["command"])

@@ -405,7 +405,7 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *fu
         run_probe(s, arguments);
     else if (g_str_has_prefix(k->name, "workload_"))
         run_workload(s, arguments[0]);
-    else
+    else if (!g_str_equal(k->name, "empty"))
         run_pipes(s, arguments[0]);
     if (g_str_equal(k->name, "workload_matmul") && has("zero_product"))
         memset(((workload_arguments *)arguments[0])->memory, 0,

@@ -149,6 +149,7 @@ def test_json_keys(with_files):
     more = ["matmul --tile 256x256x128", "check build.log --gpu v100,h100 --baseline old.log"]
     more += [
         "plan --threads 1024",
+        "check build.log --gpu a10 --threads 1024",
         "plan --gpu a10 --threads 1024",
         "matmul --gpu t4 --tile 64x64x32 --warps 8 --regs 90",
     ]

@@ -89,10 +89,12 @@ build_sqlite3() {
 build_elfutils() {
     ./configure "--prefix=$static" --disable-nls --disable-debuginfod --disable-libdebuginfod --disable-demangler \
         --without-bzlib --without-lzma --without-zstd "CFLAGS=$CFLAGS -O2 -Wno-error"
+    for part in lib libcpu libebl backends libdwelf libdwfl; do make -C $part; done
     make -C libelf libelf.a install-includeHEADERS
-    cp libelf/libelf.a "$static/lib"
+    make -C libdw libdw.a install-includeHEADERS install-pkgincludeHEADERS
+    cp libelf/libelf.a libdw/libdw.a "$static/lib"
     cp libelf/elf.h "$static/include" # that of the old glibc lacks EM_CUDA
-    cp config/libelf.pc "$static/lib/pkgconfig"
+    cp config/lib{elf,dw}.pc "$static/lib/pkgconfig"
 }
 
 build_jansson() {

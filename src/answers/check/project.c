@@ -114,18 +114,6 @@ static occplan_status add_gpus(const project *p, section *into, const char *fold
     return OCCPLAN_OK;
 }
 
-static occplan_status refuse_key(const char *key, const char *const *own_keys, occplan_error *error)
-{
-    g_autoptr(GPtrArray) keys = g_ptr_array_new();
-    for (size_t i = 0; occplan_settings_key(i); i++)
-        g_ptr_array_add(keys, (void *)occplan_settings_key(i));
-    for (; *own_keys; own_keys++)
-        g_ptr_array_add(keys, (void *)*own_keys);
-    g_ptr_array_add(keys, NULL);
-    g_autofree char *suggestion = occplan_suggestion(key, (const char *const *)keys->pdata);
-    return BAD_INPUT(error, "unknown key '%.40s'%s", key, suggestion);
-}
-
 static bool is_key(const char *key, const char *singular)
 {
     return g_str_has_prefix(key, singular) &&
@@ -155,7 +143,7 @@ occplan_status occplan_section_set(const project *p, section *into, const char *
     while (occplan_settings_key(index) && !g_str_equal(occplan_settings_key(index), key))
         index++;
     if (!occplan_settings_key(index))
-        return refuse_key(key,
+        return occplan_refuse_key(key,
                           into == &p->all  ? project_keys
                           : into->of_files ? file_keys
                                            : kernel_keys,

@@ -71,11 +71,16 @@ void occplan_judge_future_regs(survey *s, cell *c, const family *module)
         return;
     uint32_t allowed = occplan_with_most_regs(gpu, launch).regs;
     int64_t elsewhere = -1;
-    for (size_t i = 0; i < module->count; i++)
-        elsewhere = MAX(elsewhere, module->builds[i]->regs);
+    bool twinned = false; /* a build for another target may be of other source, as a stub is */
+    for (size_t i = 0; i < module->count; i++) {
+        const occplan_kernel *build = module->builds[i];
+        elsewhere = MAX(elsewhere, build->regs);
+        twinned |= build->regs >= 0 && !g_strcmp0(build->arch, ptx->arch) &&
+                   is_hollow(build) == is_hollow(ptx);
+    }
     if (allowed >= gpu->arch->max_regs_per_thread)
         return;
-    if (elsewhere >= 0 && elsewhere <= allowed)
+    if (twinned && elsewhere <= allowed)
         c->public.assumed |= OCCPLAN_ASSUMED_REGS;
     else
         object(s, c, OCCPLAN_STATE_UNKNOWN, CODE_UNKNOWN_FIGURES,

@@ -332,6 +332,9 @@ static bool starts_as_ptx(bytes input)
 
 static occplan_status read_ptx_file(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
+    /* A dump may go on with messages, which only a log's reader knows. */
+    if (!kernels->keeps_code)
+        return occplan_log_format.reads(kernels, input, error);
     size_t mark = input.data[0] > 0x7f ? 3 : 0;
     return occplan_read_ptx(kernels, slice(input, mark, input.length - mark), error);
 }

@@ -64,8 +64,9 @@ void report_arithmetic(document *doc, const occplan_plan *plan)
         doc_heading(doc, r->blocks_per_sm ? "The arithmetic" : "To make it fit");
     for (size_t i = 0; shows_gains(plan) && i < plan->gain_count; i++) {
         const occplan_gain *gain = plan->gains[i];
-        doc_item(doc, NULL, "For %u per SM and %.0f%% occupancy, %s.", gain->blocks_per_sm,
-                 100 * gain->occupancy, gain->message);
+        doc_item(doc, NULL, "For %u per SM and %.0f%% occupancy, %s.%s", gain->blocks_per_sm,
+                 100 * gain->occupancy, gain->message,
+                 gain->line && r->blocks_per_sm ? " That may spill." : "");
         if (gain->line && !r->blocks_per_sm)
             doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", gain->line));
         if (!r->blocks_per_sm)
