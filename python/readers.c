@@ -128,8 +128,8 @@ static METHOD(cubin)
 
 PyMODINIT_FUNC PyInit__readers(void)
 {
-    static PyMethodDef methods[] = {
-        ENTRY(inspect), ENTRY(check), ENTRY(tune), ENTRY(explain), ENTRY(cubin), {NULL, NULL, 0, NULL}};
+    static PyMethodDef methods[] = {ENTRY(inspect), ENTRY(check), ENTRY(tune),
+                                    ENTRY(explain), ENTRY(cubin), {NULL, NULL, 0, NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._readers",
                                      .m_size = -1, .m_methods = methods};
     PyObject *core = PyImport_ImportModule("occplan._core");

@@ -105,7 +105,8 @@ static void put_plan(const question *asked)
     uint32_t idle = idle_sms_of(asked->gpu, plan);
     put("tone", !runs ? "bad" : idle ? "wary" : "good");
     if (runs)
-        PUT("percent", "%.0f%%", 100 * (idle ? (double)idle / info->sms : plan->residency->occupancy));
+        PUT("percent", "%.0f%%",
+            100 * (idle ? (double)idle / info->sms : plan->residency->occupancy));
     put("measure", idle ? "of SMs idle" : "occupancy");
     for (size_t i = 0; i < info->mig_profile_count; i++)
         put("mig", info->mig_profiles[i].name);

@@ -89,7 +89,8 @@ typedef struct occplan_change {
 } occplan_change;
 
 /* Changes that, made together, put more warps on an SM: a block more, or larger blocks where the
- * block slots are the limit. Several are needed when limiters tie. This is arithmetic, not advice. */
+ * block slots are the limit. Several are needed when limiters tie. This is arithmetic, not advice.
+ */
 typedef struct occplan_gain {
     const occplan_change *changes;
     uint32_t change_count;

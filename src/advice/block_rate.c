@@ -30,8 +30,9 @@ occplan_finding *occplan_note_block_rate(const occplan_gpu_info *gpu, const occp
         gpu->block_start_ps / 1e3);
     finding->fix = occplan_findings_text(
         findings, "Launch fewer blocks: %sgive each thread more of the work.",
-        threads < LARGE_BLOCK ? occplan_findings_text(findings, "try %" PRIu64 " threads in each, or ",
-                                                      CLAMP(round_up(4 * threads, WARP_SIZE), 256, LARGE_BLOCK))
-                              : "");
+        threads < LARGE_BLOCK
+            ? occplan_findings_text(findings, "try %" PRIu64 " threads in each, or ",
+                                    CLAMP(round_up(4 * threads, WARP_SIZE), 256, LARGE_BLOCK))
+            : "");
     return finding;
 }

@@ -7,8 +7,8 @@
 #include "model/search.h"
 
 /* Returns how many there are. They live in `arena`. */
-size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_plan *plan,
-                          GPtrArray *arena, const occplan_gain *gains[MOST_GAINS]);
+size_t occplan_list_gains(const occplan_gpu_info *gpu, const occplan_plan *plan, GPtrArray *arena,
+                          const occplan_gain *gains[MOST_GAINS]);
 
 /* As for occplan_launch_set. */
 const char *occplan_knob_key(occplan_knob knob);

@@ -1,4 +1,5 @@
-/* The changes that are worth timing. Each rule says when it applies; `evidence.c` says how it did. */
+/* The changes that are worth timing. Each rule says when it applies; `evidence.c` says how it did.
+ */
 #include "advice/tries.h"
 
 #include "support/arena.h"
@@ -28,9 +29,9 @@ typedef struct {
 
 const char *occplan_try_kind_name(occplan_try_kind kind)
 {
-    static const char *const names[] = {"more_registers", "fewer_registers", "smaller_blocks",
-                                        "larger_blocks",  "grid",            "less_smem",
-                                        "carveout"};
+    static const char *const names[] = {
+        "more_registers", "fewer_registers", "smaller_blocks", "larger_blocks",
+        "grid",           "less_smem",       "carveout"};
     return (size_t)kind < G_N_ELEMENTS(names) ? names[kind] : NULL;
 }
 
@@ -86,11 +87,12 @@ static bool end_spills(const subject *s, occplan_try *t)
     if (!blocks)
         return false;
     set_bounds(s, blocks, t);
-    t->message = TEXT("The kernel spills %" PRIu64 " B. Allow up to %" PRId64 " registers, which %s.",
-                      s->launch->spill_bytes, t->regs,
-                      blocks == s->needed ? "cost no block"
-                                          : TEXT("leave %u of the %u blocks per SM", blocks,
-                                                 s->fit->blocks_per_sm));
+    t->message =
+        TEXT("The kernel spills %" PRIu64 " B. Allow up to %" PRId64 " registers, which %s.",
+             s->launch->spill_bytes, t->regs,
+             blocks == s->needed
+                 ? "cost no block"
+                 : TEXT("leave %u of the %u blocks per SM", blocks, s->fit->blocks_per_sm));
     return true;
 }
 
@@ -106,12 +108,12 @@ static bool use_free_registers(const subject *s, occplan_try *t)
         occplan_regs_for_blocks(s->gpu, s->launch, s->needed) <= (int64_t)round_up(regs, REGS_STEP))
         return false;
     set_bounds(s, s->needed, t);
-    t->message = TEXT("Allow up to %" PRId64 " registers. They are free, because %s %u block%s per SM.",
-                      t->regs,
-                      grid_leaves_room
-                          ? "the grid needs only"
-                          : TEXT("the limit of %s is", occplan_limiter_phrase(s->fit->limiters, s->texts)),
-                      s->needed, occplan_plural(s->needed));
+    t->message = TEXT(
+        "Allow up to %" PRId64 " registers. They are free, because %s %u block%s per SM.", t->regs,
+        grid_leaves_room
+            ? "the grid needs only"
+            : TEXT("the limit of %s is", occplan_limiter_phrase(s->fit->limiters, s->texts)),
+        s->needed, occplan_plural(s->needed));
     return true;
 }
 
@@ -144,7 +146,8 @@ static bool enlarge_blocks(const subject *s, occplan_try *t)
     bool lacks_slots = s->fit->limiters & RESOURCE_BIT(OCCPLAN_BLOCKS) && s->fit->occupancy < 1;
     bool crowded = s->gpu->sms && s->grid >= (uint64_t)CROWDED_SM * s->gpu->sms *
                                                  (s->threads > SMALLEST_BLOCK ? 2 : 1);
-    if (!s->reshapable || !wants_room(s) || s->threads > USUAL_BLOCK / 2 || !(lacks_slots || crowded))
+    if (!s->reshapable || !wants_room(s) || s->threads > USUAL_BLOCK / 2 ||
+        !(lacks_slots || crowded))
         return false;
     uint64_t threads = USUAL_BLOCK;
     while (threads > s->threads &&
@@ -212,13 +215,15 @@ static bool raise_hint(const subject *s, occplan_try *t)
     if (blocks <= s->fit->blocks_per_sm)
         return false;
     set_hint(s, blocks, t);
-    t->message = TEXT("Raise the carve-out hint to %" PRId64 "%%, for %u blocks per SM instead of %u.",
-                      t->carveout, blocks, s->fit->blocks_per_sm);
+    t->message =
+        TEXT("Raise the carve-out hint to %" PRId64 "%%, for %u blocks per SM instead of %u.",
+             t->carveout, blocks, s->fit->blocks_per_sm);
     t->risk = "The L1 cache shrinks by as much as shared memory grows.";
     return true;
 }
 
-/* The most of one knob that gives another block, if few warps run and nothing else is in the way. */
+/* The most of one knob that gives another block, if few warps run and nothing else is in the way.
+ */
 static int64_t for_another_block(const subject *s, occplan_knob knob)
 {
     if (!wants_room(s) || s->fit->occupancy > 0.75)
@@ -237,9 +242,9 @@ static bool cut_smem(const subject *s, occplan_try *t)
     if (t->smem <= 0 || s->fit->occupancy > 0.5 ||
         t->smem < (s->fit->occupancy > 0.25 ? now - now / 4 : now / 2 - now / 16))
         return false;
-    t->message = TEXT("Cut %s shared memory from %" PRId64 " B to %" PRId64 " B, for %u blocks per SM.",
-                      dynamic ? "dynamic" : "static", now, t->smem,
-                      fit_with(s, knob, t->smem).blocks_per_sm);
+    t->message = TEXT(
+        "Cut %s shared memory from %" PRId64 " B to %" PRId64 " B, for %u blocks per SM.",
+        dynamic ? "dynamic" : "static", now, t->smem, fit_with(s, knob, t->smem).blocks_per_sm);
     t->risk = "Smaller tiles or fewer stages reuse less data.";
     return true;
 }

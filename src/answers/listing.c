@@ -2,8 +2,8 @@
 
 #include "answers/answers.h"
 #include "answers/experiments/live.h"
-#include "device/experiments.h"
 #include "catalog/catalog.h"
+#include "device/experiments.h"
 
 occplan_status ask_gpus(question *q, answer *a)
 {

@@ -17,7 +17,8 @@ const char *occplan_settings_key(size_t index)
     return index - launch_keys < G_N_ELEMENTS(gate_keys) ? gate_keys[index - launch_keys] : NULL;
 }
 
-occplan_status occplan_refuse_key(const char *key, const char *const *own_keys, occplan_error *error)
+occplan_status occplan_refuse_key(const char *key, const char *const *own_keys,
+                                  occplan_error *error)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     for (size_t i = 0; occplan_settings_key(i); i++)

@@ -36,7 +36,8 @@ occplan_status occplan_settings_set(kernel_settings *settings, const char *key, 
                                     occplan_error *error);
 
 /* Suggests the nearest of the settings' keys and the caller's own. */
-occplan_status occplan_refuse_key(const char *key, const char *const *own_keys, occplan_error *error);
+occplan_status occplan_refuse_key(const char *key, const char *const *own_keys,
+                                  occplan_error *error);
 
 static inline bool gates_count_blocks(const gates *g)
 {

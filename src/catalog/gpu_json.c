@@ -174,10 +174,21 @@ occplan_status occplan_gpu_entry_from_json(const occplan_catalog *catalog, json_
                                            GPtrArray *arena, const occplan_gpu_info **entry,
                                            occplan_error *error)
 {
-    static const char *const keys[] = {"name",     "id",        "aliases",   "compute_capability",
-                                       "sms",      "sm_counts", "clock_mhz", "memory_bandwidth_gbs",
-                                       "l2_bytes", "mig",       "rates",     "cluster_groups",
-                                       "block_start_ps", "sources", NULL};
+    static const char *const keys[] = {"name",
+                                       "id",
+                                       "aliases",
+                                       "compute_capability",
+                                       "sms",
+                                       "sm_counts",
+                                       "clock_mhz",
+                                       "memory_bandwidth_gbs",
+                                       "l2_bytes",
+                                       "mig",
+                                       "rates",
+                                       "cluster_groups",
+                                       "block_start_ps",
+                                       "sources",
+                                       NULL};
     TRY(occplan_json_check_keys(object, keys, error));
     occplan_gpu_info *read = ARENA_ARRAY(arena, occplan_gpu_info, 1);
     bool is_known = false;
@@ -222,11 +233,11 @@ json_t *occplan_gpu_entry_to_json(const occplan_gpu_info *info)
     json_t *sizes = info->sm_counts ? json_array() : NULL;
     for (const uint32_t *size = info->sm_counts; size && *size; size++)
         json_array_append_new(sizes, json_integer(*size));
-    return json_pack("{s:s, s:s, s:s, s:i, s:o*, s:i, s:i, s:I, s:o*, s:o, s:o, s:o}", "name", info->name,
-                     "id", info->id, "compute_capability", info->arch->name, "sms", (int)info->sms,
-                     "sm_counts", sizes, "clock_mhz", (int)info->clock_mhz, "memory_bandwidth_gbs",
-                     (int)info->memory_bandwidth_gbs, "l2_bytes", (json_int_t)info->l2_bytes,
-                     "block_start_ps", info->block_start_ps ? json_integer(info->block_start_ps) : NULL,
-                     "cluster_groups", groups_to_json(info), "mig", mig, "rates",
-                     occplan_rates_to_json(info->rates));
+    return json_pack(
+        "{s:s, s:s, s:s, s:i, s:o*, s:i, s:i, s:I, s:o*, s:o, s:o, s:o}", "name", info->name, "id",
+        info->id, "compute_capability", info->arch->name, "sms", (int)info->sms, "sm_counts", sizes,
+        "clock_mhz", (int)info->clock_mhz, "memory_bandwidth_gbs", (int)info->memory_bandwidth_gbs,
+        "l2_bytes", (json_int_t)info->l2_bytes, "block_start_ps",
+        info->block_start_ps ? json_integer(info->block_start_ps) : NULL, "cluster_groups",
+        groups_to_json(info), "mig", mig, "rates", occplan_rates_to_json(info->rates));
 }

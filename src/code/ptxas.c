@@ -93,8 +93,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(memory_files, close_files)
 static GBytes *content_of(int file)
 {
     g_autoptr(GMappedFile) mapped = g_mapped_file_new_from_fd(file, FALSE, NULL);
-    return mapped ? g_bytes_new(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
-                  : g_bytes_new(NULL, 0);
+    return mapped
+               ? g_bytes_new(g_mapped_file_get_contents(mapped), g_mapped_file_get_length(mapped))
+               : g_bytes_new(NULL, 0);
 }
 
 static occplan_status run(assembler_call call, const memory_files *files, int *ending,

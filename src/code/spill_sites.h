@@ -15,8 +15,8 @@ typedef struct {
     GArray *stores, *loads;
 } spill_sites;
 
-/* `kernel` is the only one of the cubin, and was read with its code. Both are NULL if the cubin does
- * not say. */
+/* `kernel` is the only one of the cubin, and was read with its code. Both are NULL if the cubin
+ * does not say. */
 spill_sites find_spill_sites(GBytes *cubin, const occplan_kernel *kernel);
 void spill_sites_clear(spill_sites *sites);
 

@@ -10,10 +10,17 @@
 
 /* The first that recognises an input reads it. Any text is a log, so that comes last. */
 static const kernel_format *const formats[] = {
-    &occplan_binary_format, &occplan_package_format,        &occplan_gzip_format,
-    &occplan_nsys_format,   &occplan_profile_report_format, &occplan_notebook_format,
-    &occplan_run_format,    &occplan_torch_format,          &occplan_profile_csv_format,
-    &occplan_ptx_format,    &occplan_log_format,
+    &occplan_binary_format,
+    &occplan_package_format,
+    &occplan_gzip_format,
+    &occplan_nsys_format,
+    &occplan_profile_report_format,
+    &occplan_notebook_format,
+    &occplan_run_format,
+    &occplan_torch_format,
+    &occplan_profile_csv_format,
+    &occplan_ptx_format,
+    &occplan_log_format,
 };
 
 static occplan_status refuse_input(const char *problem, occplan_error *error)

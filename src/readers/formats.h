@@ -16,9 +16,10 @@ typedef struct {
     occplan_status (*reads)(occplan_kernels *kernels, bytes input, occplan_error *error);
 } kernel_format;
 
-extern const kernel_format occplan_binary_format, occplan_profile_csv_format, occplan_ptx_format, occplan_log_format,
-    occplan_gzip_format, occplan_run_format, occplan_torch_format, occplan_nsys_format,
-    occplan_notebook_format, occplan_profile_report_format, occplan_package_format;
+extern const kernel_format occplan_binary_format, occplan_profile_csv_format, occplan_ptx_format,
+    occplan_log_format, occplan_gzip_format, occplan_run_format, occplan_torch_format,
+    occplan_nsys_format, occplan_notebook_format, occplan_profile_report_format,
+    occplan_package_format;
 
 /* The format of a JSON recording that starts like this, or NULL. These readers unpack gzip
  * themselves, as they go. */

@@ -136,11 +136,11 @@ struct occplan_kernels {
     const char *file;
     image_facts image;
     GArray *files; /* of package_file; NULL unless it is a package, or a folder of binaries */
-    bool (*wants_file)(void *chooser, const char *path); /* NULL: all are read */
+    bool (*wants_file)(void *chooser, const char *path);   /* NULL: all are read */
     bool (*keeps_code)(void *chooser, const char *symbol); /* NULL: of none */
     void *chooser;
     const char *options; /* of the fatbin's entry that is being read */
-    size_t unread; /* fatbins with code of an unknown kind, or with none that loads */
+    size_t unread;       /* fatbins with code of an unknown kind, or with none that loads */
     GStringChunk *texts;
     occplan_findings *findings;
     const char *assumed_arch; /* such as "9.0"; may be NULL */

@@ -4,7 +4,6 @@ import random
 from dataclasses import replace
 
 import pytest
-
 from generated_kernels import build, project_file, random_kernel, random_launch
 
 GPUS = "a100,rtx-4090,h100,rtx-5090"

@@ -25,6 +25,7 @@ def lay_out_files(folder):
     for name, source in [
         ("run.json", "recordings/train.json"),
         ("refused.json", "recordings/refused.json"),
+        ("hungry.ptx", "binaries/hungry.ptx"),
         ("profile.txt", "profiles/synthetic_small_grid.txt"),
         ("uneven.json", "traces/growing_blocks.json"),
         ("torch_trace.json.gz", "recordings/torch_trace.json.gz"),

@@ -20,6 +20,21 @@ BINARY = BUILD / "tools" / "occplan"
 PACKAGE = Path(os.environ.get("OCCPLAN_PYTHON_BUILD", BUILD)).resolve() / "python"
 COMPLAINTS = ["AddressSanitizer", "LeakSanitizer", "BehaviorSanitizer", "runtime error", "GLib"]
 
+# Takes the line of its launch bounds, and how many values it keeps live.
+HUNGRY = """
+extern "C" __global__ void %s hungry(float *data)
+{
+    float sums[%d];
+#pragma unroll
+    for (int i = 0; i < sizeof sums / 4; i++) sums[i] = data[i * 1024 + threadIdx.x];
+    for (int round = 0; round < data[0]; round++)
+#pragma unroll
+        for (float &sum : sums) sum = sum * sum + round;
+#pragma unroll
+    for (int i = 0; i < sizeof sums / 4; i++) data[i * 1024 + threadIdx.x] = sums[i];
+}
+"""
+
 
 class Command:
     def __init__(self, folder, gpu, program=BINARY):

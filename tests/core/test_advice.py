@@ -1,23 +1,8 @@
 """Advice that holds when it is followed."""
 
-
 import pytest
 
-from support import DATA, codes, compiled, ptxas_log
-
-HUNGRY = """
-extern "C" __global__ void %s hungry(float *data)
-{
-    float sums[%d];
-#pragma unroll
-    for (int i = 0; i < sizeof sums / 4; i++) sums[i] = data[i * 1024 + threadIdx.x];
-    for (int round = 0; round < data[0]; round++)
-#pragma unroll
-        for (float &sum : sums) sum = sum * sum + round;
-#pragma unroll
-    for (int i = 0; i < sizeof sums / 4; i++) data[i * 1024 + threadIdx.x] = sums[i];
-}
-"""
+from support import DATA, HUNGRY, codes, compiled, ptxas_log
 
 
 def changed(plan):
@@ -41,10 +26,10 @@ def test_the_line_gives_the_block_and_the_warning_comes_true(occplan, values, th
 def test_no_report_advises_fewer_registers_to_a_kernel_that_spills(occplan):
     for spills, advised in [(0, True), (3316, False)]:
         log = occplan.write("build.log", ptxas_log(("gemm", 128, spills)))
-        for words in ("--from", "explain --observed-blocks-per-sm 4 --from"):
-            text = occplan.text(words, log, "--gpu=a100", "--threads=128")
-            assert ("to 96 registers" in text) == advised, words
-            assert "spill" in text.lower()
+        text = occplan.text("--gpu a100 --threads 128 --from", log)
+        assert ("to 96 registers" in text) == advised and "spill" in text
+        for words in ("inspect", "explain --observed-blocks-per-sm 4 --from"):
+            assert "96" not in occplan.text(words, log, "--gpu=a100", "--threads=128"), words
         refused = occplan.text("--gpu a100 --threads 1024 --from", log, status=1)
         assert ("__launch_bounds__" in refused) == advised
 

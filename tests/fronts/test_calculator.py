@@ -17,7 +17,7 @@ from calculator_page import Calculator, assert_same_plan, fragment_of, words_of
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
-from support import BINARY, BUILD
+from support import BINARY, BUILD, DATA, ptxas_log
 
 MARKUP = "<img src=x onerror=alert(1)></script><b id=injected>'\"&amp;"
 pytestmark = pytest.mark.skipif(
@@ -160,7 +160,7 @@ def test_every_flag_has_a_labelled_control_and_every_gpu_can_be_picked(occplan, 
     flags = set(re.findall(r"^  --([\w-]+)", occplan.text("calculator --help"), re.M))
     of_the_command = {"device", "catalog", "output", "help", "version", "licenses"}
     names = {control.get_attribute("name") for control in controls} - {""}
-    assert names | {"arch"} == flags - of_the_command | {"target-blocks"}
+    assert names | {"arch"} == flags - of_the_command | {"target-blocks", "spills"}
     options = page.browser.execute_script("return [...picker.options].map(each => each.value)")
     assert {option[4:] for option in options if re.match("gpu=.", option)} == {
         gpu["id"] for gpu in occplan.json("gpus")["gpus"]
@@ -279,7 +279,7 @@ def test_by_keyboard_alone(occplan, open_page, width):
     tab_to(page, "[data-key=threads]")
     press(page, Keys.RIGHT, Keys.RIGHT)
     tab_to(page, "[name=regs]")
-    press(page, "40")
+    press(page, "64")
     tab_to(page, "[data-key=smem]")
     press(page, Keys.END, Keys.LEFT)
     tab_to(page, "summary")
@@ -288,7 +288,7 @@ def test_by_keyboard_alone(occplan, open_page, width):
     press(page, "8x8")
     tab_to(page, "[name=cooperative]")
     press(page, " ")
-    flags = {"gpu": "titan-rtx", "threads": 320, "regs": 40, "smem": 63 * 1024, "grid": "8x8"}
+    flags = {"gpu": "titan-rtx", "threads": 320, "regs": 64, "smem": 63 * 1024, "grid": "8x8"}
     flags["cooperative"] = None
     assert_shows(occplan, page, flags)
 
@@ -395,3 +395,72 @@ def test_a_refusal_leaves_the_old_page(occplan, words, named):
     old = occplan.write("page.html", "old")
     assert named in occplan.error(f"calculator --output page.html {words}")
     assert old.read_text() == "old"
+
+
+def paste(page, text):
+    page.browser.execute_script(
+        """log.value = arguments[0];
+        log.dispatchEvent(new InputEvent('input', {bubbles: true}));""",
+        text,
+    )
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_pasted_log_gives_what_inspect_reads(occplan, open_page, line_end):
+    log = DATA / "logs/ptxas.log"
+    page = open_page(fragment="gpu=h100&threads=128")
+    paste(page, log.read_text().replace("\n", line_end))
+    listed = page.find("#log-kernels")
+    kernels = [k for k in occplan.json("inspect", log)["kernels"] if k["arch"] == "9.0"]
+    assert len(kernels) > 3
+    for kernel in kernels:
+        page.browser.execute_script(
+            """arguments[0].value = arguments[1];
+            arguments[0].dispatchEvent(new InputEvent('input', {bubbles: true}));""",
+            listed,
+            f"{kernel['symbol']}, for 9.0",
+        )
+        figures = {"regs": kernel["regs"], "static-smem": kernel["static_smem"]}
+        figures["spills"] = kernel["spills"]
+        for name, value in figures.items():
+            assert page.find(f"[name={name}]").get_attribute("value") == str(value or ""), kernel
+
+
+def test_a_pasted_log_of_another_chip_with_spills(occplan, open_page):
+    page = open_page(fragment="gpu=h100&threads=32")
+    paste(page, ptxas_log((MARKUP.replace(" ", "").split("'")[0], 64, 20), target="sm_86"))
+    page.wait_for(lambda: "--spills 20" in page.shown()["command"])
+    assert "--arch 8.6" in page.shown()["command"] and "8.6" in page.find("#log-status").text
+    assert "__launch_bounds__(32, 16)" in page.find("[data-section=tries]").text
+    assert not page.browser.find_elements(By.ID, "injected")
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("make: Nothing to be done", "no line such as"),
+        (ptxas_log(("a", 32))[:-8], "cut off"),
+        (ptxas_log(("a", 32)).splitlines()[0] + "\n" + ptxas_log(("b", 40)), "mixed"),
+    ],
+)
+def test_a_bad_log_changes_nothing(open_page, text, problem):
+    page = open_page(fragment="gpu=a100&threads=128&regs=77")
+    before = page.shown()
+    paste(page, text)
+    assert problem in page.find("#log-status").text and page.shown() == before
+
+
+def test_a_term_is_explained_where_it_stands(open_page):
+    page = open_page(fragment="gpu=h100&threads=256&regs=42&grid=1000")
+    term = page.browser.find_element(By.XPATH, "//dfn[.='waves']")
+    bubble = "return getComputedStyle(arguments[0], '::after').content"
+    assert "at once" not in page.browser.execute_script(bubble, term)
+    term.click()
+    assert "As many blocks as run at once" in page.browser.execute_script(bubble, term)
+
+
+def test_a_small_grid_leads_with_its_idle_sms(open_page):
+    page = open_page(fragment="gpu=rtx-4090&threads=256&regs=32&grid=8")
+    assert "120 of 128 SMs idle" in page.shown()["headline"]
+    assert page.find("#occupancy").text.split() == ["94%", "of", "SMs", "idle"]
+    assert page.find("#verdict").get_attribute("data-tone") != "good"

@@ -49,6 +49,7 @@ ANSWERS = {
     "inspect refused.json": results.Inspection,
     "inspect torch_trace.json.gz": results.Inspection,
     "check build.log --gpu v100,h100 --threads 256 --baseline old.log": results.Check,
+    "tune hungry.ptx --gpu h100 --threads 256": results.Tuning,
 }
 
 

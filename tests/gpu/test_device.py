@@ -79,6 +79,11 @@ def test_captured_gpu_plans_like_the_live_one(occplan, hopper):
     assert planned == occplan.json(f"probe {launch}")["measured"]["concurrent_blocks"]
 
 
+def test_the_block_rate_is_that_of_the_tables(occplan, hopper):
+    (gpu,) = json.loads(occplan.text("capture"))["gpus"]
+    assert gpu["block_start_ps"] == pytest.approx(600, rel=0.1)
+
+
 def test_tracer_costs_little(tmp_path):
     lines = output_of(build(tmp_path, ROOT / "tests/gpu/tracer_cost.cu"))
     print(lines)

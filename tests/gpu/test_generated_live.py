@@ -9,6 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 from generated_kernels import build, project_file, random_kernel, random_launch
+
 from support import ROOT, compiled, gencode
 
 BUILDS = [

@@ -227,3 +227,15 @@ def test_missing_libraries_are_reported(occplan, guest):
     occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(occplan.folder)
     result, printed = record(occplan, "--trace-kernel scale", guest, "graph", status=3)
     assert codes(result) == ["not_recorded", "not_traced"] and printed.startswith("cudaSuccess")
+
+
+@pytest.mark.parametrize(("threads", "named"), [(32, True), (1024, False)])
+def test_a_kernel_that_sits_on_the_block_rate(occplan, threads, named):
+    source = """#include <cstdlib>
+        __global__ void fill(float *d) { d[blockIdx.x * blockDim.x + threadIdx.x] += 1; }
+        int main(int, char **words) {
+            float *d; int n = 1 << 26, threads = atoi(words[1]); cudaMalloc(&d, 4L * n);
+            for (int i = 0; i < 5; i++) fill<<<n / threads, threads>>>(d);
+            return cudaDeviceSynchronize(); }"""
+    result, _ = record(occplan, "", compiled(source, "-arch=sm_90")[0], threads)
+    assert ((result["kernels"][0]["advice"] or {}).get("code") == "block_rate") == named

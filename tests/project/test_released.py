@@ -117,6 +117,7 @@ ANSWERED = [
     "matmul --gpu a100 --shape 512x512x512 --top 1",
     "corun --gpu h100 --first threads=256 --second threads=256",
     "pipes --gpu a100",
+    "tune hungry.ptx --gpu h100 --threads 256",
     "check build.log --gpu t4,h100 --threads 128 --baseline build.log",
 ]
 STATUSES = {
@@ -149,7 +150,7 @@ def test_json_keys(with_files):
     more = ["matmul --tile 256x256x128", "check build.log --gpu v100,h100 --baseline old.log"]
     more += [
         "plan --threads 1024",
-        "check build.log --gpu a10 --threads 1024",
+        "check build.log --gpu h100 --threads 32",
         "plan --gpu a10 --threads 1024",
         "matmul --gpu t4 --tile 64x64x32 --warps 8 --regs 90",
     ]

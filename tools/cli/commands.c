@@ -116,7 +116,7 @@ static const command tune_command = {
     .operands = "FILE...",
     .summary = "rebuild kernels at each step of blocks per SM, and show their real registers and spills",
     .examples =
-        "  occplan tune app --gpu h100 --kernel tiled --threads 256\n",
+        "  occplan tune hungry.ptx --gpu h100 --threads 256\n",
     .options = {gpu_options, tune_flags, kernel_option, output_options, about_options},
     .ask = ask_tune,
     .view = &tuning_view,
@@ -320,8 +320,20 @@ static const command calculator_command = {
 
 /* clang-format on */
 
-const command *const commands[] = {
-    &plan_command,    &run_command,     &inspect_command,    &check_command, &tune_command,
-    &explain_command, &matmul_command,  &corun_command,      &batch_command,
-    &gpus_command,    &probe_command,   &verify_command,     &sweep_command,
-    &pipes_command,   &capture_command, &calculator_command, NULL};
+const command *const commands[] = {&plan_command,
+                                   &run_command,
+                                   &inspect_command,
+                                   &check_command,
+                                   &tune_command,
+                                   &explain_command,
+                                   &matmul_command,
+                                   &corun_command,
+                                   &batch_command,
+                                   &gpus_command,
+                                   &probe_command,
+                                   &verify_command,
+                                   &sweep_command,
+                                   &pipes_command,
+                                   &capture_command,
+                                   &calculator_command,
+                                   NULL};

@@ -144,10 +144,10 @@ occplan_status occplan_section_set(const project *p, section *into, const char *
         index++;
     if (!occplan_settings_key(index))
         return occplan_refuse_key(key,
-                          into == &p->all  ? project_keys
-                          : into->of_files ? file_keys
-                                           : kernel_keys,
-                          error);
+                                  into == &p->all  ? project_keys
+                                  : into->of_files ? file_keys
+                                                   : kernel_keys,
+                                  error);
     TRY_AT(occplan_settings_set(&(kernel_settings)KERNEL_SETTINGS_INIT, key, value, error), error,
            "%s", key);
     g_ptr_array_add(into->settings, g_strdup(key));

@@ -143,8 +143,8 @@ static occplan_status read_json(json_baseline *b, const char *path, bytes input,
                                 occplan_error *error)
 {
     static const char *const lists[] = {"plans", "kernels", "cells", NULL};
-    static const char *const skipped[] = {"findings", "tries", "gains", "limits", "limiters", "headroom",
-                                          "reason",   "name",  "kernel", NULL};
+    static const char *const skipped[] = {"findings", "tries",  "gains", "limits", "limiters",
+                                          "headroom", "reason", "name",  "kernel", NULL};
     g_autoptr(json_t) root = NULL;
     TRY(occplan_json_stream(occplan_regular_path(path), input,
                             &(json_visitor){lists, skipped, read_entry, b, NULL}, &root, error));

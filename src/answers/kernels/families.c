@@ -56,7 +56,8 @@ static void settle_dynamic_smem(const family *f)
     bool settled = false;
     dynamic_smem_use use = DYNAMIC_SMEM_UNSEEN;
     for (size_t i = 0; i < f->count; i++)
-        if (g_str_equal(f->builds[i]->format, "ptx") && build_of(f->builds[i])->body == BODY_WORKS) {
+        if (g_str_equal(f->builds[i]->format, "ptx") &&
+            build_of(f->builds[i])->body == BODY_WORKS) {
             settled = true;
             use = MAX(use, build_of(f->builds[i])->dynamic_smem);
         }

@@ -71,7 +71,7 @@ typedef struct {
     const char *pattern;      /* that chooses kernels; may be NULL */
     const char *baseline;     /* its path; may be NULL */
     uint32_t driver;          /* that was given for all GPUs; or 0 */
-    bool (*wants_file)(void *chooser, const char *path); /* of a package; NULL: all */
+    bool (*wants_file)(void *chooser, const char *path);   /* of a package; NULL: all */
     bool (*keeps_code)(void *chooser, const char *symbol); /* NULL: of none */
     void *chooser;
     bool wants_ptx; /* to tell whether a GPU can load a kernel, also without a gate */

@@ -142,7 +142,8 @@ static void choose_advice(subject *s)
     g_autoptr(occplan_plan) plan = NULL;
     if (is_own && occplan_plan_launch(c->gpu, c->launch, &plan, NULL) == OCCPLAN_OK)
         s->first_try = first_try(s, plan);
-    occplan_finding *slow_start = occplan_note_block_rate(s->gpu, c->launch, launch_ns(s), s->findings);
+    occplan_finding *slow_start =
+        occplan_note_block_rate(s->gpu, c->launch, launch_ns(s), s->findings);
     if (slow_start) {
         s->usage->public.advice = slow_start;
         s->usage->hint = "fewer blocks";

@@ -52,12 +52,12 @@ static occplan_status build(const job *j, occplan_error *error)
     const occplan_kernel *built = NULL;
     const occplan_kernel *logged = NULL;
     in_cubin->keeps_code = keeps_all;
-    TRY(read_kernel(in_cubin, bytes_of(cubin),
-                    symbol, &built, error));
+    TRY(read_kernel(in_cubin, bytes_of(cubin), symbol, &built, error));
     TRY(read_kernel(in_log, (bytes){(const uint8_t *)log, strlen(log)}, symbol, &logged, error));
     f->spill_stores = logged->spill_bytes >= 0 ? logged->spill_bytes : built->spill_bytes;
     f->stack = built->stack_bytes;
     f->code_bytes = build_of(built)->code_bytes;
+    f->unlinked = build_of(built)->unlinked;
     f->launch.regs = (uint32_t)built->regs;
     f->launch.static_smem = (uint64_t)MAX(built->static_smem, 0);
     f->launch.barriers = (uint32_t)built->barriers;

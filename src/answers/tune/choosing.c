@@ -51,9 +51,10 @@ static const char *why_no_ptx(survey *s, const tuned_kernel *k, const family *f,
     if (!g_str_equal(f->builds[0]->format, "cubin") && !g_str_equal(f->builds[0]->format, "ptx"))
         return "The input does not have its PTX. Give the binary, or the output of nvcc -ptx.";
     target wanted = k->shipped ? occplan_target_of(k->shipped) : (target){.sm = sm};
-    return occplan_survey_text(
-        s, "It has no PTX for this GPU. Add -gencode arch=compute_%u%.1s,code=compute_%u%.1s to its build.",
-        wanted.sm, &wanted.suffix, wanted.sm, &wanted.suffix);
+    return occplan_survey_text(s,
+                               "It has no PTX for this GPU. Add -gencode "
+                               "arch=compute_%u%.1s,code=compute_%u%.1s to its build.",
+                               wanted.sm, &wanted.suffix, wanted.sm, &wanted.suffix);
 }
 
 static tuned_kernel *entry_for(survey *s, const family *f, uint32_t sm)
@@ -80,7 +81,9 @@ static tuned_kernel *entry_for(survey *s, const family *f, uint32_t sm)
 
 static int64_t promise(const tuned_kernel *k)
 {
-    return k->skipped ? -1 : k->shipped ? MAX(k->shipped->spill_bytes, 0) * MOST_REGS + k->shipped->regs : 0;
+    return k->skipped   ? -1
+           : k->shipped ? MAX(k->shipped->spill_bytes, 0) * MOST_REGS + k->shipped->regs
+                        : 0;
 }
 
 static int most_promising_first(gconstpointer a, gconstpointer b)
@@ -126,8 +129,10 @@ occplan_status choose_kernels(question *q, tuning *t)
                    : BAD_INPUT(q->error, "there is no kernel to rebuild; give a binary or PTX");
     g_ptr_array_sort(t->kernels, most_promising_first);
     const char *beyond = occplan_survey_text(
-        s, "Only the %" PRIu64 " kernels with the most spills and registers are rebuilt. Choose with "
-           "--kernel, or raise --top.", most);
+        s,
+        "Only the %" PRIu64 " kernels with the most spills and registers are rebuilt. Choose with "
+        "--kernel, or raise --top.",
+        most);
     for (size_t i = most; i < t->kernels->len; i++) {
         tuned_kernel *k = t->kernels->pdata[i];
         k->skipped = k->skipped ? k->skipped : beyond;

@@ -48,8 +48,8 @@ static void add_register_steps(tuned_kernel *k, const occplan_arch *arch)
 {
     uint32_t most_warps = arch->max_threads_per_sm / WARP_SIZE;
     uint32_t bounded = (uint32_t)divide_up(form_at(k, 0)->launch.launch_bounds, WARP_SIZE);
-    for (uint32_t regs = arch->max_regs_per_thread, held = 0; regs >= LEAST_REGS && held < most_warps;
-         regs = (regs - 1) / REGS_STEP * REGS_STEP) {
+    for (uint32_t regs = arch->max_regs_per_thread, held = 0;
+         regs >= LEAST_REGS && held < most_warps; regs = (regs - 1) / REGS_STEP * REGS_STEP) {
         uint32_t warps = occplan_warps_per_sm(arch, regs);
         if (warps > held && warps >= bounded)
             add_form(k, regs, (kernel_bounds){.regs = regs});
@@ -69,7 +69,8 @@ void add_bounded_forms(tuned_kernel *k, const occplan_gpu_info *gpu)
     uint32_t most = occplan_residency_of(gpu, &launch).blocks_per_sm;
     for (uint32_t blocks = 1; blocks <= most; blocks++) {
         int64_t regs = occplan_regs_for_blocks(gpu, &launch, blocks);
-        bool last_of_step = blocks == most || occplan_regs_for_blocks(gpu, &launch, blocks + 1) < regs;
+        bool last_of_step =
+            blocks == most || occplan_regs_for_blocks(gpu, &launch, blocks + 1) < regs;
         if (last_of_step && regs >= LEAST_REGS)
             add_form(k, regs,
                      k->ptx->threads.x ? (kernel_bounds){.regs = (uint32_t)regs}

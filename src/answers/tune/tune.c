@@ -73,16 +73,17 @@ static occplan_status find_and_build_originals(question *q, const tuning *t)
     }
     if (!found && flag(q, "ptxas"))
         return BAD_INPUT(q->error, "--ptxas: %s does not run as a ptxas", flag(q, "ptxas"));
-    return found ? OCCPLAN_OK
-                 : BAD_INPUT(q->error, "there is no ptxas to compile with. Install the CUDA toolkit "
-                                       "or `pip install nvidia-cuda-nvcc`, or give --ptxas");
+    return found
+               ? OCCPLAN_OK
+               : BAD_INPUT(q->error, "there is no ptxas to compile with. Install the CUDA toolkit "
+                                     "or `pip install nvidia-cuda-nvcc`, or give --ptxas");
 }
 
 static void compare_with_shipped(const tuned_kernel *k)
 {
     const occplan_kernel *shipped = k->shipped;
     const form *original = form_at(k, 0);
-    if (build_of(k->ptx)->unlinked)
+    if (original->unlinked)
         occplan_findings_add(k->findings, CODE_NOT_LINKED, OCCPLAN_CERTAIN,
                              "It is compiled separately, so the functions that the linker adds may "
                              "raise these figures.");
@@ -109,8 +110,9 @@ static void compare_with_shipped(const tuned_kernel *k)
             made_by);
     else if (!g_str_equal(shipped->target, k->call.target) ||
              strcmp(k->ptx->target + strlen("compute"), shipped->target + strlen("sm")) != 0)
-        differs->evidence = occplan_findings_text(
-            k->findings, "The code is for %s, and the PTX for %s.", shipped->target, k->ptx->target);
+        differs->evidence =
+            occplan_findings_text(k->findings, "The code is for %s, and the PTX for %s.",
+                                  shipped->target, k->ptx->target);
     else
         differs->evidence = "It was probably built with other flags.";
 }
@@ -141,7 +143,8 @@ occplan_status ask_tune(question *q, answer *a)
         if (lacks_original(k)) {
             k->skipped = occplan_findings_text(
                 k->findings, "ptxas %s refused its PTX: %s.%s", k->toolkit, form_at(k, 0)->refusal,
-                strstr(form_at(k, 0)->refusal, "version") || strstr(form_at(k, 0)->refusal, "gpu-name")
+                strstr(form_at(k, 0)->refusal, "version") ||
+                        strstr(form_at(k, 0)->refusal, "gpu-name")
                     ? " Give that of the toolkit which built it as --ptxas."
                     : "");
             g_ptr_array_set_size(k->forms, 0);

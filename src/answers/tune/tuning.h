@@ -20,7 +20,7 @@ typedef struct {
     int64_t blocks_per_sm; /* -1 without a block size */
     double occupancy;      /* without one, the most that the registers allow */
     spill_sites sites;
-    bool suggested;
+    bool unlinked, suggested;
 } form;
 
 typedef struct {

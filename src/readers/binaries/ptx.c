@@ -24,7 +24,8 @@ typedef struct {
     uint64_t sm;
     char suffix[2];
     uint16_t version;
-    const char *start, *statement, *end; /* of the module, whose end is that of its last statement */
+    const char *start, *statement,
+        *end; /* of the module, whose end is that of its last statement */
 } ptx_reader;
 
 void occplan_ptx_skip_past(ptx_module *m, char c)
@@ -325,7 +326,8 @@ static bool starts_as_ptx(bytes input)
 {
     static const char mark[] = "\xef\xbb\xbf";
     const char *text = (const char *)input.data;
-    ptx_module m = {text + (starts_with(input, mark) ? strlen(mark) : 0), .end = text + input.length};
+    ptx_module m = {text + (starts_with(input, mark) ? strlen(mark) : 0),
+                    .end = text + input.length};
     return input.length <= READER_TEXT_LIMIT && occplan_ptx_skip_blanks(&m) &&
            starts_with((bytes){(const uint8_t *)m.at, (size_t)(m.end - m.at)}, ".version ");
 }

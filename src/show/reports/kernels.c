@@ -209,8 +209,7 @@ static void list_tries(document *doc, const GArray *rows, GHashTable *names)
         if (count == 1)
             doc_heading(doc, "Worth timing");
         doc_item(doc, occplan_confidence_name(plan->tries[0]->confidence), "%s: %s",
-                 (char *)g_hash_table_lookup(names, c->public.name),
-                 plan->tries[0]->message);
+                 (char *)g_hash_table_lookup(names, c->public.name), plan->tries[0]->message);
         if (plan->tries[0]->line)
             doc_add(doc, PART_DETAIL, "Write", doc_text(doc, "`%s`", plan->tries[0]->line));
     }

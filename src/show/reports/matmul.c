@@ -99,7 +99,8 @@ void report_matmul(document *doc, const planned *p)
     uint32_t sms = occplan_gpu_describe(gpu)->sms;
     if (plan->launchable && sms)
         doc_paragraph(doc,
-                      "If the time doubles before %" PRIu64 " blocks, for example after %u, `occplan "
+                      "If the time doubles before %" PRIu64
+                      " blocks, for example after %u, `occplan "
                       "explain %s --observed-blocks %u` with this GPU names the causes.",
                       plan->plan->residency->concurrent_blocks, sms / 2,
                       phrase_launch(doc, plan->plan->launch), sms / 2);

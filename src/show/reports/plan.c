@@ -1,6 +1,7 @@
 #include "show/reports/reports.h"
 
-void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan, const char *caveat)
+void report_answer(document *doc, const occplan_gpu *gpu, const occplan_plan *plan,
+                   const char *caveat)
 {
     const occplan_residency *r = plan->residency;
     const char *in_all = r->concurrent_blocks
@@ -54,7 +55,9 @@ void report_tries(document *doc, const occplan_plan *plan)
         doc_item(doc, NULL, "Nothing here is likely to help.%s%s%s%s",
                  no_grid || no_regs ? " That may change if you give the " : "",
                  no_grid ? "grid" : "", no_grid && no_regs ? " and the " : "",
-                 no_regs ? "registers." : no_grid ? "." : "");
+                 no_regs   ? "registers."
+                 : no_grid ? "."
+                           : "");
 }
 
 void report_arithmetic(document *doc, const occplan_plan *plan)

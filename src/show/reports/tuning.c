@@ -79,8 +79,13 @@ static void add_chart(document *doc, const tuned_kernel *k, bool of_spills)
                              {"forms", BLUE, DRAW_DOTS, points + 1, plain - 1},
                              {"as it is", ORANGE, DRAW_MARK, points, 1},
                              {"with the pragma", GREEN, DRAW_DOTS, points + plain, count - plain}};
-    chart_frame frame = {474, 240, sized ? "blocks per SM" : "most occupancy, %",
-                         of_spills ? "spill stores, B" : "registers per thread", 0, 0, 0};
+    chart_frame frame = {474,
+                         240,
+                         sized ? "blocks per SM" : "most occupancy, %",
+                         of_spills ? "spill stores, B" : "registers per thread",
+                         0,
+                         0,
+                         0};
     if (most > 0 && plain > 1)
         doc_figure(doc, "", chart_draw(frame, series, of_spills && count > plain ? 4 : 3));
 }
@@ -121,7 +126,8 @@ static void add_skipped(document *doc, const tuning *t)
     for (size_t i = 0; i < t->kernels->len; i++) {
         const tuned_kernel *k = t->kernels->pdata[i];
         size_t count = k->skipped ? GPOINTER_TO_SIZE(g_hash_table_lookup(counts, k->skipped)) : 0;
-        if (k->skipped && g_hash_table_insert(counts, (void *)k->skipped, GSIZE_TO_POINTER(count + 1)))
+        if (k->skipped &&
+            g_hash_table_insert(counts, (void *)k->skipped, GSIZE_TO_POINTER(count + 1)))
             g_ptr_array_add(firsts, (void *)k);
     }
     if (firsts->len)

@@ -81,7 +81,8 @@ static KIND(changes, const occplan_gain *, "LaunchFigures", "")
     json_tree(w, changes);
 }
 
-RECORD(Gain, occplan_gain, "A change that puts more warps on an SM, which seldom makes a kernel faster.")
+RECORD(Gain, occplan_gain,
+       "A change that puts more warps on an SM, which seldom makes a kernel faster.")
 {
     MAIN(changes, blocks_per_sm, occupancy, message);
     VALUE(changes, changes, r, "The new values.");

@@ -20,8 +20,7 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
     const occplan_launch *launch = &r->launch;
     const spill_sites *sites = &r->sites;
     MAIN(kind, regs, spill_stores, blocks_per_sm, line);
-    VALUE(kind, text, r->kind,
-          "'original', 'more_registers', 'fewer_registers' or 'smem_spills'.");
+    VALUE(kind, text, r->kind, "'original', 'more_registers', 'fewer_registers' or 'smem_spills'.");
     MAYBE(line, text, r->line, "What to write.");
     VALUE(suggested, flag, r->suggested, "Whether it is the one to time first.");
     MAYBE(threads, count, known(occplan_dim3_count(launch->threads)), "Threads in a block.");
