@@ -7,7 +7,9 @@ import pytest
 from support import DATA, compiled, cuda_tool, gencode, output_of, ptxas_log
 
 KERNEL = 'extern "C" __global__ void fill(float *data) { data[threadIdx.x] = 1; }'
-SMI = "| NVIDIA-SMI 570.133.20   Driver Version: 570.133.20   CUDA Version: 12.8 |\nGPU 0: NVIDIA H200\n"
+SMI = """| NVIDIA-SMI 570.133.20   Driver Version: 570.133.20   CUDA Version: 12.8 |
+GPU 0: NVIDIA H200
+"""
 CUDA_12_0 = DATA / "binaries/cuda_12.0.fatbin"
 
 

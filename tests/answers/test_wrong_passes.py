@@ -162,7 +162,8 @@ def test_tensor_memory(occplan):
         asm volatile("tcgen05.alloc.cta_group::1.sync.aligned.shared::cta.b32 [%0], %1;"
                      :: "r"((unsigned)__cvta_generic_to_shared(&a)), COLUMNS);
         __syncthreads(); d[0] = a;
-        asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, %1;" :: "r"(a), COLUMNS); }"""
+        asm volatile("tcgen05.dealloc.cta_group::1.sync.aligned.b32 %0, %1;"
+                     :: "r"(a), COLUMNS); }"""
     for columns, passes in (('"n"(512)', False), ('"n"(64)', True), ('"r"(d[1])', False)):
         built, _ = compiled(source.replace("COLUMNS", columns), "-cubin", *gencode("sm_100a"))
         words = "--gpu b200 --threads 128 --min-blocks 4"
@@ -188,7 +189,8 @@ def test_a_launch_that_cuda_refused(occplan):
 def test_a_kernel_is_checked_on_its_own_gpus(occplan):
     occplan.write(
         "occplan.ini",
-        "[project]\ngpus = t4\nthreads = 128\nsmem = 0\n[kernel bounded]\nthreads = 256\ngpus = h100",
+        "[project]\ngpus = t4\nthreads = 128\nsmem = 0\n"
+        "[kernel bounded]\nthreads = 256\ngpus = h100",
     )
     assert sorted(
         (c["kernel"], c["gpu_id"], c["state"]) for c in check(occplan, "", sizes())["cells"]

@@ -117,7 +117,7 @@ def test_the_block_rate_is_named_only_where_it_was_measured(occplan, gpu, micros
     known = occplan.json("--threads 32 --gpu", gpu)
     major, minor = map(int, known["arch"].split("."))
     run["gpus"] = [{"name": known["gpu"], "major": major, "minor": minor, "sms": known["sms"]}]
-    profile = f"""  su3(float *) (1048576, 1, 1)x(64, 1, 1), Context 1, Stream 7, Device 0, CC {major}.0
+    profile = f"""  su3() (1048576, 1, 1)x(64, 1, 1), Context 1, Stream 7, Device 0, CC {major}.0
     Duration                                      us    {microseconds}
     Block Size                                          64
     Grid Size                                           1048576

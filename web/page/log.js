@@ -4,7 +4,8 @@
 
 const LINE =
   /Compiling entry function\s+['‘"](?<symbol>[^'’"\s]+)['’"]\s+for\s+['‘"]sm_(?<sm>\d+)|Function properties for\s+(?<owner>\S+)|(?<!\d)(?<spills>\d+) bytes spill stores|Used (?<regs>\d+) registers(?<rest>.*)/gi;
-const WHOLE = /^(,\s*(used \d+ barriers|\d+(\+\d+)? (bytes (smem|lmem|cmem\[\d+\]|cumulative stack size)|textures|surfaces|samplers)))*\s*$/i;
+const WHOLE =
+  /^(,\s*(used \d+ barriers|\d+(\+\d+)? (bytes (smem|lmem|cmem\[\d+\]|cumulative stack size)|textures|surfaces|samplers)))*\s*$/i;
 
 /**
  * @param {string} rest of the line that gives the registers

@@ -37,7 +37,9 @@ export function explainControls(form) {
 
 /** @param {Text} text */
 function isProse({ parentElement }) {
-  return parentElement?.closest("[data-section]") && !parentElement.closest("dfn, code, svg, a, h2");
+  return (
+    parentElement?.closest("[data-section]") && !parentElement.closest("dfn, code, svg, a, h2")
+  );
 }
 
 /**

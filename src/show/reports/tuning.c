@@ -166,4 +166,7 @@ void report_tuning(document *doc, const tuning *t)
         doc_findings(doc, NULL, k->findings);
     }
     add_skipped(doc, t);
+    if (t->rebuilt)
+        doc_paragraph(doc, "A line in the source also changes the PTX, which often moves registers "
+                           "and spills a little, so check your next build.");
 }
