@@ -66,6 +66,7 @@ static loading fall_back(survey *s, const occplan_kernel *const *builds, size_t 
     bool may_have_ptx = false;
     for (size_t i = 0; i < count; i++) {
         const occplan_kernel *kernel = builds[i];
+        g_assert(kernel);
         evidence shows = evidence_of(kernel);
         if (shows == SHOWS_ONE_GPU)
             return without_code(s, kernel, OCCPLAN_STATE_UNKNOWN,

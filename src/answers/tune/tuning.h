@@ -47,7 +47,7 @@ static inline form *form_at(const tuned_kernel *k, size_t index)
 /* forms.c */
 
 form *form_new(const char *kind, const occplan_launch *launch, kernel_bounds bounds);
-void form_free(void *f);
+void form_free(void *data);
 
 /* Adds a form for each step of blocks per SM to a kernel whose original is built. */
 void add_bounded_forms(tuned_kernel *k, const occplan_gpu_info *gpu);

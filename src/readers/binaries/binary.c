@@ -26,7 +26,7 @@ bool occplan_is_binary(bytes head)
 static occplan_status read_sections(occplan_kernels *kernels, host_file file, fatbin_section which,
                                     occplan_error *error)
 {
-    if (file.scan)
+    if (!file.elf)
         return occplan_take_scanned(file.scan, which, error);
     for (size_t i = 1; i < file.elf->section_count; i++) {
         elf_section section;

@@ -53,6 +53,7 @@ static void align(reading *r, uint64_t alignment)
     take(r, alignment ? (alignment - r->at % alignment) % alignment : 0);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): its depth is bounded
 static void skip_attribute(reading *r, unsigned depth)
 {
     uint64_t tag = take_number(r);

@@ -57,6 +57,7 @@ static occplan_status list_names(listing *l, const char *path, GPtrArray *names,
 }
 
 /* A link waits until it is `followed`, so that a file is known by its own name. */
+// NOLINTNEXTLINE(misc-no-recursion): its depth is bounded
 static occplan_status list(listing *l, const char *inside, bool followed, unsigned depth,
                            occplan_error *error)
 {
