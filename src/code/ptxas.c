@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <glob.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -80,15 +79,15 @@ enum {
 
 typedef struct {
     int of[FILE_COUNT];
-} memory_files;
+} unnamed_files;
 
-static void close_files(memory_files *files)
+static void close_files(unnamed_files *files)
 {
     for (size_t i = 0; i < FILE_COUNT; i++)
         if (files->of[i] >= 0)
             close(files->of[i]);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(memory_files, close_files)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(unnamed_files, close_files)
 
 static GBytes *content_of(int file)
 {
@@ -98,7 +97,7 @@ static GBytes *content_of(int file)
                : g_bytes_new(NULL, 0);
 }
 
-static occplan_status run(assembler_call call, const memory_files *files, int *ending,
+static occplan_status run(assembler_call call, const unnamed_files *files, int *ending,
                           occplan_error *error)
 {
     g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
@@ -138,12 +137,16 @@ static occplan_status quote_refusal(const char *log, int ending, occplan_error *
 occplan_status assemble(assembler_call call, const GString *ptx, GBytes **cubin, char **log,
                         occplan_error *error)
 {
-    g_auto(memory_files) files = {{-1, -1, -1}};
-    for (size_t i = 0; i < FILE_COUNT; i++)
-        if ((files.of[i] = memfd_create("ptxas", MFD_CLOEXEC)) < 0)
-            return BAD_INPUT(error, "cannot make a file in memory: %s", g_strerror(errno));
+    g_auto(unnamed_files) files = {{-1, -1, -1}};
+    for (size_t i = 0; i < FILE_COUNT; i++) {
+        g_autofree char *path = NULL;
+        g_autoptr(GError) problem = NULL;
+        if ((files.of[i] = g_file_open_tmp("occplan-XXXXXX", &path, &problem)) < 0)
+            return BAD_INPUT(error, "%s", problem->message);
+        unlink(path);
+    }
     if (write(files.of[INPUT], ptx->str, ptx->len) != (ssize_t)ptx->len)
-        return BAD_INPUT(error, "there is no room in memory for the PTX");
+        return BAD_INPUT(error, "there is no room for the PTX in %s", g_get_tmp_dir());
     int ending = 0;
     TRY(run(call, &files, &ending, error));
     g_autoptr(GBytes) said = content_of(files.of[LOG]);
