@@ -1,8 +1,10 @@
 """Packages and folders, against the same files alone. Python makes the archives."""
 
 import bz2
+import ctypes
 import gzip
 import io
+import locale
 import lzma
 import os
 import struct
@@ -22,9 +24,11 @@ FATBIN, CUBIN, ARCHIVE, PTX, TRITON = (
     for name in ("cuda_12.0.fatbin", "small.cubin", "small.a", "small.ptx", "triton.json")
 )
 OBJECT = ARCHIVE[ARCHIVE.index(b"\x7fELF") :]
+# Without this locale, libarchive cannot spell a zip's other names.
+HAS_UTF8 = bool(ctypes.CDLL(None).newlocale(1 << locale.LC_CTYPE, b"C.UTF-8", None))
 CODE = {
     "lib/static.a": ARCHIVE,
-    "lib/ünï.o": OBJECT,
+    "lib/ünï.o" if HAS_UTF8 else "lib/uni.o": OBJECT,
     "share/a.fatbin": FATBIN,
     "share/b.cubin": CUBIN,
     "share/c.ptx": PTX,

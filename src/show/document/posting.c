@@ -63,8 +63,9 @@ static void add_folder(GString *pattern, const char *folder)
 static GRegex *home_folders(void)
 {
     g_autoptr(GString) pattern = g_string_new("(?<![\\w.~/\\\\-])(?:\\.{1,2}/?){0,20}(?:");
-    char *resolved = realpath(g_get_home_dir(), NULL);
-    add_folder(pattern, g_get_home_dir());
+    const char *home = g_getenv("HOME"); /* g_get_home_dir complains where there is none */
+    char *resolved = home ? realpath(home, NULL) : NULL;
+    add_folder(pattern, home);
     add_folder(pattern, resolved);
     free(resolved);
     g_string_append(pattern, "/root(?=/)|"
