@@ -66,10 +66,10 @@ void occplan_find_stubs(survey *s, survey_input *input)
 /* A body is usually guarded by the version of its target, or by the features of an `a` one. */
 static char *fix_for(target stub, const GArray *real, uint32_t sm)
 {
-    const target *targets = (const target *)real->data;
     bool plain_and_older = false;
     bool special_kin = false;
-    for (const target *t = targets; t < targets + real->len; t++) {
+    for (size_t i = 0; i < real->len; i++) {
+        const target *t = &g_array_index(real, target, i);
         plain_and_older |= !t->suffix && t->sm > stub.sm && t->sm <= sm;
         special_kin |= t->suffix && t->sm / 10 == sm / 10;
     }
