@@ -77,6 +77,11 @@ def test_the_lines_that_spill(tune):
     assert "round" in SOURCE.splitlines()[sites[0]["line"] - 1]
 
 
+def test_a_launch_that_cannot_run_says_why(tune):
+    (kernel,) = tune(binary(), "--gpu h100 --threads 1024 --smem 300K")
+    assert kernel["forms"][0]["blocks_per_sm"] == 0 and "shared_memory" in codes(kernel)
+
+
 def test_only_the_kernels_asked_for(tune):
     both = binary(source=SOURCE + SOURCE.replace("hungry", "other"))
     assert [kernel["name"] for kernel in tune(both, f"{LAUNCH} --kernel oth*")] == ["other"]

@@ -96,11 +96,9 @@ static bool is_futile(const tuned_kernel *k, const form *f)
 }
 
 /* The plan's own try, if the compiler takes it up; for spills, the nearest form that ends them. */
-static form *first_to_time(const tuned_kernel *k, const occplan_gpu *gpu)
+static form *first_to_time(const tuned_kernel *k, const occplan_gpu *gpu, const occplan_plan *plan)
 {
     const form *original = form_at(k, 0);
-    g_autoptr(occplan_plan) plan = NULL;
-    occplan_plan_launch(gpu, &original->launch, &plan, NULL);
     int64_t regs = -1;
     for (size_t i = 0; plan && i < plan->try_count; i++)
         regs = regs < 0 ? plan->tries[i]->regs : regs;
@@ -129,7 +127,11 @@ void settle_forms(tuned_kernel *k, const occplan_gpu *gpu)
                                  f->refusal);
         g_ptr_array_remove_index(k->forms, i);
     }
-    form *first = first_to_time(k, gpu);
+    g_autoptr(occplan_plan) plan = NULL;
+    occplan_plan_launch(gpu, &form_at(k, 0)->launch, &plan, NULL);
+    if (plan && !plan->residency->launchable)
+        occplan_findings_extend(k->findings, plan->findings);
+    form *first = first_to_time(k, gpu, plan);
     if (first)
         first->suggested = true;
 }

@@ -32,6 +32,8 @@ static void add_verdict(document *doc, const tuned_kernel *k)
                       original->spill_stores > 0 ? ", and ends the spills" : ", without spills");
     else if (!original->launch.threads.x)
         doc_paragraph(doc, "For launch bounds and blocks per SM, give --threads.");
+    else if (!original->blocks_per_sm)
+        doc_paragraph(doc, "As it is, it cannot launch.");
     else
         doc_paragraph(doc, "No form stands out%s.",
                       original->launch.grid.x ? "" : "; with --grid, one may");
@@ -144,8 +146,9 @@ static void add_skipped(document *doc, const tuning *t)
 void report_tuning(document *doc, const tuning *t)
 {
     if (t->rebuilt) {
-        doc_headline(doc, TONE_PLAIN, "%zu kernel%s compiled in %zu forms, of which none was timed",
-                     t->rebuilt, occplan_plural(t->rebuilt), t->form_count);
+        doc_headline(doc, TONE_PLAIN,
+                     "%zu kernel%s compiled in %zu form%s, of which none was timed", t->rebuilt,
+                     occplan_plural(t->rebuilt), t->form_count, occplan_plural(t->form_count));
         doc_paragraph(doc, "For %s", phrase_gpu(doc, t->gpu));
     } else {
         doc_headline(doc, TONE_BAD, "No kernel could be rebuilt");
