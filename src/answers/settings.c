@@ -17,6 +17,14 @@ const char *occplan_settings_key(size_t index)
     return index - launch_keys < G_N_ELEMENTS(gate_keys) ? gate_keys[index - launch_keys] : NULL;
 }
 
+size_t occplan_settings_index(const char *key)
+{
+    size_t index = 0;
+    while (occplan_settings_key(index) && !g_str_equal(occplan_settings_key(index), key))
+        index++;
+    return index;
+}
+
 occplan_status occplan_refuse_key(const char *key, const char *const *own_keys,
                                   occplan_error *error)
 {
@@ -49,10 +57,8 @@ occplan_status occplan_settings_set(kernel_settings *settings, const char *key, 
                    ? OCCPLAN_OK
                    : BAD_INPUT(error, "'%.40s' is neither accept nor fail", value);
     }
-    size_t index = 0;
-    while (occplan_launch_key(index) && !g_str_equal(name, occplan_launch_key(index)))
-        index++;
-    if (!occplan_launch_key(index))
+    size_t index = occplan_settings_index(name);
+    if (!occplan_settings_key(index))
         return occplan_refuse_key(key, (const char *[]){NULL}, error);
     TRY(occplan_launch_set(&settings->launch, key, value, error));
     settings->given |= 1U << index;

@@ -35,6 +35,9 @@ const char *occplan_settings_key(size_t index);
 occplan_status occplan_settings_set(kernel_settings *settings, const char *key, const char *value,
                                     occplan_error *error);
 
+/* Past the last key, if it is none of them. */
+size_t occplan_settings_index(const char *key);
+
 /* Suggests the nearest of the settings' keys and the caller's own. */
 occplan_status occplan_refuse_key(const char *key, const char *const *own_keys,
                                   occplan_error *error);

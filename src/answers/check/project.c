@@ -139,9 +139,7 @@ occplan_status occplan_section_set(const project *p, section *into, const char *
                    ? OCCPLAN_OK
                    : BAD_INPUT(error, "skip: '%.40s' is neither true nor false", value);
     }
-    size_t index = 0;
-    while (occplan_settings_key(index) && !g_str_equal(occplan_settings_key(index), key))
-        index++;
+    size_t index = occplan_settings_index(key);
     if (!occplan_settings_key(index))
         return occplan_refuse_key(key,
                                   into == &p->all  ? project_keys

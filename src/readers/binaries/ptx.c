@@ -24,8 +24,8 @@ typedef struct {
     uint64_t sm;
     char suffix[2];
     uint16_t version;
-    const char *start, *statement,
-        *end; /* of the module, whose end is that of its last statement */
+    const char *start, *end; /* of the module, which ends with its last statement */
+    const char *statement;
 } ptx_reader;
 
 void occplan_ptx_skip_past(ptx_module *m, char c)
