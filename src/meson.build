@@ -36,6 +36,7 @@ core_archive = static_library(
     'support/file.c',
     'support/guard.c',
     'support/json.c',
+    'support/kernel_library.c',
     'support/names.c',
     'support/number.c',
     'support/statistics.c',
@@ -232,7 +233,7 @@ readers_archive = static_library(
 if not libraries_only
   code_archive = static_library(
     'occplan-code',
-    files('code/loops.c', 'code/ptx_edit.c', 'code/ptxas.c', 'code/spill_sites.c'),
+    files('code/freedom.c', 'code/loops.c', 'code/ptx_edit.c', 'code/ptxas.c', 'code/spill_sites.c'),
     dependencies: [base_headers, dependency('libdw', version: '>=0.186').partial_dependency(compile_args: true, includes: true)],
     build_by_default: false,
     kwargs: archive,

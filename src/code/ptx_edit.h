@@ -17,4 +17,10 @@ GString *ptx_with_bounds(const ptx_source *source, kernel_bounds bounds);
 /* Whether it was compiled with -lineinfo or -G. */
 bool ptx_has_lines(const ptx_source *source);
 
+/* "file.cu:12", where it starts; NULL without lines. For g_free. */
+char *ptx_place(const ptx_source *source);
+
+/* Its statements, without comments, strings and line numbers. For g_free. */
+char *ptx_plain_body(const char *body);
+
 #endif

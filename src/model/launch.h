@@ -36,6 +36,11 @@ static inline uint64_t own_smem(const occplan_launch *launch)
     return MIN(launch->static_smem, OCCPLAN_HUGE) + dynamic_smem(launch);
 }
 
+static inline bool same_dims(occplan_dim3 a, occplan_dim3 b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
 static inline occplan_dim3 line_of(uint64_t count)
 {
     return (occplan_dim3){(uint32_t)count, 1, 1};

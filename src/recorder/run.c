@@ -2,6 +2,7 @@
  * however the command was installed, and wherever it is copied. */
 #include "recorder/run.h"
 
+#include "recorder/capture.h"
 #include "support/file.h"
 #include "trace/trace.h"
 
@@ -49,7 +50,7 @@ static occplan_status prepare_folder(program_run *run, occplan_error *error)
     run->path = g_build_filename(run->folder, "run.json", NULL);
     TRY(lay_out(run, RECORDER_FILE, occplan_recorder_library, occplan_recorder_library_size,
                 error));
-    return run->pattern ? lay_out_patches(run, error) : OCCPLAN_OK;
+    return run->pattern && !run->capture ? lay_out_patches(run, error) : OCCPLAN_OK;
 }
 
 static GStrv environment_for(const program_run *run)
@@ -62,7 +63,8 @@ static GStrv environment_for(const program_run *run)
                                         {FOLDER_VARIABLE, run->folder},
                                         {PREFIX_VARIABLE, prefix},
                                         {PATTERN_VARIABLE, run->pattern},
-                                        {SKIP_VARIABLE, run->skip}};
+                                        {SKIP_VARIABLE, run->skip},
+{CAPTURE_VARIABLE, run->capture}};
     GStrv environment = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         environment = variables[i][1]

@@ -22,7 +22,8 @@ typedef struct {
 } traced_launch;
 
 typedef struct {
-    const char *pattern;   /* of the kernel to trace; or NULL */
+    const char *pattern;   /* of the kernels to trace, or to capture; or NULL */
+    const char *capture;   /* how many kernels to capture, as digits; or NULL */
     const char *skip;      /* how many of its launches to pass over, as digits; or NULL */
     bool (*has_gpu)(void); /* asked only when nothing was recorded */
 

@@ -55,6 +55,7 @@ show_archive = static_library(
     'reports/slot_use.c',
     'reports/sweep.c',
     'reports/table_names.c',
+    'reports/trial.c',
     'reports/tuning.c',
     'reports/usage_rows.c',
     'reports/verify.c',

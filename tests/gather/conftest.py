@@ -12,7 +12,7 @@ MOCKS = ROOT / "tests/mocks"
 def mock(tmp_path_factory):
     """The folder of the synthetic driver, CUPTI and Compute Sanitizer."""
     folder = tmp_path_factory.mktemp("mock")
-    sources = [MOCKS / f"{name}.c" for name in ("driver", "cupti", "sanitizer")]
+    sources = [MOCKS / f"{name}.c" for name in ("driver", "cupti", "sanitizer", "memory", "kernel")]
     flags = ["-shared", "-fPIC", f"-I{ROOT / 'src'}", f"-I{ROOT / 'include'}"]
     output_of("cc", *flags, *sources, "-Wl,-soname,libcuda.so.1", "-o", folder / "libcuda.so.1")
     for name in ("libcupti.so.13", "libsanitizer-public.so"):

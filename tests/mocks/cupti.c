@@ -74,7 +74,7 @@ void mock_record_activity(const mock_request *r, bool in_graph)
         (kernel_record){.kind = RECORD_CONCURRENT_KERNEL,
                         .regs = MOCK_REGS,
                         .start = 1,
-                        .end = 1 + MOCK_LAUNCH_NS,
+                        .end = 1 + mock_launch_ns,
                         .device = r->device,
                         .shape = {{r->blocks, 1, 1}, {r->threads, 1, 1}},
                         .smem = r->smem,

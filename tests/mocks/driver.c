@@ -25,15 +25,13 @@ static const struct {
 api_callback mock_subscriber;
 int mock_held;
 
-static bool enabled[DOMAIN_RUNTIME + 1][MOST_IDS];
+static bool enabled[DOMAIN_RESOURCE + 1][MOST_IDS];
 static _Thread_local int device;
 static void *captured_stream;
 static mock_request graph[MOST_NODES];
 static size_t node_count;
 
-SUCCEEDS(cuCtxSynchronize)
 SUCCEEDS(cuKernelGetFunction)
-SUCCEEDS(cuEventRecord)
 SUCCEEDS(cuEventSynchronize)
 
 static int give(int *place, int value)
@@ -66,7 +64,7 @@ int cuCtxGetCurrent(void **context)
 }
 int cuFuncGetModule(void **module, void *function)
 {
-    return point(module, function);
+    return point(module, mock_module_of(function) ? mock_module_of(function) : function);
 }
 int cuFuncGetName(void **symbol, void *function)
 {
@@ -95,19 +93,24 @@ int cuEventDestroy_v2(void)
 
 int cuEventElapsedTime(float *milliseconds)
 {
-    *milliseconds = 0.25F;
+    if (!mock_time_events(milliseconds))
+        *milliseconds = 0.25F;
     return 0;
 }
 
 int cuDeviceGetName(char *name, int length, int index)
 {
-    strncpy(name, index < 2 ? "NVIDIA A100-SXM4-80GB" : "Tesla T4", (size_t)length);
+    const char *usual = getenv("MOCK_H100") ? "NVIDIA H100 80GB HBM3" : "NVIDIA A100-SXM4-80GB";
+    strncpy(name, index < 2 ? usual : "Tesla T4", (size_t)length);
     return 0;
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int index)
 {
-    const int *figures = index < 2 ? (const int[]){8, 0, MOCK_SMS} : (const int[]){7, 5, 40};
+    const int *usual = getenv("MOCK_H100") ? (const int[]){9, 0, 132} : (const int[]){8, 0, MOCK_SMS};
+    const int *figures = index < 2 ? usual : (const int[]){7, 5, 40};
+    if (attribute == DEVICE_L2_BYTES)
+        return give(value, MOCK_L2_BYTES);
     return give(value, figures[attribute == DEVICE_SMS ? 2 : attribute - DEVICE_MAJOR]);
 }
 
@@ -133,7 +136,7 @@ void mock_start(void)
     ((int (*)(void))dlsym(library, "InitializeInjection"))();
 }
 
-static void announce(const api_call *call)
+void mock_announce(const api_call *call)
 {
     for (size_t i = 0; mock_subscriber && i < sizeof calls / sizeof *calls; i++)
         if (strcmp(calls[i].name, call->name) == 0 && enabled[calls[i].domain][calls[i].id])
@@ -168,11 +171,11 @@ int mock_call(const char *name, const char *inner, const mock_request *r) /* NOL
                                            {LAUNCH_CARVEOUT, {r->carveout}},
                                            {LAUNCH_CLUSTER, {(int32_t)r->cluster, 1, 1}}};
     uint32_t count = r->cluster ? 3 : 2;
-    driver_launch launch = {r->symbol, shape, r->smem, r->stream};
+    driver_launch launch = {r->symbol, shape, r->smem, .stream = r->stream};
     runtime_launch of_runtime = {r->symbol, shape, NULL, r->smem};
     driver_config config = {shape, r->smem, r->stream, attributes, count};
     runtime_config runtimes_config = {shape, r->smem, r->stream, attributes, count};
-    configured_launch configured = {inner ? (void *)&runtimes_config : &config, r->symbol};
+    configured_launch configured = {inner ? (void *)&runtimes_config : &config, .function = r->symbol};
     added_node node = {.node = &launch};
     function_setting of_function = {r->symbol, FUNCTION_MAX_SMEM, (int32_t)r->smem};
     kernel_setting of_kernel = {FUNCTION_MAX_SMEM, (int32_t)r->smem, r->symbol};
@@ -187,7 +190,7 @@ int mock_call(const char *name, const char *inner, const mock_request *r) /* NOL
         call.arguments = strstr(name, "Func") ? (void *)&of_function : &of_kernel;
     }
     device = (int)r->device;
-    announce(&call);
+    mock_announce(&call);
     if (!inner)
         result = carry_out(name, r);
     else if (strstr(r->symbol, "imageless"))
@@ -195,7 +198,7 @@ int mock_call(const char *name, const char *inner, const mock_request *r) /* NOL
     else
         result = r->blocks ? mock_call(inner, NULL, r) : INVALID_CONFIGURATION;
     call.site = !SITE_ENTER;
-    announce(&call);
+    mock_announce(&call);
     return result;
 }
 

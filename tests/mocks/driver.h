@@ -10,6 +10,7 @@
 enum {
     MOCK_REGS = 40,
     MOCK_SMS = 108,
+    MOCK_L2_BYTES = 4100,
     MOCK_LAUNCH_NS = 10000
 };
 
@@ -33,6 +34,15 @@ extern bool mock_sanitizing;
 extern int mock_held;
 
 int mock_enable(uint32_t on, void *subscriber, uint32_t domain, uint32_t id);
+
+/* Tells the subscriber, as the driver does before and after each call. */
+void mock_announce(const api_call *call);
+
+/* kernel.c. NULL for a function that is no more than its symbol. */
+void *mock_module_of(const void *function);
+bool mock_time_events(float *milliseconds);
+extern uint64_t mock_launch_ns;
+extern bool mock_flushed; /* the L2 cache, since the last launch */
 
 /* What each tool does when a kernel runs. */
 void mock_record_activity(const mock_request *request, bool in_graph);

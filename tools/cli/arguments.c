@@ -133,7 +133,7 @@ static occplan_status check_usage(const parser *p)
         return OCCPLAN_OK;
     return BAD_INPUT(c->q->error,
                      c->q->program ? "%s needs -- %s" : "%s needs %s ('-' is standard input)",
-                     chosen->name, chosen->operands);
+                     chosen->name, c->q->program ? PROGRAM_OPERANDS : chosen->operands);
 }
 
 occplan_status parse_arguments(cli *c, char **argv)
@@ -148,8 +148,9 @@ occplan_status parse_arguments(cli *c, char **argv)
         return OCCPLAN_OK;
     if (operands->len)
         g_ptr_array_remove_index(operands, 0);
-    if (c->command->runs_program)
-        c->q->program = argv + g_strv_length(argv) - operands->len;
+    char **rest = argv + g_strv_length(argv) - operands->len;
+    if (c->command->runs_program || (c->command->ask_of_program && g_str_equal(rest[-1], "--")))
+        c->q->program = rest;
     g_ptr_array_add(operands, NULL);
     c->q->operands = (GStrv)g_ptr_array_steal(operands, NULL);
     return check_usage(&p);

@@ -6,6 +6,8 @@
 #include "show/views.h"
 #include "support/names.h"
 
+#define PROGRAM_OPERANDS "PROGRAM [ARG...]"
+
 typedef struct command command;
 
 typedef struct {
@@ -31,6 +33,7 @@ struct command {
         asker *ask;
         const view *view;
     } with_flag; /* which makes it another question */
+    asker *ask_of_program; /* in place of `ask`, when the operands follow -- */
     /* In place of a view, for a file of one kind. */
     occplan_status (*write)(const cli *c, const void *result, FILE *out);
     const char *only_formats; /* what it then says of Markdown and HTML */

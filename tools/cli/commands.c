@@ -46,7 +46,7 @@ static const option run_flags[] = {
 
 static const command run_command = {
     .name = "run",
-    .operands = "PROGRAM [ARG...]",
+    .operands = PROGRAM_OPERANDS,
     .summary = "record a program, and plan every kernel that it launches",
     .examples =
         "  occplan run -- python train.py\n"
@@ -103,10 +103,12 @@ static const command check_command = {
 };
 
 static const option tune_flags[] = {
-    {"The launch", "threads", "N|XxYxZ", "threads in a block"},
+    {"The launch, for a file", "threads", "N|XxYxZ", "threads in a block"},
     {NULL, "smem", "SIZE", "dynamic shared memory per block"},
     {NULL, "grid", "N|XxYxZ", "blocks in the grid"},
-    {"Rebuilding", "top", "N", "rebuild at most N kernels (the default is 32)"},
+    {"Tuning", "top", "N", "at most N kernels (the default is 3 of a program, and 32 of files)"},
+    {NULL, "budget", "SECONDS", "stop trying forms this long after the program ends (the default is 60)"},
+    {NULL, "tolerance", "X", "accept results that differ by rounding, up to this part of their size: 1e-5"},
     {NULL, "ptxas", "FILE", "the assembler to use, in place of the first that is found"},
     {0},
 };
@@ -114,11 +116,14 @@ static const option tune_flags[] = {
 static const command tune_command = {
     .name = "tune",
     .operands = "FILE...",
-    .summary = "rebuild kernels at each step of blocks per SM, and show their real registers and spills",
+    .summary = "find a faster launch in a program and prove it, or rebuild the kernels of files",
     .examples =
+        "  occplan tune -- ./app\n"
+        "  occplan tune --kernel attention --tolerance 1e-5 -- python train.py\n"
         "  occplan tune hungry.ptx --gpu h100 --threads 256\n",
     .options = {gpu_options, tune_flags, kernel_option, output_options, about_options},
     .ask = ask_tune,
+    .ask_of_program = ask_tune_program,
     .view = &tuning_view,
 };
 

@@ -24,16 +24,18 @@ void print_help(const command *about)
         printf("Usage: occplan %s [FLAGS] -- %s\n\n%c%s.\n", about->name, about->operands,
                g_ascii_toupper(about->summary[0]), about->summary + 1);
     } else {
-        printf("Usage: occplan %s %s%s[FLAGS]\n\n%c%s.\n", about->name,
-               about->operands ? about->operands : "", about->operands ? " " : "",
-               g_ascii_toupper(about->summary[0]), about->summary + 1);
+        printf("Usage: occplan %s %s%s[FLAGS]\n", about->name,
+               about->operands ? about->operands : "", about->operands ? " " : "");
+        if (about->ask_of_program)
+            printf("       occplan %s [FLAGS] -- " PROGRAM_OPERANDS "\n", about->name);
+        printf("\n%c%s.\n", g_ascii_toupper(about->summary[0]), about->summary + 1);
     }
     printf("\nExamples:\n%s", about->examples);
     print_options(about);
     printf("\nThe exit status is 0 on success; 1 if the answer is \"no\", as when a launch or a "
            "check fails;\n2 for bad input; and 3 if the command needs a GPU and there is none, or "
            "the GPU failed.\n");
-    if (about->runs_program)
+    if (about->runs_program || about->ask_of_program)
         puts("If the program fails, occplan exits with its status instead. The report goes to "
              "standard error.");
 }

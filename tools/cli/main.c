@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include "device/experiments.h"
+#include "recorder/replay/replay.h"
 #include "support/guard.h"
 
 #include <jansson.h>
@@ -59,7 +60,8 @@ static occplan_status ask_and_show(const cli *c, answer *a, char **argv)
     c->q->name = chosen->name;
     c->q->for_json = c->format == FORMAT_JSON;
     c->q->for_report = !c->q->for_json;
-    TRY(question_ask(c->q, flagged ? chosen->with_flag.ask : chosen->ask, a));
+    asker *ask = c->q->program && chosen->ask_of_program ? chosen->ask_of_program : chosen->ask;
+    TRY(question_ask(c->q, flagged ? chosen->with_flag.ask : ask, a));
     if (c->format == FORMAT_HTML)
         question_add_figures(c->q);
     TRY(show_answer(c, flagged ? chosen->with_flag.view : chosen->view, a, argv));
@@ -139,7 +141,8 @@ static void expect_memory_to_run_out(void)
 
 int main(int argc, char **argv)
 {
-    (void)argc;
+    if (argc == 2 && g_str_equal(argv[0], REPLAY_NAME))
+        _exit(replay_serve(argv[1]));
     expect_memory_to_run_out();
     g_autoptr(question) q = question_new("--");
     q->source.ask_device = occplan_ask_device;

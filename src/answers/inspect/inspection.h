@@ -17,6 +17,9 @@ typedef struct {
 /* Into `q->survey`. */
 occplan_status inspect_files(question *q, const char *const *paths, inspection **result);
 
+/* For a run that recorded nothing. */
+bool machine_has_gpu(void);
+
 /* False when the kernel was not profiled, or not with this GPU and launch. */
 bool observe_profile(const occplan_kernel *kernel, const occplan_gpu *gpu,
                      const occplan_launch *launch, occplan_observation *seen);

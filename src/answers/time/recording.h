@@ -3,6 +3,7 @@
 #define OCCPLAN_ANSWERS_TIME_RECORDING_H
 
 #include "answers/kernels/survey.h"
+#include "support/kernel_library.h"
 
 #include <occplan/recording.h>
 
@@ -45,16 +46,6 @@ void occplan_recording_clear(recording *r);
 
 /* usage.c. All but the share. */
 usage occplan_usage_of(recording *r, const cell *c);
-
-/* libraries.c */
-
-typedef struct {
-    const char *name;
-    bool communicates; /* it waits for other GPUs, on few SMs by design */
-} kernel_library;
-
-/* NULL for a kernel that is presumably the user's own. */
-const kernel_library *occplan_library_of(const char *name);
 
 /* Why CUDA refused one of the `refused` of a run. The caller frees them. */
 occplan_findings *occplan_refusal_causes(const occplan_catalog *catalog,

@@ -7,7 +7,7 @@
 #include "recorder/run.h"
 #include "support/file.h"
 
-static bool has_gpu(void)
+bool machine_has_gpu(void)
 {
     g_autoptr(occplan_gpu) gpu = NULL;
     /* A build without CUDA cannot ask, and the driver's file then has to do. */
@@ -91,7 +91,7 @@ occplan_status ask_run(question *q, answer *a)
     TRY(check_flags(q, skip));
     program_run run = {.pattern = flag(q, "trace-kernel"),
                        .skip = flag(q, "trace-skip") ? skip : NULL,
-                       .has_gpu = has_gpu};
+                       .has_gpu = machine_has_gpu};
     occplan_status status = record(q, &run, a);
     /* Before the report, whose reader may close the pipe on us. */
     occplan_run_clear(&run);

@@ -24,7 +24,7 @@ static occplan_status read_kernel(occplan_kernels *kernels, bytes input, const c
     return BAD_INPUT(error, "its output lacks the kernel");
 }
 
-static void count_blocks(const occplan_gpu_info *gpu, form *f)
+void count_blocks(const occplan_gpu_info *gpu, form *f)
 {
     const occplan_arch *arch = gpu->arch;
     if (f->launch.threads.x) {
@@ -88,7 +88,7 @@ void build_forms(question *q, const tuning *t, const char *stage)
         const tuned_kernel *kernel = t->kernels->pdata[k];
         for (size_t i = 0; i < kernel->forms->len; i++) {
             job j = {occplan_gpu_describe(t->gpu), kernel, form_at(kernel, i)};
-            if (j.form->cubin || j.form->refusal)
+            if (j.form->cubin || j.form->refusal || kernel->without_ptx)
                 continue;
             g_thread_pool_push(pool, g_memdup2(&j, sizeof j), NULL);
             count++;

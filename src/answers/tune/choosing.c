@@ -14,7 +14,16 @@ static bool is_asked_for(void *s, const char *symbol)
     return !name || occplan_match_kernel(((survey *)s)->pattern, symbol, name) != NO_MATCH;
 }
 
-static void kernel_free(void *data)
+tuned_kernel *tuned_kernel_new(survey *s, const char *symbol)
+{
+    tuned_kernel *k = g_new(tuned_kernel, 1);
+    *k = (tuned_kernel){occplan_survey_name(s, symbol), symbol,
+                        .forms = g_ptr_array_new_with_free_func(form_free),
+                        .findings = occplan_findings_new()};
+    return k;
+}
+
+void tuned_kernel_free(void *data)
 {
     tuned_kernel *k = data;
     g_ptr_array_unref(k->forms);
@@ -57,25 +66,26 @@ static const char *why_no_ptx(survey *s, const tuned_kernel *k, const family *f,
                                wanted.sm, &wanted.suffix, wanted.sm, &wanted.suffix);
 }
 
-static tuned_kernel *entry_for(survey *s, const family *f, uint32_t sm)
+const char *take_builds(survey *s, tuned_kernel *k, const family *f, const occplan_gpu *gpu)
+{
+    uint32_t sm = sm_of(occplan_gpu_describe(gpu)->arch);
+    k->ptx = fittest(f, "ptx", sm);
+    k->shipped = fittest(f, "cubin", sm);
+    if (!k->ptx)
+        return why_no_ptx(s, k, f, sm);
+    const ptx_source *source = build_of(k->ptx)->source;
+    k->call = (assembler_call){NULL, target_for(s, k, sm), k->symbol, source->options,
+                               ptx_has_lines(source)};
+    return NULL;
+}
+
+static tuned_kernel *entry_for(survey *s, const family *f, const occplan_gpu *gpu)
 {
     const occplan_kernel *any = f->builds[0];
-    tuned_kernel *k = g_new(tuned_kernel, 1);
-    *k = (tuned_kernel){occplan_survey_name(s, any->symbol),
-                        any->symbol,
-                        build_of(any)->file ? build_of(any)->file : f->input->path,
-                        fittest(f, "ptx", sm),
-                        fittest(f, "cubin", sm),
-                        .forms = g_ptr_array_new_with_free_func(form_free),
-                        .findings = occplan_findings_new()};
-    if (!k->ptx)
-        k->skipped = why_no_ptx(s, k, f, sm);
-    else if (is_hollow(k->ptx))
+    tuned_kernel *k = tuned_kernel_new(s, any->symbol);
+    k->file = build_of(any)->file ? build_of(any)->file : f->input->path;
+    if (!(k->skipped = take_builds(s, k, f, gpu)) && is_hollow(k->ptx))
         k->skipped = "Its PTX does no work, as when its body was compiled out.";
-    else
-        k->call = (assembler_call){NULL, target_for(s, k, sm), k->symbol,
-                                   build_of(k->ptx)->source->options,
-                                   ptx_has_lines(build_of(k->ptx)->source)};
     return k;
 }
 
@@ -115,13 +125,12 @@ occplan_status choose_kernels(question *q, tuning *t)
     uint64_t most = USUAL_KERNELS;
     TRY(flag_count(q, "top", 1, INT32_MAX, &most));
     TRY(read_inputs(q, t));
-    t->kernels = KEEP(q, g_ptr_array_new_with_free_func(kernel_free), g_ptr_array_unref);
-    uint32_t sm = sm_of(occplan_gpu_describe(t->gpu)->arch);
+    t->kernels = KEEP(q, g_ptr_array_new_with_free_func(tuned_kernel_free), g_ptr_array_unref);
     for (size_t i = 0; i < s->inputs->len; i++) {
         g_autoptr(GArray) families = occplan_survey_families(s, s->inputs->pdata[i]);
         for (size_t f = 0; f < families->len; f++)
             if (occplan_survey_chooses(s, g_array_index(families, family, f).builds[0]))
-                g_ptr_array_add(t->kernels, entry_for(s, &g_array_index(families, family, f), sm));
+                g_ptr_array_add(t->kernels, entry_for(s, &g_array_index(families, family, f), t->gpu));
     }
     if (!t->kernels->len)
         return s->pattern

@@ -6,22 +6,19 @@ enum {
     REGS_STEP = 8
 };
 
-static char *line_for(kernel_bounds b)
-{
-    static const char pragma[] = " and, first in the kernel, asm volatile(\".pragma "
-                                 "\\\"enable_smem_spilling\\\";\");";
-    const char *more = b.smem_spills ? pragma : "";
-    if (b.min_blocks)
-        return g_strdup_printf("__launch_bounds__(%u, %u)%s", b.threads, b.min_blocks, more);
-    return b.regs ? g_strdup_printf("__maxnreg__(%u)%s", b.regs, more) : NULL;
-}
-
 form *form_new(const char *kind, const occplan_launch *launch, kernel_bounds bounds)
 {
     form *f = g_new(form, 1);
-    *f = (form){kind, bounds, *launch, .line = line_for(bounds)};
+    *f = (form){kind, bounds, .launch = *launch};
     if (bounds.min_blocks)
         f->launch.launch_bounds = bounds.threads;
+    return f;
+}
+
+form *form_from(const form *base, const char *kind, kernel_bounds bounds)
+{
+    form *f = form_new(kind, &base->launch, bounds);
+    f->regridded = base->regridded;
     return f;
 }
 
@@ -29,18 +26,44 @@ void form_free(void *data)
 {
     form *f = data;
     g_free(f->line);
+    g_free(f->condition);
     g_free(f->refusal);
     g_clear_pointer(&f->cubin, g_bytes_unref);
+    g_clear_pointer(&f->trial.samples, g_array_unref);
     spill_sites_clear(&f->sites);
     g_free(f);
 }
 
-static void add_form(tuned_kernel *k, int64_t most_regs, kernel_bounds bounds)
+static bool are_alike(const form *a, const form *b)
 {
-    const occplan_launch *original = &form_at(k, 0)->launch;
-    occplan_try_kind kind =
-        most_regs >= original->regs ? OCCPLAN_TRY_MORE_REGISTERS : OCCPLAN_TRY_FEWER_REGISTERS;
-    g_ptr_array_add(k->forms, form_new(occplan_try_kind_name(kind), original, bounds));
+    const occplan_launch *x = &a->launch, *y = &b->launch;
+    return a->bounds.threads == b->bounds.threads && a->bounds.min_blocks == b->bounds.min_blocks &&
+           a->bounds.regs == b->bounds.regs && a->bounds.smem_spills == b->bounds.smem_spills &&
+           same_dims(x->threads, y->threads) && same_dims(x->grid, y->grid) && x->smem == y->smem &&
+           x->carveout == y->carveout;
+}
+
+void add_form(tuned_kernel *k, form *f)
+{
+    for (size_t i = 0; i < k->forms->len; i++)
+        if (are_alike(form_at(k, i), f)) {
+            form_free(f);
+            return;
+        }
+    g_ptr_array_add(k->forms, f);
+    g_auto(GStrv) changes = changes_of(k, f);
+    GString *line = g_string_new(NULL);
+    for (char **change = changes; *change; change++)
+        g_string_append_printf(line, "%s%s", !line->len ? "" : g_str_has_prefix(*change, "asm") ? " and, first in the kernel, " : " and ", *change);
+    f->line = g_string_free(line, !line->len);
+    f->condition = condition_of(k, f);
+}
+
+static void add_step(tuned_kernel *k, const form *base, int64_t most_regs, kernel_bounds bounds)
+{
+    occplan_try_kind kind = most_regs >= form_at(k, 0)->launch.regs ? OCCPLAN_TRY_MORE_REGISTERS
+                                                                    : OCCPLAN_TRY_FEWER_REGISTERS;
+    add_form(k, form_from(base, occplan_try_kind_name(kind), bounds));
 }
 
 /* Without a block size, the steps are those of warps per SM. */
@@ -52,19 +75,22 @@ static void add_register_steps(tuned_kernel *k, const occplan_arch *arch)
          regs >= LEAST_REGS && held < most_warps; regs = (regs - 1) / REGS_STEP * REGS_STEP) {
         uint32_t warps = occplan_warps_per_sm(arch, regs);
         if (warps > held && warps >= bounded)
-            add_form(k, regs, (kernel_bounds){.regs = regs});
+            add_step(k, form_at(k, 0), regs, (kernel_bounds){.regs = regs});
         held = warps;
     }
 }
 
-void add_bounded_forms(tuned_kernel *k, const occplan_gpu_info *gpu)
+void add_bounded_forms(tuned_kernel *k, const form *base, const occplan_gpu_info *gpu)
 {
-    occplan_launch launch = form_at(k, 0)->launch;
+    occplan_launch launch = base->launch;
     if (!launch.threads.x) {
         add_register_steps(k, gpu->arch);
         return;
     }
     launch.regs = launch.launch_bounds = 0;
+    /* Bounds for this block alone would make the program's other launches fail. */
+    if (k->largest_block > dim_count(launch.threads))
+        launch.threads = line_of(k->largest_block);
     uint32_t threads = (uint32_t)MIN(dim_count(launch.threads), INT32_MAX);
     uint32_t most = occplan_residency_of(gpu, &launch).blocks_per_sm;
     for (uint32_t blocks = 1; blocks <= most; blocks++) {
@@ -72,7 +98,7 @@ void add_bounded_forms(tuned_kernel *k, const occplan_gpu_info *gpu)
         bool last_of_step =
             blocks == most || occplan_regs_for_blocks(gpu, &launch, blocks + 1) < regs;
         if (last_of_step && regs >= LEAST_REGS)
-            add_form(k, regs,
+            add_step(k, base, regs,
                      k->ptx->threads.x ? (kernel_bounds){.regs = (uint32_t)regs}
                                        : (kernel_bounds){threads, .min_blocks = blocks});
     }
@@ -84,14 +110,14 @@ void add_smem_spilling_forms(tuned_kernel *k)
         kernel_bounds bounds = form_at(k, i)->bounds;
         bounds.smem_spills = true;
         /* Without bounds on the block, ptxas would make room for the largest. */
-        if (form_at(k, i)->spill_stores > 0 && bounds.min_blocks)
-            g_ptr_array_add(k->forms, form_new("smem_spills", &form_at(k, 0)->launch, bounds));
+        if (form_at(k, i)->spill_stores > 0 && bounds.min_blocks && !form_at(k, i)->trial.verdict)
+            add_form(k, form_from(form_at(k, i), "smem_spills", bounds));
     }
 }
 
 static bool is_futile(const tuned_kernel *k, const form *f)
 {
-    return !f->cubin ||
+    return f->refusal || (k->capture && !f->blocks_per_sm) ||
            (f->bounds.smem_spills && f->launch.static_smem <= form_at(k, 0)->launch.static_smem);
 }
 
@@ -114,7 +140,7 @@ static form *first_to_time(const tuned_kernel *k, const occplan_gpu *gpu, const 
     return NULL;
 }
 
-void settle_forms(tuned_kernel *k, const occplan_gpu *gpu)
+void drop_futile_forms(tuned_kernel *k)
 {
     for (guint i = k->forms->len; --i;) {
         const form *f = form_at(k, i);
@@ -127,6 +153,10 @@ void settle_forms(tuned_kernel *k, const occplan_gpu *gpu)
                                  f->refusal);
         g_ptr_array_remove_index(k->forms, i);
     }
+}
+
+void suggest_form(tuned_kernel *k, const occplan_gpu *gpu)
+{
     g_autoptr(occplan_plan) plan = NULL;
     occplan_plan_launch(gpu, &form_at(k, 0)->launch, &plan, NULL);
     if (plan && !plan->residency->launchable)

@@ -1,5 +1,5 @@
 /* Watching the program's calls: each launch as it is made, and each that CUDA refuses. */
-#include "recorder/injected/recorder.h"
+#include "recorder/injected/capturing.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -16,7 +16,16 @@ typedef enum {
     FORM_KERNEL_SETTING,
     FORM_BEGIN_CAPTURE,
     FORM_END_CAPTURE,
-    FORM_WAIT
+    FORM_WAIT,
+    FORM_DEVICE_MEMORY, /* from here on, they matter only for captures */
+    FORM_PITCHED_MEMORY,
+    FORM_MAPPED_MEMORY,
+    FORM_PINNED_MEMORY,
+    FORM_REGISTERED_MEMORY,
+    FORM_MANAGED_MEMORY,
+    FORM_CODE,
+    FORM_CODE_FILE,
+    FORM_SAME_CODE
 } call_form;
 
 typedef struct {
@@ -49,7 +58,15 @@ void watch_calls(int (*enable)(uint32_t, void *, uint32_t, uint32_t), void *subs
     hooks = wanted;
     /* An older library refuses the calls that came after it. */
     for (size_t i = 0; i < COUNT_OF(watched); i++)
-        enable(1, subscriber, watched[i].domain, watched[i].id);
+        if (watched[i].form <= FORM_WAIT || hooks->keeps_holdings)
+            enable(1, subscriber, watched[i].domain, watched[i].id);
+    if (hooks->keeps_holdings)
+        enable(1, subscriber, DOMAIN_RESOURCE, MODULE_LOADED);
+}
+
+void unwatch_this_thread(void)
+{
+    thread.in_callback = true;
 }
 
 bool is_any_capture_open(void)
@@ -88,6 +105,7 @@ static void read_configured(const watched_call *w, const configured_launch *give
         take_shape(&l->entry.request, config->shape, config->smem);
         take_attributes(&l->entry.request, config->attributes, config->attribute_count);
         l->stream = config->stream;
+        l->arguments = given->arguments, l->extra = given->extra;
     } else if (given->config) {
         const runtime_config *config = given->config;
         take_shape(&l->entry.request, config->shape, config->smem);
@@ -127,6 +145,10 @@ static live_launch read_call(const watched_call *w, const api_call *call)
         if (given) {
             l.handle = given->function, l.stream = w->form == FORM_NODE ? NULL : given->stream;
             take_shape(request, given->shape, given->smem);
+        }
+        if (given && w->form != FORM_NODE) {
+            l.arguments = given->arguments;
+            l.extra = w->form == FORM_LAUNCH ? given->extra : NULL;
         }
     }
     request->cooperative |= w->form == FORM_COOPERATIVE;
@@ -235,13 +257,47 @@ static void on_launch(const watched_call *w, const api_call *call)
 
 static void on_other_call(const watched_call *w, const api_call *call)
 {
-    if (w->form == FORM_WAIT && hooks->after_wait)
-        hooks->after_wait();
-    else if (w->form == FORM_BEGIN_CAPTURE && *call->result == 0)
-        JOURNAL_ADD(open_captures, 1);
-    else if (w->form == FORM_END_CAPTURE &&
-             (*call->result == 0 || *call->result == ERROR_CAPTURE_INVALIDATED))
+    if (call->site == SITE_ENTER) {
+        if (w->form == FORM_BEGIN_CAPTURE)
+            JOURNAL_ADD(open_captures, 1);
+        if (w->form == FORM_BEGIN_CAPTURE && hooks->before_graph)
+            hooks->before_graph();
+    } else if (w->form == FORM_WAIT) {
+        if (hooks->after_wait)
+            hooks->after_wait();
+    } else if (w->form == FORM_BEGIN_CAPTURE
+                   ? *call->result != 0
+                   : *call->result == 0 || *call->result == ERROR_CAPTURE_INVALIDATED) {
         JOURNAL_ADD(open_captures, -1);
+    }
+}
+
+static void on_memory(call_form form, const void *arguments)
+{
+    const allocation *given = arguments;
+    const pitched_allocation *pitched = arguments;
+    const mapping *mapped = arguments;
+    memory_kind kind = form == FORM_MANAGED_MEMORY  ? MEMORY_MANAGED
+                       : form >= FORM_PINNED_MEMORY ? MEMORY_PINNED
+                       : form == FORM_MAPPED_MEMORY ? MEMORY_MAPPED
+                                                    : MEMORY_DEVICE;
+    if (form == FORM_MAPPED_MEMORY || form == FORM_REGISTERED_MEMORY)
+        note_holding((holding){mapped->address, mapped->size, kind});
+    else if (form == FORM_PITCHED_MEMORY)
+        note_holding((holding){*pitched->address, *pitched->pitch * pitched->height, kind});
+    else
+        note_holding((holding){*given->address, given->size, kind});
+}
+
+static void on_code(call_form form, const void *arguments)
+{
+    const loading_call *given = arguments;
+    if (form == FORM_CODE)
+        note_code(*given->handle, given->source);
+    else if (form == FORM_CODE_FILE)
+        note_code_file(*given->handle, given->source);
+    else
+        note_same_code(*given->handle, given->source);
 }
 
 void on_call(void *user, uint32_t domain, uint32_t id, const void *data)
@@ -251,6 +307,10 @@ void on_call(void *user, uint32_t domain, uint32_t id, const void *data)
     const watched_call *w = watched;
     while (w < watched + COUNT_OF(watched) && (w->id != id || w->domain != domain))
         w++;
+    if (domain == DOMAIN_RESOURCE && hooks->keeps_holdings && journal_is_ours()) {
+        const module_resource *module = ((const resource_event *)data)->module;
+        note_variables((code_image){module->cubin, module->size});
+    }
     if (w == watched + COUNT_OF(watched) || thread.in_callback || !journal_is_ours())
         return;
     int programs_errno = errno;
@@ -261,8 +321,10 @@ void on_call(void *user, uint32_t domain, uint32_t id, const void *data)
         on_runtime_call(w, call);
     else if (w->form <= FORM_KERNEL_SETTING)
         on_launch(w, call);
-    else if (call->site != SITE_ENTER)
+    else if (w->form <= FORM_WAIT)
         on_other_call(w, call);
+    else if (call->site != SITE_ENTER && *call->result == 0)
+        (w->form < FORM_CODE ? on_memory : on_code)(w->form, call->arguments);
     thread.in_callback = false;
     errno = programs_errno;
 }

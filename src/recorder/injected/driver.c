@@ -54,7 +54,7 @@ static int attribute_of(void *function, int attribute)
     return driver.cuFuncGetAttribute(&value, attribute, function) == 0 ? value : -1;
 }
 
-static void *function_of(void *handle)
+void *driver_function_of(void *handle)
 {
     void *function = NULL;
     if (!handle || attribute_of(handle, FUNCTION_REGS) >= 0)
@@ -64,7 +64,7 @@ static void *function_of(void *handle)
 
 void driver_ask_facts(void *handle, journal_facts *facts)
 {
-    void *function = function_of(handle);
+    void *function = driver_function_of(handle);
     if (!function)
         return;
     facts->regs = attribute_of(function, FUNCTION_REGS);
@@ -86,7 +86,7 @@ void driver_ask_facts(void *handle, journal_facts *facts)
 
 const char *driver_ask_symbol(void *handle)
 {
-    void *function = function_of(handle);
+    void *function = driver_function_of(handle);
     const char *symbol = NULL;
     return function && naming.cuFuncGetName && naming.cuFuncGetName(&symbol, function) == 0 ? symbol
                                                                                             : NULL;
@@ -94,5 +94,5 @@ const char *driver_ask_symbol(void *handle)
 
 int driver_ask_module(void *handle, void **module)
 {
-    return driver.cuFuncGetModule(module, function_of(handle));
+    return driver.cuFuncGetModule(module, driver_function_of(handle));
 }

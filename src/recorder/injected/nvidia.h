@@ -38,6 +38,8 @@ typedef struct {
     launch_shape shape;
     uint32_t smem;
     void *stream;
+    void **arguments;
+    void **extra; /* which a cooperative launch lacks */
 } driver_launch;
 
 typedef struct {
@@ -66,6 +68,8 @@ typedef struct {
 typedef struct {
     const void *config;
     void *function;
+    void **arguments;
+    void **extra; /* which the runtime's lacks */
 } configured_launch;
 
 typedef struct {
@@ -82,6 +86,67 @@ typedef struct {
     int32_t attribute, value;
     void *kernel;
 } kernel_setting;
+
+typedef struct {
+    const uint64_t *address;
+    size_t size;
+} allocation;
+
+typedef struct {
+    const uint64_t *address;
+    const size_t *pitch;
+    size_t width, height;
+} pitched_allocation;
+
+typedef struct {
+    uint64_t address;
+    size_t size;
+} mapping;
+
+/* A module or a library from an image or a path; or a part of one, from its handle. */
+typedef struct {
+    void *const *handle;
+    void *source;
+} loading_call;
+
+typedef struct {
+    uint32_t id;
+    size_t size;
+    const char *cubin;
+} module_resource;
+
+typedef struct {
+    void *context, *stream;
+    const module_resource *module;
+} resource_event;
+
+typedef struct {
+    int32_t type, id;
+} memory_location;
+
+typedef struct {
+    int32_t type, handle_types;
+    memory_location location;
+    uint64_t unused[2];
+} memory_properties;
+
+typedef struct {
+    memory_location location;
+    int32_t flags;
+} memory_access;
+
+enum {
+    ALLOCATION_PINNED = 1,
+    LOCATION_DEVICE = 1,
+    LOCATION_HOST_NODE = 3,
+    ACCESS_READ_WRITE = 3,
+    DEVICE_L2_BYTES = 38,
+    MODULE_LOADED = 6,
+    POINTER_MANAGED = 8,
+    POINTER_MAPPED = 13,
+    LIMIT_STACK = 0,
+    LAUNCH_ARGUMENT_BUFFER = 1
+};
 
 enum {
     LAUNCH_COOPERATIVE = 2,

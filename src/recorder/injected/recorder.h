@@ -84,6 +84,7 @@ bool driver_load(void);
 void driver_describe_devices(void);
 
 /* A handle may be a CUfunction or a CUkernel. */
+void *driver_function_of(void *handle);
 void driver_ask_facts(void *handle, journal_facts *facts);
 const char *driver_ask_symbol(void *handle);
 int driver_ask_module(void *handle, void **module);
@@ -95,6 +96,7 @@ typedef struct {
     journal_entry entry;
     const char *symbol;
     void *handle, *stream;
+    void **arguments, **extra;
 } live_launch;
 
 /* What CUPTI or the tracer does around the program's calls. Any may be NULL. */
@@ -102,6 +104,9 @@ typedef struct {
     void (*before_launch)(const live_launch *launch);
     void (*after_launch)(const live_launch *launch, bool accepted);
     void (*after_wait)(void);
+    void (*before_graph)(void);
+    void (*on_record)(const kernel_record *record);
+    bool keeps_holdings; /* the program's memory and code */
     /* For a launch with a config, the Compute Sanitizer's symbol points at other memory. */
     bool misnames_configured;
 } call_hooks;
@@ -114,8 +119,26 @@ void on_call(void *user, uint32_t domain, uint32_t id, const void *data);
 /* Whether any thread is capturing a graph, which waiting for the GPU would spoil. */
 bool is_any_capture_open(void);
 
-/* CUDA serves one tool at a time, so a process starts just one of these. */
-void start_timing(void);
+/* Its calls to the driver are ours, and not the program's. */
+void unwatch_this_thread(void);
+
+/* timing.c */
+
+int64_t now_ns(void);
+
+/* Takes the records of the launches that have ended. False once timing has stopped. */
+bool collect_now(void);
+
+/* start.c */
+
+bool symbol_matches(const char *pattern, const char *symbol);
+
+/* One on which the program's signals never land. */
+bool start_quiet_thread(void *(*work)(void *), void *data);
+
+/* CUDA serves one tool at a time, so a process starts just one of these. Capturing also times. */
+void start_timing(call_hooks wanted);
 void start_tracing(const char *pattern);
+void start_capturing(const char *pattern, size_t wanted);
 
 #endif

@@ -2,7 +2,6 @@
 #include "recorder/injected/recorder.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -38,6 +37,7 @@ static struct {
     int64_t began_ns, spent_ns;
 } collection = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static call_hooks hooks;
 static void *subscriber;
 static int start_status = -1; /* CUPTI's; -1 until one is found */
 
@@ -50,6 +50,8 @@ static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 
 static void note_record(const kernel_record *record)
 {
+    if (hooks.on_record)
+        hooks.on_record(record);
     journal_entry draft = blank_entry(ENTRY_TIMED);
     journal_request *request = &draft.request;
     request->symbol = journal_text(record->symbol);
@@ -85,22 +87,28 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     free(buffer);
 }
 
-static int64_t now_ns(void)
+int64_t now_ns(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+bool collect_now(void)
+{
+    pthread_mutex_lock(&collection.lock);
+    bool running = !collection.over;
+    if (running)
+        cupti.cuptiActivityFlushAll(0);
+    pthread_mutex_unlock(&collection.lock);
+    return running;
+}
+
 static void *collect_regularly(void *unused)
 {
-    for (bool over = false; !over;) {
+    do
         nanosleep(&(struct timespec){0, COLLECTION_PERIOD_NS}, NULL);
-        pthread_mutex_lock(&collection.lock);
-        if (!(over = collection.over))
-            cupti.cuptiActivityFlushAll(0);
-        pthread_mutex_unlock(&collection.lock);
-    }
+    while (collect_now());
     return unused;
 }
 
@@ -150,16 +158,8 @@ static void step_aside(void)
 
 static void start_collecting(void)
 {
-    sigset_t all;
-    sigset_t before;
-    pthread_t thread;
     collection.began_ns = now_ns();
-    /* The thread inherits this mask, so the program's signals never land on it. */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    if (pthread_create(&thread, NULL, collect_regularly, NULL) == 0)
-        pthread_detach(thread);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    start_quiet_thread(collect_regularly, NULL);
     atexit(collect_the_rest);
     watch_for_other_profiler(step_aside);
 }
@@ -171,8 +171,6 @@ static bool is_settled(void)
 
 static bool start_cupti(void *library)
 {
-    static const call_hooks hooks = {.after_wait = after_wait};
-
     if (!load_functions(library, &cupti, (const char *[]){CUPTI_FUNCTIONS(NAME_FUNCTION) NULL}))
         return false;
     if ((start_status = cupti.cuptiSubscribe(&subscriber, on_call, NULL)) != 0)
@@ -187,8 +185,10 @@ static bool start_cupti(void *library)
     return true;
 }
 
-void start_timing(void)
+void start_timing(call_hooks wanted)
 {
+    hooks = wanted;
+    hooks.after_wait = after_wait;
     /* A driver serves the CUPTI of its own major version, and older ones. */
     int newest = journal_top()->driver_version / 1000;
     for (int loaded_only = 1; loaded_only >= 0; loaded_only--)

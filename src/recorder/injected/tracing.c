@@ -2,14 +2,13 @@
  * that launch alone, and the next launches like it are timed without the patches. */
 #include "recorder/injected/recorder.h"
 
-#include "support/demangle.h"
-#include "support/pattern.h"
 
 #include <fcntl.h>
 #include <occplan/trace.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -67,14 +66,6 @@ static struct {
 
 static _Thread_local launch_role role;
 
-static bool matches(const char *symbol)
-{
-    char *name = demangle(symbol);
-    bool found = match_name(tracer.pattern, symbol) || (name && match_name(tracer.pattern, name));
-    free(name);
-    return found;
-}
-
 /* Of several processes, the first to get here is the one that traces. */
 static bool claim_trace(void)
 {
@@ -96,7 +87,7 @@ static launch_role choose_role(const live_launch *launch)
     request.function = (uintptr_t)launch->handle;
     request.symbol = journal_text(symbol);
     if (!tracer.traced) {
-        if (!matches(symbol) || tracer.matches++ < tracer.skipped)
+        if (!symbol_matches(tracer.pattern, symbol) || tracer.matches++ < tracer.skipped)
             return ROLE_NONE;
         tracer.chosen = blank_entry(ENTRY_TRACED);
         tracer.chosen.request = request;
@@ -281,5 +272,5 @@ void start_tracing(const char *pattern)
     }
     journal_note_gap(start_status < 0 ? GAP_NO_SANITIZER : GAP_TRACE_FAILED,
                      start_status < 0 ? 0 : start_status);
-    start_timing();
+    start_timing((call_hooks){0});
 }

@@ -11,6 +11,9 @@ void report_inspection(document *doc, const inspection *all);
 void report_run(document *doc, const inspection *all);
 void report_recording(document *doc, const recording *r);
 void report_tuning(document *doc, const tuning *t);
+void report_trial(document *doc, const tuning *t);
+void report_skipped(document *doc, const tuning *t);
+const char *phrase_bounds(document *doc, const form *f);
 void report_check(document *doc, const checked *result);
 
 /* The gates' verdict, what it rests on, and what changed since the baseline. */

@@ -7,7 +7,7 @@ enum {
     SITES_SHOWN = 6
 };
 
-static const char *phrase_bounds(document *doc, const form *f)
+const char *phrase_bounds(document *doc, const form *f)
 {
     return f->line ? doc_text(doc, "%.*s%s", (int)strcspn(f->line, ")") + 1, f->line,
                               f->bounds.smem_spills ? " + pragma" : "")
@@ -121,7 +121,7 @@ static void add_sites(document *doc, const tuned_kernel *k)
 }
 
 /* Those with one reason stand together. */
-static void add_skipped(document *doc, const tuning *t)
+void report_skipped(document *doc, const tuning *t)
 {
     g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) firsts = g_ptr_array_new();
@@ -145,6 +145,10 @@ static void add_skipped(document *doc, const tuning *t)
 
 void report_tuning(document *doc, const tuning *t)
 {
+    if (t->of_program) {
+        report_trial(doc, t);
+        return;
+    }
     if (t->rebuilt) {
         doc_headline(doc, TONE_PLAIN,
                      "%zu kernel%s compiled in %zu form%s, of which none was timed", t->rebuilt,
@@ -168,7 +172,7 @@ void report_tuning(document *doc, const tuning *t)
         add_sites(doc, k);
         doc_findings(doc, NULL, k->findings);
     }
-    add_skipped(doc, t);
+    report_skipped(doc, t);
     if (t->rebuilt)
         doc_paragraph(doc, "A line in the source also changes the PTX, which often moves registers "
                            "and spills a little, so check your next build.");

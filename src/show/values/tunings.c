@@ -19,9 +19,11 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
 {
     const occplan_launch *launch = &r->launch;
     const spill_sites *sites = &r->sites;
+    const form_trial *trial = &r->trial;
     MAIN(kind, regs, spill_stores, blocks_per_sm, line);
-    VALUE(kind, text, r->kind, "'original', 'more_registers', 'fewer_registers' or 'smem_spills'.");
+    VALUE(kind, text, r->kind, "'original', or its last change: a try's kind, 'smem_spills', 'block_shape' or 'fewer_blocks'.");
     MAYBE(line, text, r->line, "What to write.");
+    MAYBE(condition, text, r->condition, "What must hold for that.");
     VALUE(suggested, flag, r->suggested, "Whether it is the one to time first.");
     MAYBE(threads, count, known(occplan_dim3_count(launch->threads)), "Threads in a block.");
     MAYBE(blocks, count, known(occplan_dim3_count(launch->grid)), "Blocks in the grid.");
@@ -31,12 +33,21 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
     MAYBE(spill_stores, bytes, r->spill_stores, "Its spills to local memory.");
     MAYBE(stack, bytes, r->stack, "Its stack for each thread.");
     VALUE(static_smem, bytes, (int64_t)launch->static_smem, "Its static shared memory.");
+    VALUE(smem, bytes, (int64_t)launch->smem, "Its dynamic shared memory.");
+    MAYBE(carveout, count, launch->carveout, "Its hint, in percent.");
     MAYBE(blocks_per_sm, count, r->blocks_per_sm, "Blocks at once on one SM.");
     VALUE(occupancy, share, r->occupancy, "Without a block size, the most that registers allow.");
     MAYBE_LIST(spill_sites, SpillSite, site_count(sites->stores),
                &g_array_index(sites->stores, spill_site, i), "Its stores, those in loops first.");
     MAYBE_LIST(reload_sites, SpillSite, site_count(sites->loads),
                &g_array_index(sites->loads, spill_site, i), "Where it loads them again.");
+    MAYBE(verdict, text, verdict_name(trial->verdict), "'same', 'close', 'differs', 'faulted' or 'unverified', once it has run.");
+    MAYBE(difference, amount, rounded(trial->difference), "The relative size of its rounding.");
+    MAYBE(problem, text, trial->problem, "How it faulted.");
+    MAYBE(microseconds, microseconds, rounded(trial->speed.microseconds), "Its median time.");
+    MAYBE(speedup, amount, rounded(trial->speed.ratio), "Against the original.");
+    MAYBE(speedup_low, amount, rounded(trial->speed.low), "The start of its 99% interval.");
+    MAYBE(speedup_high, amount, rounded(trial->speed.high), "The end of it.");
 }
 
 RECORD(TunedKernel, tuned_kernel, "The forms of one kernel.")
@@ -44,19 +55,31 @@ RECORD(TunedKernel, tuned_kernel, "The forms of one kernel.")
     MAIN(name, forms, skipped);
     VALUE(name, text, r->name, "Its name.");
     VALUE(symbol, text, r->symbol, "Its symbol.");
-    VALUE(file, text, r->file, "The file that it is from.");
+    MAYBE(file, text, r->file, "The file that it is from.");
+    MAYBE(place, text, r->place, "Its source file and line.");
+    MAYBE(share, share, rounded(r->share), "Of the program's GPU time.");
+    MAYBE(microseconds, microseconds, rounded(r->microseconds), "Of a launch like the captured one, in the program.");
     MAYBE(skipped, text, r->skipped, "Why it has no forms.");
     MAYBE(target, text, r->call.target, "What it was compiled for.");
     MAYBE(ptxas, text, r->toolkit, "The version of the assembler.");
     LIST(forms, Form, r->forms->len, form_at(r, i), "The original first.");
-    MAYBE(best, Form, NULL, "The fastest form, which is null when none was timed.");
+    MAYBE(best, Form, r->best, "The form that was proven faster.");
+    MAYBE(reason, text, r->reason, "The likely cause.");
+    MAYBE(share_saved, share, rounded(share_saved(r)), "Of the program's GPU time.");
+    MAYBE(unverified, text, r->unverified, "Why no form can be verified.");
+    MAYBE(without_ptx, text, r->without_ptx, "Why no form was compiled.");
+    VALUE(unfinished, flag, r->unfinished, "Whether some forms were left untried.");
     VALUE(findings, findings, r->findings, "What else to know.");
 }
 
 RECORD(Tuning, tuning, "What `tune` gives.")
 {
     MAIN(gpu, kernels);
-    INCLUDE(OnGpu, r->gpu);
+    if (r->gpu)
+        INCLUDE(OnGpu, r->gpu);
+    else
+        members_Versioned(w, r);
     LIST(kernels, TunedKernel, r->kernels->len, r->kernels->pdata[i],
-         "Those with the most spills and registers first.");
+         "Those with the most time, or spills and registers, first.");
+    VALUE(findings, findings, r->findings, "What the run lacks.");
 }

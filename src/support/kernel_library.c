@@ -1,5 +1,6 @@
-/* Telling a library's kernels from the user's own, by their names. */
-#include "answers/time/recording.h"
+#include "support/kernel_library.h"
+
+#include <string.h>
 
 enum {
     MOST_SIGNS = 24
@@ -36,20 +37,25 @@ static const struct {
     {{"cuFFT", false}, {"^regular_fft", "^vector_fft"}},
 };
 
+static bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 static const kernel_library *by_signs(const char *name)
 {
     size_t length = strcspn(name, "<(");
-    for (size_t i = 0; i < G_N_ELEMENTS(libraries); i++)
+    for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
         for (const char *const *sign = libraries[i].signs; *sign; sign++)
-            if (**sign == '^' ? g_str_has_prefix(name, *sign + 1)
-                              : g_strstr_len(name, (gssize)length, *sign) != NULL)
+            if (**sign == '^' ? starts_with(name, *sign + 1)
+                              : memmem(name, length, *sign, strlen(*sign)) != NULL)
                 return &libraries[i].library;
     return NULL;
 }
 
 static const char *after(const char *text, const char *prefix)
 {
-    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
+    return starts_with(text, prefix) ? text + strlen(prefix) : text;
 }
 
 const kernel_library *occplan_library_of(const char *name)
@@ -59,8 +65,8 @@ const kernel_library *occplan_library_of(const char *name)
     name = after(after(name, "void "), "std::enable_if<!(false), void>::type ");
     name = after(after(name, "std::enable_if<true, void>::type "), "(anonymous namespace)::");
     /* NVIDIA's builds of CUTLASS have one flat name for a type; a user's have its templates. */
-    if (g_str_has_prefix(name, "cutlass::Kernel") &&
-        g_str_has_prefix(name + strcspn(name, "<"), "<cutlass_"))
+    if (starts_with(name, "cutlass::Kernel") &&
+        starts_with(name + strcspn(name, "<"), "<cutlass_"))
         return &built_on_cutlass;
     return by_signs(name);
 }
