@@ -335,6 +335,7 @@ launch_freedom freedom_of(const ptx_source *source)
     g_autofree char *called = has(body, "\\bcall\\b") ? functions_of(source) : g_strdup("");
     g_autofree char *all = g_strconcat(body, called, NULL);
     launch_freedom found = {.may_wait = has(all, "\\.(?:volatile|acquire|relaxed|cas)\\b|membar|fence"),
+                            .adds_reals = has(all, "\\b(?:atom|red)\\.[\\w.:]*f\\d"),
                             .float_bytes = float_bytes_in(all)};
     if (has(called, "%n?(?:tid|ctaid)") ||
         has(all, "%n?(?:tid|ctaid)(?!\\.[xyz])|%\\w*cluster|%smid|%envreg|griddepcontrol"))

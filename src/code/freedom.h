@@ -11,6 +11,7 @@ typedef struct {
     bool sees_total[3]; /* it reads the size of the grid */
     bool any_grid;      /* along x, its blocks stride over the work */
     bool may_wait;      /* for other blocks, which must then all be running */
+    bool adds_reals;    /* atomically, so that the order of its threads shows in the rounding */
     uint32_t float_bytes; /* of the one kind of real numbers that it stores; or 0 */
 } launch_freedom;
 

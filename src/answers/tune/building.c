@@ -1,6 +1,7 @@
 /* Compiling forms, and reading their real figures. */
 #include "answers/tune/tuning.h"
 
+#include "readers/binaries/spills.h"
 #include "readers/formats.h"
 
 typedef struct {
@@ -66,6 +67,8 @@ static occplan_status build(const job *j, occplan_error *error)
     count_blocks(j->gpu, f);
     if (f->spill_stores > 0 && j->kernel->call.lines)
         f->sites = find_spill_sites(cubin, built);
+    const machine_code *code = build_of(built)->code;
+    f->instructions = code ? g_bytes_new(code->instructions.data, code->instructions.length) : NULL;
     f->cubin = g_steal_pointer(&cubin);
     return OCCPLAN_OK;
 }

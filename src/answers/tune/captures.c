@@ -4,6 +4,7 @@
 #include "answers/time/recording.h"
 #include "readers/formats.h"
 
+#include <elf.h>
 #include <math.h>
 
 static const double LEAST_SHARE = 0.01;
@@ -50,6 +51,7 @@ static void list_kernels(survey *s, GPtrArray *kernels)
 /* The program's launches with the sizes of a capture. */
 typedef struct {
     const cell *cell; /* the costliest */
+    const occplan_finding *advice;
     int64_t launches;
     double microseconds, share;
     uint32_t largest_block; /* of its other launches; 0 if all blocks are alike */
@@ -70,6 +72,7 @@ static kin kin_of(const survey *s, const tuned_kernel *k, const journal_request 
             memcmp(&launched->grid, request->grid, sizeof request->grid) != 0 ||
             memcmp(&launched->threads, request->threads, sizeof request->threads) != 0)
             continue;
+        found.advice = found.cell ? found.advice : u->public.advice;
         found.cell = found.cell ? found.cell : cell_at(s->listed, u->index);
         found.launches += launched->launches - build_of(launched)->recorded->untimed;
         found.microseconds += MAX(launched->microseconds, 0);
@@ -130,6 +133,9 @@ static void read_code(survey *s, tuned_kernel *k, const capture *c, const occpla
     for (size_t i = 0; i < families->len; i++)
         if (is_the_kernel(k, g_array_index(families, family, i).builds[0]->symbol))
             k->without_ptx = take_builds(s, k, &g_array_index(families, family, i), gpu);
+    if (!k->ptx && memcmp(capture_at(c, c->header.code), ELFMAG, SELFMAG) == 0)
+        k->without_ptx = "It was loaded as a cubin, which has no PTX. Load PTX or a fatbin instead; "
+                         "with CuPy, set CUPY_COMPILE_WITH_PTX=1.";
     if (!k->ptx)
         return;
     g_autofree char *place = ptx_place(build_of(k->ptx)->source);
@@ -175,6 +181,7 @@ static void take_capture(survey *s, tuning *t, tuned_kernel *k, const GPtrArray 
         return;
     }
     k->capture = best;
+    k->advice = like.advice;
     k->launches = like.launches;
     k->microseconds = like.microseconds / (double)like.launches;
     k->captured_share = like.share;

@@ -73,6 +73,8 @@ char *condition_of(const tuned_kernel *k, const form *f)
     if (k->freedom.may_wait && (!same_dims(old->grid, f->launch.grid) || has_bounds(f)))
         add_sentence(text, "Its blocks may wait for each other, so on another GPU keep the grid to "
                            "what runs at once.");
+    if (k->freedom.adds_reals && f != form_at(k, 0))
+        add_sentence(text, "It adds real numbers atomically, so other inputs may round differently.");
     if (f->bounds.min_blocks && strchr(k->name, '<'))
         add_sentence(text, "The bounds also apply to the template's other instances.");
     return g_string_free(text, !text->len);

@@ -29,18 +29,24 @@ void form_free(void *data)
     g_free(f->condition);
     g_free(f->refusal);
     g_clear_pointer(&f->cubin, g_bytes_unref);
+    g_clear_pointer(&f->instructions, g_bytes_unref);
     g_clear_pointer(&f->trial.samples, g_array_unref);
     spill_sites_clear(&f->sites);
     g_free(f);
 }
 
-static bool are_alike(const form *a, const form *b)
+static bool launch_alike(const form *a, const form *b)
 {
     const occplan_launch *x = &a->launch, *y = &b->launch;
+    return same_dims(x->threads, y->threads) && same_dims(x->grid, y->grid) && x->smem == y->smem &&
+           x->carveout == y->carveout;
+}
+
+static bool are_alike(const form *a, const form *b)
+{
     return a->bounds.threads == b->bounds.threads && a->bounds.min_blocks == b->bounds.min_blocks &&
            a->bounds.regs == b->bounds.regs && a->bounds.smem_spills == b->bounds.smem_spills &&
-           same_dims(x->threads, y->threads) && same_dims(x->grid, y->grid) && x->smem == y->smem &&
-           x->carveout == y->carveout;
+           launch_alike(a, b);
 }
 
 void add_form(tuned_kernel *k, form *f)
@@ -115,9 +121,21 @@ void add_smem_spilling_forms(tuned_kernel *k)
     }
 }
 
+/* Bounds that leave the code as it is would only give noise more chances to win. */
+static bool repeats_another(const tuned_kernel *k, const form *f)
+{
+    for (size_t i = 0; f->instructions && form_at(k, i) != f; i++) {
+        const form *other = form_at(k, i);
+        if (other->instructions && launch_alike(other, f) && other->launch.regs == f->launch.regs &&
+            g_bytes_equal(other->instructions, f->instructions))
+            return true;
+    }
+    return false;
+}
+
 static bool is_futile(const tuned_kernel *k, const form *f)
 {
-    return f->refusal || (k->capture && !f->blocks_per_sm) ||
+    return f->refusal || (k->capture && (!f->blocks_per_sm || repeats_another(k, f))) ||
            (f->bounds.smem_spills && f->launch.static_smem <= form_at(k, 0)->launch.static_smem);
 }
 

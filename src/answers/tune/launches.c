@@ -19,6 +19,7 @@ static void add_launch(starting_point from, const char *kind, const occplan_laun
     f->launch = *launch;
     f->regridded |= same_dims(launch->threads, from.base->launch.threads) && !same_dims(launch->grid, from.base->launch.grid);
     f->cubin = from.base->cubin ? g_bytes_ref(from.base->cubin) : NULL;
+    f->instructions = from.base->instructions ? g_bytes_ref(from.base->instructions) : NULL;
     f->spill_stores = from.base->spill_stores;
     f->stack = from.base->stack;
     count_blocks(from.gpu, f);

@@ -13,6 +13,7 @@ enum {
     MOST_PAIRS = 200,
     MOST_FINALISTS = 3,
     CACHE_SAMPLES = 5,
+    FEW_WAVES = 4,
     SHORT_MICROSECONDS = 1000, /* above this, caches hardly outlast a launch */
     STAGE_MICROSECONDS = 700000,
     LEAST_PATIENCE_SECONDS = 3,
@@ -140,11 +141,14 @@ static void choose_caches(trial *t)
     t->k->cold = t->order.cold = off[1] < off[0];
 }
 
+/* A very large grid counts as a change more, since a smaller input would pay for its idle blocks. */
 static double merit_of(const trial *t, const form *f)
 {
     g_auto(GStrv) changes = changes_of(t->k, f);
-    return may_be_recommended(t, f) ? f->trial.speed.ratio / pow(COST_OF_A_CHANGE, g_strv_length(changes))
-                                    : 0;
+    double waves = occplan_residency_of(occplan_gpu_describe(t->tuning->gpu), &f->launch).waves;
+    guint count = g_strv_length(changes) + (f->regridded && waves > FEW_WAVES) +
+                  (f->regridded && !same_dims(f->launch.threads, form_at(t->k, 0)->launch.threads));
+    return may_be_recommended(t, f) ? f->trial.speed.ratio / pow(COST_OF_A_CHANGE, count) : 0;
 }
 
 /* NULL unless one is worth a look. */

@@ -37,6 +37,7 @@ typedef struct {
     char *condition;       /* that must hold for it; or NULL */
 
     GBytes *cubin; /* NULL until it is built, and when ptxas refused it */
+    GBytes *instructions;
     char *refusal;
     int64_t spill_stores, stack, code_bytes;
     int64_t blocks_per_sm; /* -1 without a block size */
@@ -60,6 +61,7 @@ typedef struct {
     const void *capture;
     launch_freedom freedom;
     const char *place;            /* in the source; or NULL */
+    const occplan_finding *advice; /* the planner's, for the captured launch; or NULL */
     const char *without_ptx;      /* why only its launch can change; or NULL */
     uint32_t largest_block;       /* if it is launched with several sizes; else 0 */
     int64_t launches;             /* with the sizes of the captured one */

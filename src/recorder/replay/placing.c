@@ -2,7 +2,7 @@
 #include "recorder/replay/server.h"
 
 #include <fcntl.h>
-#include <sys/mman.h>
+#include <inttypes.h>
 #include <unistd.h>
 
 enum {
@@ -40,27 +40,6 @@ static GArray *extents_of(const capture *c, uint64_t step)
             all[kept++] = all[i];
     }
     return g_array_set_size(extents, kept);
-}
-
-static void *as_pointer(uint64_t address)
-{
-    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
-}
-
-G_GNUC_NORETURN static void address_is_taken(void)
-{
-    give_up(REPLAY_ADDRESS_TAKEN, "the addresses of the program's memory are taken");
-}
-
-void hold_addresses(const capture *c)
-{
-    g_autoptr(GArray) windows = extents_of(c, WINDOW);
-    for (size_t i = 0; i < windows->len; i++) {
-        extent w = g_array_index(windows, extent, i);
-        if (mmap(as_pointer(w.address), w.size, PROT_NONE,
-                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != as_pointer(w.address))
-            address_is_taken();
-    }
 }
 
 static void map_pages(extent pages)
@@ -109,9 +88,8 @@ GArray *place_memory(const capture *c)
     for (size_t i = 0; i < windows->len; i++) {
         extent w = g_array_index(windows, extent, i);
         uint64_t granted = 0;
-        munmap(as_pointer(w.address), w.size);
         if (cuda.cuMemAddressReserve(&granted, w.size, 0, w.address, 0) || granted != w.address)
-            address_is_taken();
+            give_up(REPLAY_ADDRESS_TAKEN, "the address %#" PRIx64 " of its memory is taken", w.address);
     }
     GArray *pages = extents_of(c, PAGE);
     for (size_t i = 0; i < pages->len; i++)

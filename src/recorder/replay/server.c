@@ -146,7 +146,6 @@ static double time_of_nothing(void)
 
 static void start(const replay_order *original, replay_reply *reply)
 {
-    hold_addresses(server.capture);
     open_session(&server.capture->header);
     open_memory(server.capture);
     must(cuda.cuEventCreate(&server.start, 0));

@@ -78,9 +78,6 @@ static inline const capture_region *regions_of(const capture *c, size_t *count)
     return capture_at(c, c->header.regions);
 }
 
-/* Keeps the driver, which is not loaded yet, away from the program's addresses. */
-void hold_addresses(const capture *c);
-
 /* Puts all but the variables where the program had them. Gives the whole pages, as extents. */
 GArray *place_memory(const capture *c);
 

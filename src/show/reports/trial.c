@@ -38,7 +38,7 @@ static const char *phrase_form(document *doc, const tuned_kernel *k, const form 
     if (has_bounds(f))
         g_string_append_printf(text, ", %s", phrase_bounds(doc, f));
     if (old->smem != new->smem)
-        g_string_append_printf(text, ", %" PRIu64 " B of padding", new->smem - old->smem);
+        g_string_append_printf(text, ", padding to %" PRId64 " per SM", f->blocks_per_sm);
     else if (old->carveout != new->carveout)
         g_string_append_printf(text, ", a carve-out of %d%%", new->carveout);
     return text->len ? doc_text(doc, "%s", text->str + 2) : "as it is";
@@ -116,6 +116,8 @@ static void add_verdict(document *doc, const tuning *t, const tuned_kernel *k)
         doc_paragraph(doc, "Not all forms were tried%s.", t->interrupted ? "" : "; raise --budget");
     if (k->without_ptx)
         doc_paragraph(doc, "Only forms that need no compiler were tried. %s", k->without_ptx);
+    if (k->without_ptx && !k->best && k->advice)
+        doc_item(doc, "Not timed", "%s %s", k->advice->message, k->advice->fix ? k->advice->fix : "");
 }
 
 static void add_row(document *doc, doc_table *table, const tuned_kernel *k, const form *f)
@@ -183,12 +185,18 @@ static GArray *points_of(const tuned_kernel *k, bool rebuilt)
     return points;
 }
 
-static void add_occupancy(document *doc, const tuned_kernel *k)
+static void add_occupancy(document *doc, const tuning *t, const tuned_kernel *k)
 {
     g_autoptr(GArray) padded = points_of(k, false);
     g_autoptr(GArray) rebuilt = points_of(k, true);
     const chart_point *points = (const chart_point *)padded->data;
-    if (padded->len > 1) {
+    const occplan_gpu_info *gpu = occplan_gpu_describe(t->gpu);
+    occplan_residency fit = occplan_residency_of(gpu, &form_at(k, 0)->launch);
+    uint32_t needed = occplan_blocks_needed(gpu, &form_at(k, 0)->launch, &fit);
+    if (needed < fit.blocks_per_sm) {
+        doc_paragraph(doc, "Occupancy does not limit it: the grid needs %u block%s per SM, and %u fit.",
+                      needed, occplan_plural(needed), fit.blocks_per_sm);
+    } else if (padded->len > 1) {
         const chart_point *now = &points[padded->len - 1];
         const chart_point *half = points;
         g_autoptr(GString) list = g_string_new(NULL);
@@ -224,7 +232,7 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
                   k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "");
     add_verdict(doc, t, k);
     add_forms(doc, k);
-    add_occupancy(doc, k);
+    add_occupancy(doc, t, k);
     doc_findings(doc, NULL, k->findings);
 }
 

@@ -26,7 +26,7 @@ extern "C" __global__ void few_blocks(float **in, float *out, const float *offse
 extern "C" __global__ void sums(float **in, float *out, int n)
 {
     for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += blockDim.x * gridDim.x)
-        atomicAdd(out, chew((*in)[i]));
+        atomicAdd(out, chew((*in)[i]) * (*in)[i]);
 }
 
 extern "C" __global__ void samples(cudaTextureObject_t texture, float *out)
