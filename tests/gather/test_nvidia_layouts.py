@@ -27,7 +27,7 @@ CUPTI_LAYOUTS = [
     ("driver_launch", "cudaKernelNodeParams", "shape.threads=blockDim smem=sharedMemBytes"),
     ("added_node", "cudaGraphAddKernelNode_v10000_params", "node=pNodeParams"),
     ("added_node", "cuGraphAddKernelNode_v2_params", "node=nodeParams"),
-    ("configured_launch", "cuLaunchKernelEx_params", "config=config function=f"),
+    ("configured_launch", "cuLaunchKernelEx_params", "config=config function=f arguments=kernelParams extra=extra"),
     ("configured_launch", "cudaLaunchKernelExC_v11060_params", "config=config function=func"),
     (
         "driver_config",
@@ -54,8 +54,30 @@ CUPTI_LAYOUTS = [
         "function=func attribute=attr value=value",
     ),
     ("kernel_setting", "cuKernelSetAttribute_params", "attribute=attrib value=val kernel=kernel"),
+    ("driver_launch", "cuLaunchKernel_params", "arguments=kernelParams extra=extra"),
+    ("driver_launch", "cuLaunchCooperativeKernel_params", "arguments=kernelParams"),
+    ("allocation", "cuMemAlloc_v2_params", "address=dptr size=bytesize"),
+    ("allocation", "cuMemAllocAsync_params", "address=dptr size=bytesize"),
+    ("allocation", "cuMemAllocFromPoolAsync_params", "address=dptr size=bytesize"),
+    ("allocation", "cuMemAllocManaged_params", "address=dptr size=bytesize"),
+    ("allocation", "cuMemHostAlloc_params", "address=pp size=bytesize"),
+    ("allocation", "cuMemAllocHost_v2_params", "address=pp size=bytesize"),
+    ("pitched_allocation", "cuMemAllocPitch_v2_params", "address=dptr pitch=pPitch height=Height"),
+    ("mapping", "cuMemMap_params", "address=ptr size=size"),
+    ("mapping", "cuMemHostRegister_v2_params", "address=p size=bytesize"),
+    ("loading_call", "cuModuleLoad_params", "handle=module source=fname"),
+    ("loading_call", "cuModuleLoadDataEx_params", "handle=module source=image"),
+    ("loading_call", "cuLibraryLoadData_params", "handle=library source=code"),
+    ("loading_call", "cuLibraryLoadFromFile_params", "handle=library source=fileName"),
+    ("loading_call", "cuLibraryGetModule_params", "handle=pMod source=library"),
+    ("loading_call", "cuKernelGetFunction_params", "handle=pFunc source=kernel"),
+    ("resource_event", "CUpti_ResourceData", "module=resourceDescriptor"),
+    ("module_resource", "CUpti_ModuleResourceData", "size=cubinSize cubin=pCubin"),
+    ("memory_properties", "CUmemAllocationProp", "type=type location.id=location.id"),
+    ("memory_access", "CUmemAccessDesc", "location.type=location.type flags=flags"),
 ]
-RECORD = """kind=kind regs=registersPerThread start=start end=end device=deviceId shape.grid=gridX
+RECORD = """kind=kind cache_config=cacheConfig
+    regs=registersPerThread start=start end=end device=deviceId shape.grid=gridX
     shape.threads=blockX static_smem=staticSharedMemory smem=dynamicSharedMemory symbol=name
     launch_type=launchType has_carveout=isSharedMemoryCarveoutRequested
     carveout=sharedMemoryCarveoutRequested executed_carveout=sharedMemoryExecuted
@@ -84,6 +106,14 @@ CUPTI_NUMBERS = """DOMAIN_DRIVER=CUPTI_CB_DOMAIN_DRIVER_API
     DEVICE_MINOR=CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR
     ERROR_INVALID_HANDLE=CUDA_ERROR_INVALID_HANDLE
     ERROR_CAPTURE_INVALIDATED=CUDA_ERROR_STREAM_CAPTURE_INVALIDATED
+    DOMAIN_RESOURCE=CUPTI_CB_DOMAIN_RESOURCE MODULE_LOADED=CUPTI_CBID_RESOURCE_MODULE_LOADED
+    POINTER_MANAGED=CU_POINTER_ATTRIBUTE_IS_MANAGED POINTER_MAPPED=CU_POINTER_ATTRIBUTE_MAPPED
+    LIMIT_STACK=CU_LIMIT_STACK_SIZE LAUNCH_ARGUMENT_BUFFER=CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT
+    ALLOCATION_PINNED=CU_MEM_ALLOCATION_TYPE_PINNED LOCATION_DEVICE=CU_MEM_LOCATION_TYPE_DEVICE
+    LOCATION_HOST_NODE=CU_MEM_LOCATION_TYPE_HOST_NUMA
+    ACCESS_READ_WRITE=CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+    DEVICE_L2_BYTES=CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE
+    sizeof(memory_properties)=sizeof(CUmemAllocationProp)
     sizeof(launch_attribute)=sizeof(CUlaunchAttribute)"""
 SANITIZER_LAYOUTS = [
     ("api_call", "Sanitizer_CallbackData", CALLS),

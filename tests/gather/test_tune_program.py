@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support import BINARY, DATA, ROOT, compiled, gencode, heed_signals
+from support import BINARY, DATA, ROOT, codes, compiled, gencode, heed_signals
 
 pytestmark = pytest.mark.usefixtures("leaves_nothing_behind")
 MOCKS = ROOT / "tests/mocks"
@@ -199,6 +199,13 @@ THREE = "for name, times in ('scale', 2), ('stride', 5), ('cupy_add', 9): Work()
 def test_which_kernels(tune, flags, tuned):
     kernels = tune(script=THREE, flags=flags)
     assert [kernel["name"] for kernel in kernels if not kernel["skipped"]] == tuned
+
+
+def test_the_replay_has_the_programs_cache_config(tune):
+    prefer_l1 = "ctypes.c_uint8.in_dll(cuda, 'mock_cache_config').value = 2; "
+    (kernel,) = tune(row(200, carveout=0), script=prefer_l1 + USUAL)
+    assert (kernel["forms"][0]["carveout"], kernel["best"]["kind"]) == (0, "carveout")
+    assert codes(kernel)[-1] == "replay_differs"
 
 
 def test_without_ptx(tune):

@@ -6,6 +6,7 @@
 static void (*lend)(uint8_t **, size_t *, size_t *);
 static void (*take)(void *, uint32_t, uint8_t *, size_t, size_t);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+uint8_t mock_cache_config;
 static uint8_t *buffer;
 static size_t size, filled;
 
@@ -72,6 +73,7 @@ void mock_record_activity(const mock_request *r, bool in_graph)
         lend(&buffer, &size, &unused);
     *(kernel_record *)(buffer + filled) =
         (kernel_record){.kind = RECORD_CONCURRENT_KERNEL,
+                        .cache_config = mock_cache_config,
                         .regs = MOCK_REGS,
                         .start = 1,
                         .end = 1 + mock_launch_ns,

@@ -106,7 +106,7 @@ static const option tune_flags[] = {
     {"The launch, for a file", "threads", "N|XxYxZ", "threads in a block"},
     {NULL, "smem", "SIZE", "dynamic shared memory per block"},
     {NULL, "grid", "N|XxYxZ", "blocks in the grid"},
-    {"Tuning", "top", "N", "at most N kernels (the default is 3 of a program, and 32 of files)"},
+    {"Tuning", "top", "N", "at most N kernels (the default is 5 of a program, and 32 of files)"},
     {NULL, "budget", "SECONDS", "stop trying forms this long after the program ends (the default is 60)"},
     {NULL, "tolerance", "X", "accept results that differ by rounding, up to this part of their size: 1e-5"},
     {NULL, "ptxas", "FILE", "the assembler to use, in place of the first that is found"},

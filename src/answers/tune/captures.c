@@ -143,11 +143,19 @@ static void read_code(survey *s, tuned_kernel *k, const capture *c, const occpla
     k->freedom = freedom_of(build_of(k->ptx)->source);
 }
 
+/* cudaFuncSetCacheConfig acts as a hint does, and gives way to one. */
+static int32_t hint_of(const capture_header *header, int32_t inferred)
+{
+    const int32_t by_config[] = {inferred, 100, 0, 50};
+    return header->request.carveout >= 0 ? header->request.carveout
+           : header->facts.carveout >= 0 ? header->facts.carveout
+                                         : by_config[header->cache_config % G_N_ELEMENTS(by_config)];
+}
+
 static void add_original(tuning *t, tuned_kernel *k, const capture *c, const outcome *as_run)
 {
     occplan_launch launch = as_run->launch;
-    const journal_request *request = &c->header.request;
-    launch.carveout = request->carveout >= 0 ? request->carveout : MAX(c->header.facts.carveout, -1);
+    launch.carveout = hint_of(&c->header, launch.carveout);
     launch.launch_bounds = (uint32_t)MAX(k->ptx ? k->ptx->launch_bounds : 0, 0);
     launch.no_opt_in = 0;
     form *original = form_new("original", &launch, (kernel_bounds){0});

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 
 enum {
-    USUAL_KERNELS = 3,
+    USUAL_KERNELS = 5,
     USUAL_BUDGET_SECONDS = 60,
     MOST_BUDGET_SECONDS = 1000000
 };

@@ -22,6 +22,7 @@ enum {
 
 static const double COST_OF_A_CHANGE = 1.015; /* which a form must earn over a simpler one */
 static const double WORTH_A_LOOK = 1.025;
+static const double FAITHFUL = 1.25;
 static const double NARROW = 1.01;
 static const double EMPTY_KERNEL_MICROSECONDS = 1;
 
@@ -255,6 +256,18 @@ static void search(trial *t)
     }
 }
 
+static void compare_with_program(const trial *t)
+{
+    double replayed = form_at(t->k, 0)->trial.speed.microseconds, own = t->k->microseconds;
+    if (replayed <= 0 || MAX(replayed, own) < FAITHFUL * MIN(replayed, own) + t->replay.start.microseconds)
+        return;
+    occplan_findings_add(t->k->findings, CODE_REPLAY_DIFFERS, OCCPLAN_CERTAIN,
+                         "The replay takes %.4g us where the program's launches took %.4g, so a "
+                         "gain may differ there too.",
+                         replayed, own)
+        ->evidence = "Its launches may vary with their data, or share the GPU with other work.";
+}
+
 #define NOT_CAPTURED                                                                               \
     "It may use what a capture lacks: textures, function pointers, memory from malloc in a "       \
     "kernel, or data outside its allocations."
@@ -296,6 +309,7 @@ void try_kernel(question *q, const tuning *tuned, tuned_kernel *k, gint64 deadli
     if (!(k->skipped = why_not_replayed(k, start))) {
         take_baseline(&t, start);
         search(&t);
+        compare_with_program(&t);
     }
     k->unfinished |= must_stop(&t);
     if (!k->skipped && form_at(k, 0)->trial.verdict == VERDICT_FAULTED)

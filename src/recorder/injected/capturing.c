@@ -27,6 +27,7 @@ typedef struct launch_size {
     launch_shape shape;
     uint32_t smem;
     uint64_t issued, timed, nanoseconds, last_ns;
+    uint32_t cache_config;
     char *paths[MOST_TRIES];
     unsigned tries;
     bool changed;         /* memory, in the last capture */
@@ -116,6 +117,7 @@ static void on_record(const kernel_record *record)
     if (size) {
         size->nanoseconds += size->last_ns = record->end - record->start;
         size->timed++;
+        size->cache_config = record->cache_config & 0xf;
     }
     pthread_mutex_unlock(&capturer.tally);
 }
@@ -255,6 +257,7 @@ static void after_launch(const live_launch *launch, bool accepted)
         collect_now();
         pthread_mutex_lock(&capturer.tally);
         capturer.snapshot.header.nanoseconds = size->last_ns;
+        capturer.snapshot.header.cache_config = size->cache_config;
         pthread_mutex_unlock(&capturer.tally);
         state = snapshot_after(&capturer.snapshot);
     }

@@ -179,7 +179,9 @@ enum {
 /* Every CUPTI from 12.0 on begins its record of a kernel like this. */
 typedef struct {
     uint32_t kind;
-    uint16_t unused_1, regs;
+    uint8_t cache_config; /* the lower half is what was asked for */
+    uint8_t unused_1;
+    uint16_t regs;
     uint64_t unused_2, start, end, unused_3;
     uint32_t device, unused_4[2];
     launch_shape shape;

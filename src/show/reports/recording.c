@@ -221,12 +221,22 @@ void report_recording(document *doc, const recording *r)
     add_notes(&p);
 }
 
+static bool has_own_kernel(const recording *r)
+{
+    for (size_t i = 0; i < r->usages->len; i++)
+        if (!usage_at(r, i)->public.library)
+            return true;
+    return false;
+}
+
 void report_run(document *doc, const inspection *all)
 {
     int ending = all->ending;
     if (all->traced)
         report_explanation(doc, all->traced);
     report_recording(doc, all->survey->recording);
+    if (has_own_kernel(all->survey->recording))
+        doc_paragraph(doc, "To try faster launches on the GPU, put `occplan tune --` before the program.");
     if (ending && WIFEXITED(ending))
         doc_paragraph(doc, "The program's exit status was %d.", WEXITSTATUS(ending));
     else if (ending)
