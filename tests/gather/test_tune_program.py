@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from support import BINARY, DATA, ROOT, codes, compiled, gencode, heed_signals
+from support import BINARY, DATA, ROOT, codes, compiled, gencode, heed_signals, rows
 
 pytestmark = pytest.mark.usefixtures("leaves_nothing_behind")
 MOCKS = ROOT / "tests/mocks"
@@ -26,12 +26,12 @@ def row(us=100, deed="works", cold=None, **form):
 
 @pytest.fixture
 def program(occplan, guest, mock):
-    def command(script, *rows, targets=("sm_80", "compute_80")):
+    def command(script, *rules, targets=("sm_80", "compute_80")):
         source = (MOCKS / "scale.cu").read_text()
         fatbin = compiled(source, "-fatbin", "-lineinfo", *gencode(*targets))[0]
         cubin = compiled(source, "-cubin", "-arch=sm_80")[0]
         occplan.environment["LD_LIBRARY_PATH"] = str(mock)
-        occplan.environment["MOCK_FORMS"] = " ".join([*rows, row()])
+        occplan.environment["MOCK_FORMS"] = " ".join([*rules, row()])
         return [*guest((MOCKS / "tuned.py").read_text() + script), fatbin, cubin]
 
     return command
@@ -39,8 +39,8 @@ def program(occplan, guest, mock):
 
 @pytest.fixture
 def tune(occplan, program):
-    def run(*rows, script=USUAL, flags="", status=0, **build):
-        done = occplan.run(f"tune --json {flags} --", *program(script, *rows, **build), status=status)
+    def run(*rules, script=USUAL, flags="", status=0, **build):
+        done = occplan.run(f"tune --json {flags} --", *program(script, *rules, **build), status=status)
         run.printed = done.stdout
         return json.loads(done.stderr)["kernels"]
 
@@ -252,9 +252,9 @@ def test_a_size_that_must_divide_is_stated(tune):
 
 def test_caches_are_as_in_the_program(tune):
     slow_in_program = "cuda.mock_flush = ctypes.c_bool.in_dll(cuda, 'mock_flushed'); cuda.mock_flush.value = True; "
-    rows = row(50, cold=200, threads=64), row(100, cold=100, threads=512), row(100, cold=200)
+    rules = row(50, cold=200, threads=64), row(100, cold=100, threads=512), row(100, cold=200)
     for prefix, threads in ("", 64), (slow_in_program, 512):
-        (kernel,) = tune(*rows, script=prefix + "Work().run(load())")
+        (kernel,) = tune(*rules, script=prefix + "Work().run(load())")
         assert kernel["best"]["threads"] == threads
 
 
@@ -265,6 +265,25 @@ def test_a_gain_must_clear_the_noise(occplan, tune, microseconds, found):
     assert bool(kernel["best"]) == found
     if found:
         assert kernel["best"]["speedup_low"] < 1.25 < kernel["best"]["speedup_high"]
+
+
+RECORDED = rows(DATA / "measured/h100_block_sizes.csv")
+
+
+@pytest.mark.parametrize("name", sorted({form["kernel"] for form in RECORDED}))
+def test_the_choice_among_recorded_times(tune, name):
+    forms = [form for form in RECORDED if form["kernel"] == name]
+    times = {int(form["threads"]): float(form["microseconds"]) for form in forms}
+    sizes = {key: int(forms[0][key]) for key in ("threads", "blocks")}
+    rules = [row(us, threads=threads) for threads, us in times.items()]
+    (kernel,) = tune(*rules, script=f"Work(1000).run(load(), **{sizes})")
+    fastest = min(times, key=times.get)
+    gain = times[sizes["threads"]] / times[fastest]
+    if gain >= 1.04:
+        assert times[kernel["best"]["threads"]] == times[fastest]
+        assert kernel["best"]["speedup"] == pytest.approx(gain, rel=1e-4)
+    else:
+        assert kernel["best"] is None
 
 
 def test_the_budget(tune):

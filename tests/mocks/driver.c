@@ -100,15 +100,13 @@ int cuEventElapsedTime(float *milliseconds)
 
 int cuDeviceGetName(char *name, int length, int index)
 {
-    const char *usual = getenv("MOCK_H100") ? "NVIDIA H100 80GB HBM3" : "NVIDIA A100-SXM4-80GB";
-    strncpy(name, index < 2 ? usual : "Tesla T4", (size_t)length);
+    strncpy(name, index < 2 ? "NVIDIA A100-SXM4-80GB" : "Tesla T4", (size_t)length);
     return 0;
 }
 
 int cuDeviceGetAttribute(int *value, int attribute, int index)
 {
-    const int *usual = getenv("MOCK_H100") ? (const int[]){9, 0, 132} : (const int[]){8, 0, MOCK_SMS};
-    const int *figures = index < 2 ? usual : (const int[]){7, 5, 40};
+    const int *figures = index < 2 ? (const int[]){8, 0, MOCK_SMS} : (const int[]){7, 5, 40};
     if (attribute == DEVICE_L2_BYTES)
         return give(value, MOCK_L2_BYTES);
     return give(value, figures[attribute == DEVICE_SMS ? 2 : attribute - DEVICE_MAJOR]);

@@ -17,6 +17,7 @@ static struct {
 static size_t given_count;
 
 SUCCEEDS(cuMemCreate)
+SUCCEEDS(cuMemGetInfo_v2)
 SUCCEEDS(cuMemSetAccess)
 
 static char *pages(void *wish, size_t size, int access)

@@ -84,7 +84,11 @@ static void rebuild_originals(question *q, const tuning *t)
         if (k->skipped)
             continue;
         form *original = form_at(k, 0);
-        if (k->ptx && !(k->without_ptx = lacking ? lacking : why_not_built(k)))
+        if (k->ptx)
+            k->without_ptx = lacking              ? lacking
+                             : original->unlinked ? "It is compiled separately, so a form would have to be linked."
+                                                  : why_not_built(k);
+        if (!k->without_ptx)
             compare_with_shipped(k);
         original->launch = g_array_index(as_run, occplan_launch, index++);
         count_blocks(occplan_gpu_describe(t->gpu), original);

@@ -38,7 +38,7 @@ speedup speedup_of(const timing_pair *pairs, size_t count)
     return s;
 }
 
-bool is_clear_gain(speedup s)
+bool is_clear_gain(speedup s, double toll)
 {
-    return s.ratio >= LEAST_GAIN && s.low >= LEAST_SURE_GAIN;
+    return s.ratio >= LEAST_GAIN * toll && s.low >= LEAST_SURE_GAIN;
 }

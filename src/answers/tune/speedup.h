@@ -21,7 +21,8 @@ typedef struct {
 
 speedup speedup_of(const timing_pair *pairs, size_t count);
 
-/* Whether it stands clear of the noise, and is worth a change to the source. */
-bool is_clear_gain(speedup s);
+/* Whether it stands clear of the noise, and is worth a change to the source. `toll` is what any
+ * further changes must earn, as a factor. */
+bool is_clear_gain(speedup s, double toll);
 
 #endif

@@ -20,7 +20,7 @@ enum {
     PATIENCE = 100 /* times the original's time */
 };
 
-static const double COST_OF_A_CHANGE = 1.015; /* which a form must earn over a simpler one */
+static const double COST_OF_A_CHANGE = 1.025; /* which a form must earn over a simpler one */
 static const double WORTH_A_LOOK = 1.025;
 static const double FAITHFUL = 1.25;
 static const double NARROW = 1.01;
@@ -143,13 +143,18 @@ static void choose_caches(trial *t)
 }
 
 /* A very large grid counts as a change more, since a smaller input would pay for its idle blocks. */
-static double merit_of(const trial *t, const form *f)
+static double toll_of(const trial *t, const form *f)
 {
     g_auto(GStrv) changes = changes_of(t->k, f);
     double waves = occplan_residency_of(occplan_gpu_describe(t->tuning->gpu), &f->launch).waves;
     guint count = g_strv_length(changes) + (f->regridded && waves > FEW_WAVES) +
                   (f->regridded && !same_dims(f->launch.threads, form_at(t->k, 0)->launch.threads));
-    return may_be_recommended(t, f) ? f->trial.speed.ratio / pow(COST_OF_A_CHANGE, count) : 0;
+    return pow(COST_OF_A_CHANGE, count - 1.0);
+}
+
+static double merit_of(const trial *t, const form *f)
+{
+    return may_be_recommended(t, f) ? f->trial.speed.ratio / toll_of(t, f) : 0;
 }
 
 /* NULL unless one is worth a look. */
@@ -163,6 +168,15 @@ static form *best_of(const trial *t, bool (*is_eligible)(const form *))
             best = f;
     }
     return best;
+}
+
+static void show_progress_of(const trial *t, size_t done, size_t count)
+{
+    guint index = 0;
+    g_ptr_array_find(t->tuning->kernels, t->k, &index);
+    g_autofree char *stage = g_strdup_printf("trying kernel %u", index + 1);
+    if (t->q->progress)
+        t->q->progress(stage, done, count);
 }
 
 /* In each round, a form must be nearer to the best to stay. */
@@ -182,11 +196,11 @@ static void time_in_rounds(trial *t, size_t first)
                 check(t, f);
             if (is_sound(f) && (!trims || f->trial.speed.ratio >= bar))
                 add_pair(f, (timing_pair){original, time_once(t, f)});
-            if (t->q->progress && !round)
-                t->q->progress("trying forms", i - first, k->forms->len - first);
+            if (!round)
+                show_progress_of(t, i - first, k->forms->len - first);
         }
-        if (t->q->progress && !round)
-            t->q->progress("trying forms", 0, 0);
+        if (!round)
+            show_progress_of(t, 0, 0);
         if (is_out_of_time(t))
             return;
     }
@@ -226,7 +240,7 @@ static bool is_proven(trial *t, form *f)
     }
     if (!must_stop(t) && is_sound(f))
         check(t, f);
-    return !must_stop(t) && may_be_recommended(t, f) && is_clear_gain(f->trial.speed);
+    return !must_stop(t) && may_be_recommended(t, f) && is_clear_gain(f->trial.speed, toll_of(t, f));
 }
 
 static bool has_own_code(const form *f)

@@ -30,6 +30,7 @@ typedef struct launch_size {
     uint32_t cache_config;
     char *paths[MOST_TRIES];
     unsigned tries;
+    bool never_ends;
     bool changed;         /* memory, in the last capture */
     uint64_t captured_ns; /* of that */
 } launch_size;
@@ -51,7 +52,7 @@ static struct {
     pthread_mutex_t tally; /* for the kernels, whose records come on any thread */
     const char *pattern;
     size_t wanted;
-    bool has_functions, gpu_was_busy;
+    bool has_functions;
     void *tree;
     kernel *kernels;
     int64_t spent_ns, began_ns;
@@ -162,8 +163,8 @@ static bool is_worth_capturing(const kernel *k, const launch_size *size)
         return true;
     bool is_due = is_power_of_two(k->issued) || (size->issued > 1 && is_power_of_two(size->issued));
     /* The host runs ahead of the GPU, so the times are known only after a wait. */
-    if (!is_due || size->tries == MOST_TRIES || !capturer.has_functions ||
-        (capturer.gpu_was_busy |= wait_for_gpu() == CAPTURE_GPU_BUSY))
+    if (!is_due || size->never_ends || size->tries == MOST_TRIES || !capturer.has_functions ||
+        wait_for_gpu() != CAPTURE_WHOLE)
         return false;
     collect_now();
     pthread_mutex_lock(&capturer.tally);
@@ -193,18 +194,16 @@ static void end_capture(launch_size *size, capture_state state)
 {
     const capture_header *header = &capturer.snapshot.header;
     size->changed = state == CAPTURE_WHOLE && header->changed;
+    size->never_ends = state == CAPTURE_ENDLESS;
     size->captured_ns = header->nanoseconds;
     size->paths[size->tries++] = snapshot_close(&capturer.snapshot, state);
-    capturer.gpu_was_busy |= state == CAPTURE_GPU_BUSY || state == CAPTURE_ENDLESS;
     capturer.spent_ns += now_ns() - capturer.began_ns;
 }
 
 static bool begin_capture(const live_launch *launch, const kernel *k, launch_size *size)
 {
     snapshot *s = &capturer.snapshot;
-    capture_state state = !capturer.has_functions ? CAPTURE_OLD_DRIVER
-                          : capturer.gpu_was_busy ? CAPTURE_GPU_BUSY
-                                                  : wait_for_gpu();
+    capture_state state = capturer.has_functions ? wait_for_gpu() : CAPTURE_OLD_DRIVER;
     capturer.began_ns = now_ns();
     collect_now();
     for (bool again = true; again;) {
@@ -237,7 +236,7 @@ static void before_launch(const live_launch *launch)
         k->issued++;
         size->issued++;
     }
-    if (size && (size->issued == 1 || !capturer.gpu_was_busy) && is_worth_capturing(k, size)) {
+    if (size && is_worth_capturing(k, size)) {
         k->captured_sizes += !size->tries;
         k->most_threads = threads_of(size) > k->most_threads ? threads_of(size) : k->most_threads;
         being_captured = begin_capture(launch, k, size) ? size : NULL;

@@ -5,11 +5,15 @@
 #include <pthread.h>
 #include <time.h>
 
+enum {
+    MOST_TIMEOUTS = 3
+};
+
 static struct {
     pthread_mutex_t lock;
     pthread_cond_t ended;
     bool waiting;
-    int result;
+    int result, timeouts;
 } waiter = {.lock = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
 
 static void *wait_in(void *context)
@@ -33,10 +37,11 @@ capture_state wait_for_gpu(void)
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += CAPTURE_PATIENCE_SECONDS;
     pthread_mutex_lock(&waiter.lock);
-    bool started = !waiter.waiting && (waiter.waiting = start_quiet_thread(wait_in, context));
+    bool started = !waiter.waiting && waiter.timeouts < MOST_TIMEOUTS && (waiter.waiting = start_quiet_thread(wait_in, context));
     while (started && waiter.waiting &&
            pthread_cond_timedwait(&waiter.ended, &waiter.lock, &deadline) == 0)
         continue;
+    waiter.timeouts += started && waiter.waiting;
     capture_state state = !started || waiter.waiting ? CAPTURE_GPU_BUSY
                           : waiter.result            ? CAPTURE_GPU_ERROR
                                                      : CAPTURE_WHOLE;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 enum {
+    LEFT_FOR_KERNELS = 1 << 30, /* their code and stacks */
     COMPARE_BLOCKS = 1024,
     COMPARE_THREADS = 256
 };
@@ -131,7 +132,9 @@ void open_session(const capture_header *header)
 uint64_t allocate_scratch(size_t size)
 {
     uint64_t address = 0;
-    if (cuda.cuMemAlloc_v2(&address, size) != 0)
+    size_t available = 0;
+    must(cuda.cuMemGetInfo_v2(&available, &(size_t){0}));
+    if (available < size + LEFT_FOR_KERNELS || cuda.cuMemAlloc_v2(&address, size) != 0)
         must(cuda.cuMemAllocHost_v2(&address, size));
     return address;
 }

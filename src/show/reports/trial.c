@@ -60,8 +60,7 @@ static void add_advice(document *doc, const tuned_kernel *k)
     speedup s = k->best->trial.speed;
     g_auto(GStrv) changes = changes_of(k, k->best);
     doc_item(doc, "Speed-up",
-             "%.2f times (%.2f to %.2f, measured): %s instead of %s. That saves %.1f%% of the "
-             "program's GPU time.",
+             "%.2f times (%.2f to %.2f, measured): %s instead of %s, which saves %.1f%%.",
              s.ratio, s.low, s.high, phrase_time(doc, s.microseconds),
              phrase_time(doc, s.microseconds * s.ratio), 100 * share_saved(k));
     doc_item(doc, "Likely cause", "%s", k->reason);
@@ -175,8 +174,8 @@ static GArray *points_of(const tuned_kernel *k, bool rebuilt)
     GArray *points = g_array_new(FALSE, FALSE, sizeof(chart_point));
     for (size_t i = 0; i < k->forms->len; i++) {
         const form *f = form_at(k, i);
-        bool padded = f->launch.smem != original->launch.smem;
-        if (ratio_of(f) > 0 && has_bounds(f) == rebuilt && (rebuilt ? !padded : padded || !i) &&
+        bool padded = f->launch.carveout != original->launch.carveout || f->launch.smem != original->launch.smem;
+        if (ratio_of(f) > 0 && has_bounds(f) == rebuilt && (rebuilt ? !padded : !i || f->blocks_per_sm < original->blocks_per_sm) &&
             same_dims(f->launch.threads, original->launch.threads) && !f->regridded)
             g_array_append_val(points, ((chart_point){(double)f->blocks_per_sm,
                                                       original->trial.speed.microseconds / ratio_of(f)}));
@@ -206,7 +205,7 @@ static void add_occupancy(document *doc, const tuning *t, const tuned_kernel *k)
         }
         doc_paragraph(doc, "Occupancy %s: with %.0f instead of %.0f blocks per SM, it takes %.2f "
                            "times as long. By blocks per SM, the times are %s.",
-                      half->y > MATTERS * now->y ? "matters" : "hardly matters", half->x, now->x,
+                      half->y > MATTERS * now->y ? "matters" : now->y > MATTERS * half->y ? "harms it" : "hardly matters", half->x, now->x,
                       half->y / now->y, list->str);
     }
     if (!doc_shows_figures(doc) || !padded->len || padded->len + rebuilt->len < 2)
@@ -226,10 +225,13 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
     doc_heading(doc, "%s: %.1f%% of the GPU time", phrase_kernel(doc, k->name), 100 * k->share);
     doc_paragraph(doc,
                   "The program made %" PRId64 " launch%s with a grid of %s and blocks of %s, in %s%s. "
-                  "One was replayed%s.",
+                  "One was replayed%s.%s",
                   k->launches, k->launches == 1 ? "" : "es", phrase_dims(doc, launch->grid),
                   phrase_dims(doc, launch->threads), phrase_time(doc, k->microseconds),
-                  k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "");
+                  k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "",
+                  k->captured_share < k->share - 0.001
+                      ? doc_text(doc, " Its launches of other sizes take %.1f%% of the GPU time.", 100 * (k->share - k->captured_share))
+                      : "");
     add_verdict(doc, t, k);
     add_forms(doc, k);
     add_occupancy(doc, t, k);
@@ -239,10 +241,10 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
 void report_trial(document *doc, const tuning *t)
 {
     const tuned_kernel *lead = NULL;
-    size_t gains = 0;
+    double saved = 0;
     EACH_KERNEL(k, t)
     {
-        gains += k->best != NULL;
+        saved += share_saved(k);
         lead = k->best && (!lead || share_saved(k) > share_saved(lead)) ? k : lead;
     }
     if (lead)
@@ -259,6 +261,8 @@ void report_trial(document *doc, const tuning *t)
         if (k->best && k != lead)
             doc_paragraph(doc, "%s.", phrase_gain(doc, k, t->gpu));
     }
+    if (lead)
+        doc_paragraph(doc, "That saves %.1f%% of the program's GPU time.", 100 * saved);
     EACH_KERNEL(k, t)
     {
         if (!k->skipped)
@@ -266,7 +270,7 @@ void report_trial(document *doc, const tuning *t)
     }
     report_skipped(doc, t);
     doc_findings(doc, "About the run", t->findings);
-    if (gains)
-        doc_paragraph(doc, "The proof is for the launch that was captured. After the change, run "
+    if (lead)
+        doc_paragraph(doc, "The proof is for this GPU and the launch that was captured. After the change, run "
                            "your tests, and see the new time with occplan run.");
 }

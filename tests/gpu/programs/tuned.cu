@@ -67,8 +67,7 @@ static float *allocate(const std::string &how, size_t size)
     else if (how == "registered")
         cudaHostRegister(memory = calloc(size, 1), size, cudaHostRegisterMapped);
     else
-        cudaMalloc(&memory, how == "large" ? 10ull << 30 : size);
-    if (how == "large") cudaMemset(memory, 1, 10ull << 30);
+        cudaMalloc(&memory, size);
     return (float *)memory;
 }
 
