@@ -1,7 +1,7 @@
 /* The integer arithmetic of the kernel is carried out for one random thread, in several worlds that
- * differ in the launch. Polynomials that agree at a random point of 64 bits are the same, so a value
- * that is equal in two worlds does not depend on what tells them apart. The result of any other
- * instruction is a random value of its own, and what goes into one must stand the test. */
+ * differ in the launch. Polynomials that agree at a random point of 64 bits are the same, so a
+ * value that is equal in two worlds does not depend on what tells them apart. The result of any
+ * other instruction is a random value of its own, and what goes into one must stand the test. */
 #include "code/freedom.h"
 
 #include "code/ptx_edit.h"
@@ -84,10 +84,10 @@ static void clear_instruction(void *data)
 
 static void parse(analysis *a, const char *body)
 {
-    g_autoptr(GRegex) form = g_regex_new(
-        "^(?:[\\s{}]|([\\w$]+):(?!:))*+(?:@!?([\\w%$]+)\\s+)?([a-z]\\w*)([.\\w:]*)\\s*"
-        "((?:\\{[^}]*\\}|[\\w%$|]+)(?=\\s*,))?(.*)",
-        G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
+    g_autoptr(GRegex) form =
+        g_regex_new("^(?:[\\s{}]|([\\w$]+):(?!:))*+(?:@!?([\\w%$]+)\\s+)?([a-z]\\w*)([.\\w:]*)\\s*"
+                    "((?:\\{[^}]*\\}|[\\w%$|]+)(?=\\s*,))?(.*)",
+                    G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
     g_auto(GStrv) statements = g_strsplit(body, ";", -1);
     for (char **statement = statements; *statement; statement++) {
         g_autoptr(GMatchInfo) match = NULL;
@@ -242,7 +242,8 @@ static void assign(analysis *a, variable *to, value v, unsigned taints)
 
 static void note_guard(analysis *a, const instruction *i)
 {
-    bool compares = g_str_equal(i->name, "setp") && has(i->suffixes, "^\\.(?:[lg][te]|lo|ls|hi|hs)");
+    bool compares =
+        g_str_equal(i->name, "setp") && has(i->suffixes, "^\\.(?:[lg][te]|lo|ls|hi|hs)");
     bool joins = is_one_of(i->name, "and or not") && g_str_equal(i->suffixes, ".pred");
     for (char **source = i->sources; *source && *i->results && (compares || joins); source++) {
         const variable *from = variable_named(a, *source);
@@ -326,7 +327,8 @@ static uint32_t float_bytes_in(const char *code)
         return 0;
     if (has(code, "\\b(?:st|atom|red)\\.[\\w.:]*f32") || !has(code, "\\.f64"))
         return has(code, "\\.f32") ? sizeof(float) : 0;
-    return has(code, "\\b(?:st|atom|red)\\.[\\w.:]*f64") || !has(code, "\\.f32") ? sizeof(double) : 0;
+    return has(code, "\\b(?:st|atom|red)\\.[\\w.:]*f64") || !has(code, "\\.f32") ? sizeof(double)
+                                                                                 : 0;
 }
 
 launch_freedom freedom_of(const ptx_source *source)
@@ -334,20 +336,23 @@ launch_freedom freedom_of(const ptx_source *source)
     g_autofree char *body = ptx_plain_body(source->module + source->body);
     g_autofree char *called = has(body, "\\bcall\\b") ? functions_of(source) : g_strdup("");
     g_autofree char *all = g_strconcat(body, called, NULL);
-    launch_freedom found = {.may_wait = has(all, "\\.(?:volatile|acquire|relaxed|cas)\\b|membar|fence"),
+    launch_freedom found = {.may_wait =
+                                has(all, "\\.(?:volatile|acquire|relaxed|cas)\\b|membar|fence"),
                             .adds_reals = has(all, "\\b(?:atom|red)\\.[\\w.:]*f\\d"),
                             .float_bytes = float_bytes_in(all)};
     if (has(called, "%n?(?:tid|ctaid)") ||
         has(all, "%n?(?:tid|ctaid)(?!\\.[xyz])|%\\w*cluster|%smid|%envreg|griddepcontrol"))
         return found;
     g_autoptr(GArray) code = g_array_new(FALSE, FALSE, sizeof(instruction));
-    g_autoptr(GHashTable) variables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     g_autoptr(GHashTable) exits = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     analysis a = {code, variables, exits, random, .found = found};
-    bool alone = !found.may_wait &&
-                 !has(all, "\\.shared|%lane|%warpid|\\b(?:bar|barrier|mbarrier|shfl|vote|match|redux|"
-                           "activemask|elect|w?g?mma|(?:ld|st|mov)matrix|tcgen05)\\.");
+    bool alone =
+        !found.may_wait &&
+        !has(all, "\\.shared|%lane|%warpid|\\b(?:bar|barrier|mbarrier|shfl|vote|match|redux|"
+                  "activemask|elect|w?g?mma|(?:ld|st|mov)matrix|tcgen05)\\.");
     g_array_set_clear_func(code, clear_instruction);
     parse(&a, body);
     for (size_t axis = 0; axis < 3; axis++) {

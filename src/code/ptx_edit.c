@@ -70,7 +70,7 @@ char *ptx_place(const ptx_source *source)
 
 char *ptx_plain_body(const char *body)
 {
-    g_autoptr(GRegex) noise = g_regex_new("//.*|/\\*(?s:.*?)\\*/|\"[^\"\\n]*\"|\\.(?:loc|file)\\s.*",
-                                          G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) noise = g_regex_new(
+        "//.*|/\\*(?s:.*?)\\*/|\"[^\"\\n]*\"|\\.(?:loc|file)\\s.*", G_REGEX_RAW, 0, NULL);
     return g_regex_replace_literal(noise, body, (gssize)body_length(body), 0, " ", 0, NULL);
 }

@@ -60,10 +60,10 @@ typedef struct {
     journal_facts facts;
     uint8_t device_uuid[16];
     uint64_t stack_bytes;
-    uint64_t nanoseconds; /* of this launch in the program; 0: unknown */
-    uint64_t needed;      /* bytes, at least, when there was no room */
+    uint64_t nanoseconds;  /* of this launch in the program; 0: unknown */
+    uint64_t needed;       /* bytes, at least, when there was no room */
     uint32_t cache_config; /* CUDA's, which the function's attributes do not show */
-    uint32_t changed;     /* whether the launch changed any memory */
+    uint32_t changed;      /* whether the launch changed any memory */
     capture_part symbol, code, arguments, regions;
 } capture_header;
 

@@ -59,12 +59,10 @@ static GStrv environment_for(const program_run *run)
     /* pip may have put NVIDIA's libraries where it put this command. */
     g_autofree char *command = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *prefix = command ? g_canonicalize_filename("../..", command) : NULL;
-    const char *const variables[][2] = {{INJECTION_VARIABLE, library},
-                                        {FOLDER_VARIABLE, run->folder},
-                                        {PREFIX_VARIABLE, prefix},
-                                        {PATTERN_VARIABLE, run->pattern},
-                                        {SKIP_VARIABLE, run->skip},
-{CAPTURE_VARIABLE, run->capture}};
+    const char *const variables[][2] = {
+        {INJECTION_VARIABLE, library}, {FOLDER_VARIABLE, run->folder},
+        {PREFIX_VARIABLE, prefix},     {PATTERN_VARIABLE, run->pattern},
+        {SKIP_VARIABLE, run->skip},    {CAPTURE_VARIABLE, run->capture}};
     GStrv environment = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
         environment = variables[i][1]

@@ -65,8 +65,7 @@ const kernel_library *occplan_library_of(const char *name)
     name = after(after(name, "void "), "std::enable_if<!(false), void>::type ");
     name = after(after(name, "std::enable_if<true, void>::type "), "(anonymous namespace)::");
     /* NVIDIA's builds of CUTLASS have one flat name for a type; a user's have its templates. */
-    if (starts_with(name, "cutlass::Kernel") &&
-        starts_with(name + strcspn(name, "<"), "<cutlass_"))
+    if (starts_with(name, "cutlass::Kernel") && starts_with(name + strcspn(name, "<"), "<cutlass_"))
         return &built_on_cutlass;
     return by_signs(name);
 }

@@ -27,7 +27,11 @@ CUPTI_LAYOUTS = [
     ("driver_launch", "cudaKernelNodeParams", "shape.threads=blockDim smem=sharedMemBytes"),
     ("added_node", "cudaGraphAddKernelNode_v10000_params", "node=pNodeParams"),
     ("added_node", "cuGraphAddKernelNode_v2_params", "node=nodeParams"),
-    ("configured_launch", "cuLaunchKernelEx_params", "config=config function=f arguments=kernelParams extra=extra"),
+    (
+        "configured_launch",
+        "cuLaunchKernelEx_params",
+        "config=config function=f arguments=kernelParams extra=extra",
+    ),
     ("configured_launch", "cudaLaunchKernelExC_v11060_params", "config=config function=func"),
     (
         "driver_config",

@@ -40,7 +40,9 @@ def program(occplan, guest, mock):
 @pytest.fixture
 def tune(occplan, program):
     def run(*rules, script=USUAL, flags="", status=0, **build):
-        done = occplan.run(f"tune --json {flags} --", *program(script, *rules, **build), status=status)
+        done = occplan.run(
+            f"tune --json {flags} --", *program(script, *rules, **build), status=status
+        )
         run.printed = done.stdout
         return json.loads(done.stderr)["kernels"]
 
@@ -55,7 +57,11 @@ def test_it_finds_the_faster_block_and_leaves_the_program_alone(tune):
     (kernel,) = tune(row(50, threads=64), script=USUAL + "; sys.exit(7)", status=7)
     best = kernel["best"]
     assert tune.printed == TOTAL
-    assert (best["kind"], best["line"], best["verdict"]) == ("smaller_blocks", "<<<160, 64>>>", "same")
+    assert (best["kind"], best["line"], best["verdict"]) == (
+        "smaller_blocks",
+        "<<<160, 64>>>",
+        "same",
+    )
     assert (best["speedup"], best["speedup_low"], best["speedup_high"]) == (2, 2, 2)
     assert (kernel["share"], kernel["share_saved"], kernel["microseconds"]) == (1, 0.5, 100)
     assert "68 of the 108 SMs idle" in kernel["reason"]
@@ -125,7 +131,11 @@ def test_rounding_needs_a_tolerance(tune, tolerance, accepted):
 
 @pytest.mark.parametrize(
     ("deed", "verdict", "why"),
-    [("races", "unverified", "from run to run"), ("idles", "unverified", "changed no memory"), ("reorders", "close", "")],
+    [
+        ("races", "unverified", "from run to run"),
+        ("idles", "unverified", "changed no memory"),
+        ("reorders", "close", ""),
+    ],
 )
 def test_an_original_that_proves_nothing(tune, deed, verdict, why):
     (kernel,) = tune(row(50, deed, threads=64), row(100, deed))
@@ -163,7 +173,9 @@ def test_no_room_for_the_capture(occplan, program):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2 << 20, 2 << 20))
 
-    script = "import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); Work(1 << 20).run(load())"
+    script = (
+        "import signal; signal.signal(signal.SIGXFSZ, signal.SIG_DFL); Work(1 << 20).run(load())"
+    )
     words = [BINARY, "tune", "--", *program(script)]
     done = subprocess.run(
         words, env=occplan.environment, preexec_fn=limit, capture_output=True, text=True, check=True
@@ -190,11 +202,14 @@ def test_bounds_allow_the_programs_other_blocks(tune):
     assert kernel["best"]["line"].startswith("__launch_bounds__(1024, ")
 
 
-THREE = "for name, times in ('scale', 2), ('stride', 5), ('cupy_add', 9): Work().run(load(name), times)"
+THREE = (
+    "for name, times in ('scale', 2), ('stride', 5), ('cupy_add', 9): Work().run(load(name), times)"
+)
 
 
 @pytest.mark.parametrize(
-    ("flags", "tuned"), [("", ["stride", "scale"]), ("--top 1", ["stride"]), ("--kernel cupy", ["cupy_add"])]
+    ("flags", "tuned"),
+    [("", ["stride", "scale"]), ("--top 1", ["stride"]), ("--kernel cupy", ["cupy_add"])],
 )
 def test_which_kernels(tune, flags, tuned):
     kernels = tune(script=THREE, flags=flags)
@@ -258,6 +273,12 @@ def test_caches_are_as_in_the_program(tune):
         assert kernel["best"]["threads"] == threads
 
 
+def test_a_kernel_that_skips_finished_work_is_timed_doing_it(tune):
+    rules = row(50, "remembers", threads=64), row(100, "remembers")
+    (kernel,) = tune(*rules, script="Work().run(load())")
+    assert (kernel["forms"][0]["microseconds"], kernel["best"]["speedup"]) == (100, 2)
+
+
 @pytest.mark.parametrize(("microseconds", "found"), [(100, False), (98, False), (80, True)])
 def test_a_gain_must_clear_the_noise(occplan, tune, microseconds, found):
     occplan.environment["MOCK_NOISE"] = "0.3"
@@ -294,9 +315,17 @@ def test_the_budget(tune):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_reports_and_removes_the_private_captures(occplan, program, number):
-    words = [BINARY, "tune", "--json", "--", *program(USUAL, row(10, "hangs", rebuilt=0, threads=64))]
+    words = [
+        BINARY,
+        "tune",
+        "--json",
+        "--",
+        *program(USUAL, row(10, "hangs", rebuilt=0, threads=64)),
+    ]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(words, env=occplan.environment, preexec_fn=heed_signals, **pipes) as child:
+    with subprocess.Popen(
+        words, env=occplan.environment, preexec_fn=heed_signals, **pipes
+    ) as child:
         assert child.stdout.readline() == TOTAL
         (folder,) = (occplan.folder / "scratch").glob("occplan-*/")
         modes = {stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.glob("capture-*")]}

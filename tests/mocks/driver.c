@@ -173,7 +173,8 @@ int mock_call(const char *name, const char *inner, const mock_request *r) /* NOL
     runtime_launch of_runtime = {r->symbol, shape, NULL, r->smem};
     driver_config config = {shape, r->smem, r->stream, attributes, count};
     runtime_config runtimes_config = {shape, r->smem, r->stream, attributes, count};
-    configured_launch configured = {inner ? (void *)&runtimes_config : &config, .function = r->symbol};
+    configured_launch configured = {inner ? (void *)&runtimes_config : &config,
+                                    .function = r->symbol};
     added_node node = {.node = &launch};
     function_setting of_function = {r->symbol, FUNCTION_MAX_SMEM, (int32_t)r->smem};
     kernel_setting of_kernel = {FUNCTION_MAX_SMEM, (int32_t)r->smem, r->symbol};

@@ -194,8 +194,11 @@ int cuLaunchKernelEx(const driver_config *config, const function *f, void *const
     double noise = getenv("MOCK_NOISE") ? strtod(getenv("MOCK_NOISE"), NULL) : 0;
     size_t threads = (size_t)config->shape.threads[0] * config->shape.grid[0];
     size_t count = *(unsigned *)arguments[2];
+    if (!strcmp(deed, "remembers") && **(float **)arguments[1] != 0)
+        microseconds = 1;
     scale(**(const float ***)arguments[0], *(float **)arguments[1],
-          threads < count && !strstr(f->symbol, "stride") ? threads : count, f->module->factor, deed);
+          threads < count && !strstr(f->symbol, "stride") ? threads : count, f->module->factor,
+          deed);
     clock_us += microseconds * (1 + noise * drand48());
     mock_launch_ns = (uint64_t)(1e3 * microseconds);
     mock_flushed = false;
@@ -224,7 +227,8 @@ void mock_run(function *f, uint32_t blocks, uint32_t threads, void *in, void *ou
     api_call call = {SITE_ENTER, "cuLaunchKernel", &launch, &done, f->symbol};
     mock_announce(&call);
     cuLaunchKernelEx(&(driver_config){.shape = launch.shape}, f, arguments);
-    mock_record_activity(&(mock_request){f->symbol, .blocks = blocks, .threads = threads, .carveout = -1}, false);
+    mock_record_activity(
+        &(mock_request){f->symbol, .blocks = blocks, .threads = threads, .carveout = -1}, false);
     call.site = !SITE_ENTER;
     mock_announce(&call);
 }

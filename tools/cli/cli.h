@@ -32,7 +32,7 @@ struct command {
         const char *name;
         asker *ask;
         const view *view;
-    } with_flag; /* which makes it another question */
+    } with_flag;           /* which makes it another question */
     asker *ask_of_program; /* in place of `ask`, when the operands follow -- */
     /* In place of a view, for a file of one kind. */
     occplan_status (*write)(const cli *c, const void *result, FILE *out);

@@ -97,8 +97,9 @@ static const char *why_not_captured(survey *s, const capture *c)
         [CAPTURE_WHOLE] = "The launch that was captured has no recorded time.",
         [CAPTURE_OLD_DRIVER] = "Capturing needs a driver for CUDA 12.5 or later.",
         [CAPTURE_GPU_BUSY] = "The GPU did not come to rest before its launch.",
-        [CAPTURE_ENDLESS] = "It did not end within " G_STRINGIFY(CAPTURE_PATIENCE_SECONDS) " s. It may "
-                            "wait for the host or for another kernel.",
+        [CAPTURE_ENDLESS] = "It did not end within " G_STRINGIFY(
+            CAPTURE_PATIENCE_SECONDS) " s. It may "
+                                      "wait for the host or for another kernel.",
         [CAPTURE_GPU_ERROR] = "CUDA reported an error while it was captured.",
         [CAPTURE_NO_CODE] = "The program loaded its code in a way that was not seen.",
         [CAPTURE_MANAGED] = "It can reach managed memory, whose speed a replay would not show."};
@@ -124,8 +125,9 @@ static void read_code(survey *s, tuned_kernel *k, const capture *c, const occpla
     survey_input *input = occplan_survey_add_input(s, "its code", gpu);
     occplan_error error;
     k->without_ptx = "Its code has no PTX.";
-    if (occplan_read_bytes(input->kernels, (bytes){capture_at(c, c->header.code), c->header.code.size},
-                           input->path, &error) != OCCPLAN_OK) {
+    if (occplan_read_bytes(input->kernels,
+                           (bytes){capture_at(c, c->header.code), c->header.code.size}, input->path,
+                           &error) != OCCPLAN_OK) {
         k->without_ptx = occplan_survey_text(s, "The PTX cannot be read from %s.", error.message);
         return;
     }
@@ -134,8 +136,9 @@ static void read_code(survey *s, tuned_kernel *k, const capture *c, const occpla
         if (is_the_kernel(k, g_array_index(families, family, i).builds[0]->symbol))
             k->without_ptx = take_builds(s, k, &g_array_index(families, family, i), gpu);
     if (!k->ptx && memcmp(capture_at(c, c->header.code), ELFMAG, SELFMAG) == 0)
-        k->without_ptx = "It was loaded as a cubin, which has no PTX. Load PTX or a fatbin instead; "
-                         "with CuPy, set CUPY_COMPILE_WITH_PTX=1.";
+        k->without_ptx =
+            "It was loaded as a cubin, which has no PTX. Load PTX or a fatbin instead; "
+            "with CuPy, set CUPY_COMPILE_WITH_PTX=1.";
     if (!k->ptx)
         return;
     g_autofree char *place = ptx_place(build_of(k->ptx)->source);
@@ -148,8 +151,9 @@ static int32_t hint_of(const capture_header *header, int32_t inferred)
 {
     const int32_t by_config[] = {inferred, 100, 0, 50};
     return header->request.carveout >= 0 ? header->request.carveout
-           : header->facts.carveout >= 0 ? header->facts.carveout
-                                         : by_config[header->cache_config % G_N_ELEMENTS(by_config)];
+           : header->facts.carveout >= 0
+               ? header->facts.carveout
+               : by_config[header->cache_config % G_N_ELEMENTS(by_config)];
 }
 
 static void add_original(tuning *t, tuned_kernel *k, const capture *c, const outcome *as_run)
@@ -180,7 +184,8 @@ static void take_capture(survey *s, tuning *t, tuned_kernel *k, const GPtrArray 
     }
     const outcome *as_run = like.cell ? like.cell->outcome : NULL;
     if (most <= 0 || !as_run) {
-        k->skipped = most <= 0 ? why_not_captured(s, best) : "Its GPU is unknown. Give it in --catalog.";
+        k->skipped =
+            most <= 0 ? why_not_captured(s, best) : "Its GPU is unknown. Give it in --catalog.";
         return;
     }
     t->gpu = t->gpu ? t->gpu : as_run->gpu;
@@ -208,7 +213,8 @@ void choose_captures(question *q, tuning *t, const char *folder, size_t most)
     {
         if (k->skipped)
             continue;
-        if (chosen++ >= most || (k->share < LEAST_SHARE && !s->pattern && !flag(q, "top") && chosen > 1))
+        if (chosen++ >= most ||
+            (k->share < LEAST_SHARE && !s->pattern && !flag(q, "top") && chosen > 1))
             k->skipped = "Others take more of the time. Choose with --kernel, or raise --top.";
         else
             take_capture(s, t, k, captures);

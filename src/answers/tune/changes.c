@@ -34,7 +34,8 @@ GStrv changes_of(const tuned_kernel *k, const form *f)
         ADD("cudaFuncSetAttribute(kernel, cudaFuncAttributePreferredSharedMemoryCarveout, %d);",
             new->carveout);
     if (new->smem > old->smem && own_smem(new) > 48 << 10)
-        ADD("cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64 ");",
+        ADD("cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, %" PRIu64
+            ");",
             new->smem);
 #undef ADD
     g_ptr_array_add(lines, NULL);
@@ -74,7 +75,8 @@ char *condition_of(const tuned_kernel *k, const form *f)
         add_sentence(text, "Its blocks may wait for each other, so on another GPU keep the grid to "
                            "what runs at once.");
     if (k->freedom.adds_reals && f != form_at(k, 0))
-        add_sentence(text, "It adds real numbers atomically, so other inputs may round differently.");
+        add_sentence(text,
+                     "It adds real numbers atomically, so other inputs may round differently.");
     if (f->bounds.min_blocks && strchr(k->name, '<'))
         add_sentence(text, "The bounds also apply to the template's other instances.");
     return g_string_free(text, !text->len);
@@ -92,26 +94,34 @@ static void explain_grid(GString *text, const tuned_kernel *k, const form *f,
                          const occplan_gpu_info *gpu)
 {
     const occplan_launch *old = &form_at(k, 0)->launch;
-    occplan_residency was = occplan_residency_of(gpu, old), is = occplan_residency_of(gpu, &f->launch);
+    occplan_residency was = occplan_residency_of(gpu, old),
+                      is = occplan_residency_of(gpu, &f->launch);
     uint64_t before = dim_count(old->grid), after = dim_count(f->launch.grid);
     double warps[] = {busy_warps(gpu, old, was), busy_warps(gpu, &f->launch, is)};
     g_autoptr(occplan_findings) scratch = occplan_findings_new();
     if (before < gpu->sms && after > before)
-        add_sentence(text, "Its %" PRIu64 " block%s left %" PRIu64 " of the %u SMs idle, and %" PRIu64
-                           " blocks leave %" PRIu64 ".",
+        add_sentence(text,
+                     "Its %" PRIu64 " block%s left %" PRIu64 " of the %u SMs idle, and %" PRIu64
+                     " blocks leave %" PRIu64 ".",
                      before, occplan_plural(before), gpu->sms - before, gpu->sms, after,
                      gpu->sms - MIN(after, gpu->sms));
     else if (after < before && occplan_note_block_rate(gpu, old, 1e3 * k->microseconds, scratch))
-        add_sentence(text, "Starting its %" PRIu64 " blocks took most of its time, and it now has %" PRIu64 ".",
+        add_sentence(text,
+                     "Starting its %" PRIu64
+                     " blocks took most of its time, and it now has %" PRIu64 ".",
                      before, after);
     else if (warps[1] > NOTABLE * warps[0])
         add_sentence(text, "An SM runs %.3g warps at once instead of %.3g.", warps[1], warps[0]);
     else if (warps[0] > NOTABLE * warps[1])
-        add_sentence(text, "An SM runs only %.3g warps at once instead of %.3g, so occupancy is not "
-                           "what holds it back.", warps[1], warps[0]);
+        add_sentence(text,
+                     "An SM runs only %.3g warps at once instead of %.3g, so occupancy is not "
+                     "what holds it back.",
+                     warps[1], warps[0]);
     else if (after != before)
-        add_sentence(text, "Occupancy stays, but the work is dealt out as %" PRIu64 " blocks in %.3g "
-                           "waves, instead of %" PRIu64 " in %.3g.", after, is.waves, before, was.waves);
+        add_sentence(text,
+                     "Occupancy stays, but the work is dealt out as %" PRIu64 " blocks in %.3g "
+                     "waves, instead of %" PRIu64 " in %.3g.",
+                     after, is.waves, before, was.waves);
     if (old->carveout != f->launch.carveout && was.carveout_bytes != is.carveout_bytes)
         add_sentence(text, "The carve-out, which the L1 cache loses, is %u KiB instead of %u.",
                      is.carveout_bytes >> 10, was.carveout_bytes >> 10);
@@ -123,9 +133,10 @@ char *reason_for(const tuned_kernel *k, const form *f, const occplan_gpu_info *g
     const occplan_launch *old = &original->launch;
     GString *text = g_string_new(NULL);
     if (f->launch.regs != old->regs)
-        add_sentence(text, "The compiler uses %u registers instead of %u%s.", f->launch.regs, old->regs,
-                     f->spill_stores < original->spill_stores    ? ", and spills less"
-                     : f->launch.regs < old->regs                ? ""
+        add_sentence(text, "The compiler uses %u registers instead of %u%s.", f->launch.regs,
+                     old->regs,
+                     f->spill_stores < original->spill_stores      ? ", and spills less"
+                     : f->launch.regs < old->regs                  ? ""
                      : f->blocks_per_sm >= original->blocks_per_sm ? ", and no block is lost"
                      : occplan_residency_of(gpu, &f->launch).waves <= 1
                          ? ", and the whole grid still runs at once"

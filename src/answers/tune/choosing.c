@@ -130,7 +130,8 @@ occplan_status choose_kernels(question *q, tuning *t)
         g_autoptr(GArray) families = occplan_survey_families(s, s->inputs->pdata[i]);
         for (size_t f = 0; f < families->len; f++)
             if (occplan_survey_chooses(s, g_array_index(families, family, f).builds[0]))
-                g_ptr_array_add(t->kernels, entry_for(s, &g_array_index(families, family, f), t->gpu));
+                g_ptr_array_add(t->kernels,
+                                entry_for(s, &g_array_index(families, family, f), t->gpu));
     }
     if (!t->kernels->len)
         return s->pattern

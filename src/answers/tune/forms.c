@@ -60,7 +60,11 @@ void add_form(tuned_kernel *k, form *f)
     g_auto(GStrv) changes = changes_of(k, f);
     GString *line = g_string_new(NULL);
     for (char **change = changes; *change; change++)
-        g_string_append_printf(line, "%s%s", !line->len ? "" : g_str_has_prefix(*change, "asm") ? " and, first in the kernel, " : " and ", *change);
+        g_string_append_printf(line, "%s%s",
+                               !line->len                         ? ""
+                               : g_str_has_prefix(*change, "asm") ? " and, first in the kernel, "
+                                                                  : " and ",
+                               *change);
     f->line = g_string_free(line, !line->len);
     f->condition = condition_of(k, f);
 }

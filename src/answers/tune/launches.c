@@ -17,7 +17,8 @@ static void add_launch(starting_point from, const char *kind, const occplan_laun
         return;
     form *f = form_from(from.base, kind, from.base->bounds);
     f->launch = *launch;
-    f->regridded |= same_dims(launch->threads, from.base->launch.threads) && !same_dims(launch->grid, from.base->launch.grid);
+    f->regridded |= same_dims(launch->threads, from.base->launch.threads) &&
+                    !same_dims(launch->grid, from.base->launch.grid);
     f->cubin = from.base->cubin ? g_bytes_ref(from.base->cubin) : NULL;
     f->instructions = from.base->instructions ? g_bytes_ref(from.base->instructions) : NULL;
     f->spill_stores = from.base->spill_stores;
@@ -31,7 +32,8 @@ static bool reblock(const launch_freedom *freedom, size_t axis, uint32_t wanted,
                     uint32_t *blocks)
 {
     uint64_t total = (uint64_t)*threads * *blocks;
-    bool may_grow = (!axis && freedom->any_grid) || (freedom->guarded[axis] && !freedom->sees_total[axis]);
+    bool may_grow =
+        (!axis && freedom->any_grid) || (freedom->guarded[axis] && !freedom->sees_total[axis]);
     if (!freedom->any_block[axis])
         return true;
     *threads = wanted;
@@ -41,9 +43,9 @@ static bool reblock(const launch_freedom *freedom, size_t axis, uint32_t wanted,
 
 static void add_blocks(starting_point from)
 {
-    static const uint32_t shapes[][2] = {{32, 1},  {64, 1},  {128, 1}, {256, 1}, {512, 1}, {1024, 1},
-                                         {16, 8},  {16, 16}, {32, 2},  {32, 4},  {32, 8},  {32, 16},
-                                         {64, 2},  {64, 4},  {64, 8},  {128, 2}, {8, 16}};
+    static const uint32_t shapes[][2] = {{32, 1}, {64, 1},  {128, 1}, {256, 1}, {512, 1}, {1024, 1},
+                                         {16, 8}, {16, 16}, {32, 2},  {32, 4},  {32, 8},  {32, 16},
+                                         {64, 2}, {64, 4},  {64, 8},  {128, 2}, {8, 16}};
     const launch_freedom *freedom = &from.kernel->freedom;
     for (size_t i = 0; i < G_N_ELEMENTS(shapes); i++) {
         occplan_launch l = from.base->launch;
@@ -67,7 +69,8 @@ static void add_grids(starting_point from)
 {
     static const double waves[] = {0.25, 0.5, 1, 2, 4, 16, 64};
     occplan_launch l = from.base->launch;
-    double wave = (double)occplan_residency_of(from.gpu, &l).concurrent_blocks / l.grid.y / l.grid.z;
+    double wave =
+        (double)occplan_residency_of(from.gpu, &l).concurrent_blocks / l.grid.y / l.grid.z;
     for (size_t i = 0; i < G_N_ELEMENTS(waves) && (waves[i] <= 1 || !from.kernel->freedom.may_wait);
          i++) {
         l.grid.x = (uint32_t)(waves[i] * wave);

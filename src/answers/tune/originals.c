@@ -56,12 +56,13 @@ occplan_status build_originals(question *q, const tuning *t)
 const char *why_not_built(const tuned_kernel *k)
 {
     const char *refusal = form_at(k, 0)->refusal;
-    return refusal ? occplan_findings_text(k->findings, "ptxas %s refused its PTX: %s.%s", k->toolkit,
-                                           refusal,
-                                           strstr(refusal, "version") || strstr(refusal, "gpu-name")
-                                               ? " Give that of the toolkit which built it as --ptxas."
-                                               : "")
-                   : NULL;
+    return refusal
+               ? occplan_findings_text(k->findings, "ptxas %s refused its PTX: %s.%s", k->toolkit,
+                                       refusal,
+                                       strstr(refusal, "version") || strstr(refusal, "gpu-name")
+                                           ? " Give that of the toolkit which built it as --ptxas."
+                                           : "")
+               : NULL;
 }
 
 void compare_with_shipped(const tuned_kernel *k)
@@ -101,4 +102,3 @@ void compare_with_shipped(const tuned_kernel *k)
     else
         differs->evidence = "It was probably built with other flags.";
 }
-

@@ -1,4 +1,5 @@
-/* `tune -- PROGRAM`: the program runs once, and then its costliest kernels are tried in their forms. */
+/* `tune -- PROGRAM`: the program runs once, and then its costliest kernels are tried in their
+ * forms. */
 #include "answers/answers.h"
 
 #include "answers/inspect/inspection.h"
@@ -23,7 +24,8 @@ static void on_interrupt(int signal)
     interrupted = signal;
 }
 
-/* So that the captures are always removed. A signal that was ignored stays so, for the program too. */
+/* So that the captures are always removed. A signal that was ignored stays so, for the program too.
+ */
 static void catch_signals(bool catching)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(stopping_signals); i++) {
@@ -85,9 +87,10 @@ static void rebuild_originals(question *q, const tuning *t)
             continue;
         form *original = form_at(k, 0);
         if (k->ptx)
-            k->without_ptx = lacking              ? lacking
-                             : original->unlinked ? "It is compiled separately, so a form would have to be linked."
-                                                  : why_not_built(k);
+            k->without_ptx = lacking ? lacking
+                             : original->unlinked
+                                 ? "It is compiled separately, so a form would have to be linked."
+                                 : why_not_built(k);
         if (!k->without_ptx)
             compare_with_shipped(k);
         original->launch = g_array_index(as_run, occplan_launch, index++);
@@ -115,7 +118,8 @@ static void try_kernels(question *q, tuning *t, double seconds)
         }
         try_kernel(q, t, k, now + (end - now) / MAX(left, 1), &interrupted);
         left--;
-        g_autofree char *reason = k->best ? reason_for(k, k->best, occplan_gpu_describe(t->gpu)) : NULL;
+        g_autofree char *reason =
+            k->best ? reason_for(k, k->best, occplan_gpu_describe(t->gpu)) : NULL;
         k->reason = reason ? occplan_findings_text(k->findings, "%s", reason) : NULL;
         t->rebuilt += !k->skipped;
         t->form_count += k->forms->len;
@@ -144,15 +148,15 @@ static occplan_status tune_run(question *q, program_run *run, tuning *t, limits 
                          flag(q, "kernel"));
     try_kernels(q, t, l.seconds);
     t->interrupted = interrupted;
-    *a = (answer){t, .blank = !t->kernels->len,
-                  .ending = a->ending ? a->ending : interrupted};
+    *a = (answer){t, .blank = !t->kernels->len, .ending = a->ending ? a->ending : interrupted};
     return OCCPLAN_OK;
 }
 
 occplan_status ask_tune_program(question *q, answer *a)
 {
     tuning *t = KEEP_NEW(q, tuning, 1);
-    *t = (tuning){.kernels = KEEP(q, g_ptr_array_new_with_free_func(tuned_kernel_free), g_ptr_array_unref),
+    *t = (tuning){.kernels =
+                      KEEP(q, g_ptr_array_new_with_free_func(tuned_kernel_free), g_ptr_array_unref),
                   .findings = KEEP(q, occplan_findings_new(), occplan_findings_free),
                   .of_program = true};
     limits l = {USUAL_KERNELS, USUAL_BUDGET_SECONDS};

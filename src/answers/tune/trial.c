@@ -83,11 +83,15 @@ static bool run(trial *t, order_kind kind, form *f, replay_reply *reply)
 static void check(trial *t, form *f)
 {
     replay_reply reply;
-    if (!run(t, ORDER_CHECK, f, &reply))
+    prelude for_timing = t->order.prelude;
+    t->order.prelude = AFTER_NOTHING;
+    bool ran = run(t, ORDER_CHECK, f, &reply);
+    t->order.prelude = for_timing;
+    if (!ran)
         return;
     double difference = MAX(MAX(reply.difference, t->own_difference), f->trial.difference);
-    f->trial.verdict = t->k->unverified               ? VERDICT_UNVERIFIED
-                       : reply.match == MATCH_DIFFERS ? VERDICT_DIFFERS
+    f->trial.verdict = t->k->unverified                               ? VERDICT_UNVERIFIED
+                       : reply.match == MATCH_DIFFERS                 ? VERDICT_DIFFERS
                        : reply.match == MATCH_CLOSE || difference > 0 ? VERDICT_CLOSE
                                                                       : VERDICT_SAME;
     f->trial.difference = f->trial.verdict == VERDICT_CLOSE ? difference : 0;
@@ -122,27 +126,34 @@ static void add_pair(form *f, timing_pair pair)
     f->trial.speed = speedup_of((timing_pair *)f->trial.samples->data, f->trial.samples->len);
 }
 
-/* Of a warm and a flushed cache, the one under which the original takes as long as in the program. */
-static void choose_caches(trial *t)
+/* Takes the prelude after which the original is nearest to its time in the program. Checking it
+ * after itself shows whether that faults, and what more it writes. */
+static void choose_prelude(trial *t)
 {
-    form *original = form_at(t->k, 0);
-    replay_reply twice = t->own_difference || t->k->unverified ? (replay_reply){.match = MATCH_DIFFERS}
-                                                               : ask(t, ORDER_CHECK_TWICE, original);
-    t->order.idempotent = twice.ending == REPLAY_DONE && twice.match == MATCH_SAME;
-    t->order.warm_up = t->k->microseconds < SHORT_MICROSECONDS;
-    double off[2] = {0};
-    for (int cold = 0; cold < 2 && t->order.warm_up; cold++) {
+    const form *original = form_at(t->k, 0);
+    prelude best = AFTER_NOTHING;
+    double least = INFINITY;
+    for (prelude p = AFTER_REHEARSAL; p <= AFTER_FLUSH && t->k->microseconds < SHORT_MICROSECONDS;
+         p++) {
         double times[CACHE_SAMPLES];
-        t->order.cold = cold;
-        for (size_t i = 0; i < CACHE_SAMPLES; i++)
-            times[i] = time_once(t, original);
-        off[cold] = fabs(occplan_median(times, CACHE_SAMPLES) - t->replay.start.microseconds +
-                         EMPTY_KERNEL_MICROSECONDS - t->k->microseconds);
+        replay_reply reply = {REPLAY_DONE};
+        t->order.prelude = p;
+        for (size_t i = 0; i < CACHE_SAMPLES && reply.ending == REPLAY_DONE; i++)
+            times[i] = (reply = ask(t, ORDER_TIME, original)).microseconds;
+        if (reply.ending != REPLAY_DONE ||
+            (p == AFTER_ITSELF && ask(t, ORDER_CHECK, original).ending != REPLAY_DONE))
+            continue;
+        double own = occplan_median(times, CACHE_SAMPLES) - t->replay.start.microseconds;
+        double off = fabs(log((MAX(own, 0) + EMPTY_KERNEL_MICROSECONDS) / t->k->microseconds));
+        if (off < least - log(NARROW))
+            best = p, least = off;
     }
-    t->k->cold = t->order.cold = off[1] < off[0];
+    t->order.prelude = best;
+    t->k->cold = best == AFTER_FLUSH;
 }
 
-/* A very large grid counts as a change more, since a smaller input would pay for its idle blocks. */
+/* A very large grid counts as a change more, since a smaller input would pay for its idle blocks.
+ */
 static double toll_of(const trial *t, const form *f)
 {
     g_auto(GStrv) changes = changes_of(t->k, f);
@@ -184,10 +195,12 @@ static void time_in_rounds(trial *t, size_t first)
 {
     tuned_kernel *k = t->k;
     gint64 enough = g_get_monotonic_time() + STAGE_MICROSECONDS;
-    for (size_t round = 0; round < MOST_ROUNDS && (round < LEAST_ROUNDS || g_get_monotonic_time() < enough); round++) {
+    for (size_t round = 0;
+         round < MOST_ROUNDS && (round < LEAST_ROUNDS || g_get_monotonic_time() < enough);
+         round++) {
         const form *best = best_of(t, is_sound);
         double bar = (best ? best->trial.speed.ratio : 1) / (1 + 0.2 / (double)MAX(round, 1));
-        bool trims = round >= (t->order.warm_up ? 2 * LEAST_ROUNDS : 1);
+        bool trims = round >= (t->order.prelude != AFTER_NOTHING ? 2 * LEAST_ROUNDS : 1);
         double original = must_stop(t) ? 0 : time_once(t, form_at(k, 0));
         add_pair(form_at(k, 0), (timing_pair){original, original});
         for (size_t i = first; i < k->forms->len && !is_out_of_time(t); i++) {
@@ -234,13 +247,14 @@ static bool is_proven(trial *t, form *f)
         double second = time_once(t, n % 2 ? original : f);
         add_pair(f, n % 2 ? (timing_pair){second, first} : (timing_pair){first, second});
         speedup s = f->trial.speed;
-        if (n + 1 >= LEAST_PAIRS && (g_get_monotonic_time() > enough ||
-                                     (n + 1 >= ENOUGH_PAIRS && s.high < NARROW * s.low)))
+        if (n + 1 >= LEAST_PAIRS &&
+            (g_get_monotonic_time() > enough || (n + 1 >= ENOUGH_PAIRS && s.high < NARROW * s.low)))
             break;
     }
     if (!must_stop(t) && is_sound(f))
         check(t, f);
-    return !must_stop(t) && may_be_recommended(t, f) && is_clear_gain(f->trial.speed, toll_of(t, f));
+    return !must_stop(t) && may_be_recommended(t, f) &&
+           is_clear_gain(f->trial.speed, toll_of(t, f));
 }
 
 static bool has_own_code(const form *f)
@@ -256,7 +270,7 @@ static bool is_not_timed_again(const form *f)
 static void search(trial *t)
 {
     tuned_kernel *k = t->k;
-    choose_caches(t);
+    choose_prelude(t);
     try_forms_from(t, (const form *[]){form_at(k, 0)}, 1);
     const form *bases[] = {best_of(t, is_sound), best_of(t, has_own_code)};
     if (bases[0] && !is_out_of_time(t))
@@ -273,7 +287,8 @@ static void search(trial *t)
 static void compare_with_program(const trial *t)
 {
     double replayed = form_at(t->k, 0)->trial.speed.microseconds, own = t->k->microseconds;
-    if (replayed <= 0 || MAX(replayed, own) < FAITHFUL * MIN(replayed, own) + t->replay.start.microseconds)
+    if (replayed <= 0 ||
+        MAX(replayed, own) < FAITHFUL * MIN(replayed, own) + t->replay.start.microseconds)
         return;
     occplan_findings_add(t->k->findings, CODE_REPLAY_DIFFERS, OCCPLAN_CERTAIN,
                          "The replay takes %.4g us where the program's launches took %.4g, so a "
@@ -291,7 +306,8 @@ static const char *why_not_replayed(const tuned_kernel *k, replay_reply start)
     if (start.ending == REPLAY_INTERRUPTED)
         return "It was interrupted.";
     if (start.ending == REPLAY_FAULTED || start.ending == REPLAY_HUNG)
-        return occplan_findings_text(k->findings, "Its replay failed: %s. " NOT_CAPTURED, start.problem);
+        return occplan_findings_text(k->findings, "Its replay failed: %s. " NOT_CAPTURED,
+                                     start.problem);
     if (start.ending != REPLAY_DONE)
         return occplan_findings_text(k->findings, "It cannot be replayed: %s.", start.problem);
     return start.match == MATCH_SAME && !start.reproduces
@@ -308,7 +324,7 @@ static void take_baseline(trial *t, replay_reply start)
         t->k->unverified = "The captured launch changed no memory, so equal results prove nothing.";
     else if (start.match == MATCH_CLOSE)
         original->difference = t->own_difference = MAX(start.difference, G_MINDOUBLE);
-    original->verdict = t->k->unverified   ? VERDICT_UNVERIFIED
+    original->verdict = t->k->unverified    ? VERDICT_UNVERIFIED
                         : t->own_difference ? VERDICT_CLOSE
                                             : VERDICT_SAME;
 }
@@ -318,7 +334,8 @@ void try_kernel(question *q, const tuning *tuned, tuned_kernel *k, gint64 deadli
 {
     replay_order order = {.float_bytes = k->freedom.float_bytes};
     order = order_for(order, ORDER_START, form_at(k, 0));
-    trial t = {q, tuned, k, {k->capture, order, .interrupted = interrupted}, order, .deadline = deadline};
+    trial t = {
+        q, tuned, k, {k->capture, order, .interrupted = interrupted}, order, .deadline = deadline};
     replay_reply start = replay_start(&t.replay);
     if (!(k->skipped = why_not_replayed(k, start))) {
         take_baseline(&t, start);
@@ -327,8 +344,9 @@ void try_kernel(question *q, const tuning *tuned, tuned_kernel *k, gint64 deadli
     }
     k->unfinished |= must_stop(&t);
     if (!k->skipped && form_at(k, 0)->trial.verdict == VERDICT_FAULTED)
-        k->skipped = occplan_findings_text(k->findings, "Its replay failed after some launches: %s.",
-                                           form_at(k, 0)->trial.problem);
+        k->skipped =
+            occplan_findings_text(k->findings, "Its replay failed after some launches: %s.",
+                                  form_at(k, 0)->trial.problem);
     replay_stop(&t.replay);
     for (guint i = k->forms->len; i--;)
         if (k->skipped || !form_at(k, i)->trial.verdict)

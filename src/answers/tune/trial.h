@@ -5,8 +5,8 @@
 #include "answers/tune/tuning.h"
 #include "recorder/replay/replay.h"
 
-/* captures.c. From the survey of the run, adds the `most` kernels that are to be tuned, each with its
- * capture and its original, or with why it is skipped. */
+/* captures.c. From the survey of the run, adds the `most` kernels that are to be tuned, each with
+ * its capture and its original, or with why it is skipped. */
 void choose_captures(question *q, tuning *t, const char *folder, size_t most);
 
 /* trial.c. Runs a kernel's forms until `deadline`, as g_get_monotonic_time counts, and then proves

@@ -60,16 +60,16 @@ typedef struct {
     /* The rest is of a kernel that a program launched. */
     const void *capture;
     launch_freedom freedom;
-    const char *place;            /* in the source; or NULL */
+    const char *place;             /* in the source; or NULL */
     const occplan_finding *advice; /* the planner's, for the captured launch; or NULL */
-    const char *without_ptx;      /* why only its launch can change; or NULL */
-    uint32_t largest_block;       /* if it is launched with several sizes; else 0 */
-    int64_t launches;             /* with the sizes of the captured one */
-    double microseconds;          /* of each of those, in the program */
-    double share, captured_share; /* of the program's GPU time: all its launches, and those */
-    bool cold;                    /* whether it was timed with the L2 cache flushed */
-    bool unfinished;              /* the time ran out */
-    const char *unverified;       /* why no form can be recommended; or NULL */
+    const char *without_ptx;       /* why only its launch can change; or NULL */
+    uint32_t largest_block;        /* if it is launched with several sizes; else 0 */
+    int64_t launches;              /* with the sizes of the captured one */
+    double microseconds;           /* of each of those, in the program */
+    double share, captured_share;  /* of the program's GPU time: all its launches, and those */
+    bool cold;                     /* whether it was timed with the L2 cache flushed */
+    bool unfinished;               /* the time ran out */
+    const char *unverified;        /* why no form can be recommended; or NULL */
     const form *best;
     const char *reason; /* why that is faster */
 } tuned_kernel;
@@ -162,7 +162,8 @@ void compare_with_shipped(const tuned_kernel *k);
 tuned_kernel *tuned_kernel_new(survey *s, const char *symbol);
 void tuned_kernel_free(void *data);
 
-/* Gives the kernel the builds that this GPU would use. Says why there is no PTX among them, or NULL.
+/* Gives the kernel the builds that this GPU would use. Says why there is no PTX among them, or
+ * NULL.
  */
 const char *take_builds(survey *s, tuned_kernel *k, const family *f, const occplan_gpu *gpu);
 

@@ -276,8 +276,9 @@ void start_capturing(const char *pattern, size_t wanted)
 {
     capturer.pattern = pattern;
     capturer.wanted = wanted;
-    capturer.has_functions = load_functions(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), &copier,
-                                            (const char *[]){CAPTURE_FUNCTIONS(NAME_FUNCTION) NULL});
+    capturer.has_functions =
+        load_functions(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), &copier,
+                       (const char *[]){CAPTURE_FUNCTIONS(NAME_FUNCTION) NULL});
     start_timing((call_hooks){before_launch, after_launch, .before_graph = before_graph,
                               .on_record = on_record, .keeps_holdings = true});
 }

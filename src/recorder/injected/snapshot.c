@@ -119,8 +119,8 @@ static void reach(walk *w, uint64_t address)
 static bool follow_pointers(walk *w, const char *bytes, size_t size, size_t step)
 {
     uint64_t lowest = w->held[0].address;
-    uint64_t span = w->count ? w->held[w->count - 1].address + w->held[w->count - 1].size - lowest
-                             : 0;
+    uint64_t span =
+        w->count ? w->held[w->count - 1].address + w->held[w->count - 1].size - lowest : 0;
     uint64_t any = size % sizeof any;
     for (size_t at = 0; at + sizeof any <= size; at += step) {
         uint64_t word = 0;

@@ -2,7 +2,6 @@
  * that launch alone, and the next launches like it are timed without the patches. */
 #include "recorder/injected/recorder.h"
 
-
 #include <fcntl.h>
 #include <occplan/trace.h>
 #include <pthread.h>

@@ -37,7 +37,8 @@ capture_state wait_for_gpu(void)
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec += CAPTURE_PATIENCE_SECONDS;
     pthread_mutex_lock(&waiter.lock);
-    bool started = !waiter.waiting && waiter.timeouts < MOST_TIMEOUTS && (waiter.waiting = start_quiet_thread(wait_in, context));
+    bool started = !waiter.waiting && waiter.timeouts < MOST_TIMEOUTS &&
+                   (waiter.waiting = start_quiet_thread(wait_in, context));
     while (started && waiter.waiting &&
            pthread_cond_timedwait(&waiter.ended, &waiter.lock, &deadline) == 0)
         continue;

@@ -86,11 +86,11 @@ static replay_reply spawn(replay *r)
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return ended(REPLAY_UNABLE, g_strerror(errno));
     /* What a kernel prints, it has printed in the program. */
-    bool started = g_spawn_async_with_fds(NULL, (char **)argv, NULL,
-                                          G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO |
-                                              G_SPAWN_STDOUT_TO_DEV_NULL |
-                                              G_SPAWN_STDERR_TO_DEV_NULL,
-                                          detach, NULL, &r->process, ends[1], -1, -1, &problem);
+    bool started =
+        g_spawn_async_with_fds(NULL, (char **)argv, NULL,
+                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_FILE_AND_ARGV_ZERO |
+                                   G_SPAWN_STDOUT_TO_DEV_NULL | G_SPAWN_STDERR_TO_DEV_NULL,
+                               detach, NULL, &r->process, ends[1], -1, -1, &problem);
     close(ends[1]);
     if (!started) {
         close(ends[0]);

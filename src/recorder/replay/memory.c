@@ -143,7 +143,8 @@ static double rounding_in(const slice *s, difference found, size_t float_bytes)
         size_t size = MIN(to - at, CAPTURE_PIECE);
         must(cuda.cuMemcpyDtoH_v2(memory.pieces[0], s->expected + at, size));
         must(cuda.cuMemcpyDtoH_v2(memory.pieces[1], s->live + at, size));
-        most = fmax(most, rounding_difference(memory.pieces[0], memory.pieces[1], size, float_bytes));
+        most =
+            fmax(most, rounding_difference(memory.pieces[0], memory.pieces[1], size, float_bytes));
     }
     return most;
 }

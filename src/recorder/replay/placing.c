@@ -27,7 +27,8 @@ static GArray *extents_of(const capture *c, uint64_t step)
         uint64_t from = regions[i].address / step * step;
         uint64_t to = (regions[i].address + regions[i].content.size + step - 1) / step * step;
         if (regions[i].kind != MEMORY_VARIABLE)
-            g_array_append_val(extents, ((extent){from, to - from, regions[i].kind == MEMORY_PINNED}));
+            g_array_append_val(extents,
+                               ((extent){from, to - from, regions[i].kind == MEMORY_PINNED}));
     }
     g_array_sort(extents, by_address);
     extent *all = (extent *)extents->data;
@@ -89,7 +90,8 @@ GArray *place_memory(const capture *c)
         extent w = g_array_index(windows, extent, i);
         uint64_t granted = 0;
         if (cuda.cuMemAddressReserve(&granted, w.size, 0, w.address, 0) || granted != w.address)
-            give_up(REPLAY_ADDRESS_TAKEN, "the address %#" PRIx64 " of its memory is taken", w.address);
+            give_up(REPLAY_ADDRESS_TAKEN, "the address %#" PRIx64 " of its memory is taken",
+                    w.address);
     }
     GArray *pages = extents_of(c, PAGE);
     for (size_t i = 0; i < pages->len; i++)

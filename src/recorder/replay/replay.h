@@ -33,9 +33,16 @@ static inline const void *capture_at(const capture *c, capture_part part)
 typedef enum {
     ORDER_START,
     ORDER_CHECK,
-    ORDER_CHECK_TWICE, /* without restoring the memory in between */
     ORDER_TIME
 } order_kind;
+
+/* What comes before a launch, after the memory is restored. */
+typedef enum {
+    AFTER_NOTHING,
+    AFTER_REHEARSAL, /* a launch, which is undone */
+    AFTER_ITSELF,    /* launches that are not, since that would crowd the cache */
+    AFTER_FLUSH      /* a rehearsal, and then the L2 cache is flushed */
+} prelude;
 
 typedef struct {
     order_kind kind;
@@ -45,9 +52,7 @@ typedef struct {
     uint32_t smem;
     int32_t carveout;
     uint32_t float_bytes; /* of the numbers in which rounding may show; 0: it may not */
-    bool cold;            /* with the L2 cache flushed */
-    bool warm_up;         /* with an untimed launch first */
-    bool idempotent;      /* so that memory needs no restoring between launches */
+    prelude prelude;
 } replay_order;
 
 typedef enum {

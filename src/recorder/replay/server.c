@@ -59,7 +59,8 @@ static const loaded_code *code_for(const replay_order *order)
     if (sent && !receive(sent, order->code_size))
         _exit(1);
     code = g_new0(loaded_code, 1);
-    must(cuda.cuModuleLoadData(&code->module, sent ? sent : capture_at(server.capture, header->code)));
+    must(cuda.cuModuleLoadData(&code->module,
+                               sent ? sent : capture_at(server.capture, header->code)));
     must(cuda.cuModuleGetFunction(&code->function, code->module,
                                   capture_at(server.capture, header->symbol)));
     if (header->facts.large_clusters > 0)
@@ -76,12 +77,14 @@ static void launch(const loaded_code *code, const replay_order *order)
     const journal_request *request = &header->request;
     launch_attribute attributes[3] = {{LAUNCH_COOPERATIVE, {request->cooperative}}};
     driver_config config = {order->shape, order->smem, NULL, attributes, 1};
-    int32_t policy = request->cluster_policy ? request->cluster_policy : header->facts.cluster_policy;
+    int32_t policy =
+        request->cluster_policy ? request->cluster_policy : header->facts.cluster_policy;
     if (policy > 0)
         attributes[config.attribute_count++] = (launch_attribute){LAUNCH_CLUSTER_POLICY, {policy}};
     if (request->cluster[0]) {
         attributes[config.attribute_count].id = LAUNCH_CLUSTER;
-        memcpy(attributes[config.attribute_count++].value, request->cluster, sizeof request->cluster);
+        memcpy(attributes[config.attribute_count++].value, request->cluster,
+               sizeof request->cluster);
     }
     must(cuda.cuLaunchKernelEx(&config, code->function, code->pointers->pdata, NULL));
 }
@@ -107,29 +110,24 @@ static void time_form(const replay_order *order, replay_reply *reply)
 {
     const loaded_code *code = prepare(order);
     pause_gpu(HEAD_START_NS);
-    for (int timed = !order->warm_up; timed < 2; timed++) {
-        if (!order->idempotent)
-            restore_memory();
-        if (timed && order->cold)
-            flush_cache();
-        if (timed)
-            must(cuda.cuEventRecord(server.start, NULL));
+    restore_memory();
+    if (order->prelude != AFTER_NOTHING)
         launch(code, order);
-    }
+    if (order->prelude == AFTER_ITSELF)
+        launch(code, order);
+    else if (order->prelude != AFTER_NOTHING)
+        restore_memory();
+    if (order->prelude == AFTER_FLUSH)
+        flush_cache();
+    must(cuda.cuEventRecord(server.start, NULL));
+    launch(code, order);
     reply->microseconds = microseconds_between_events();
 }
 
 static void check_form(const replay_order *order, replay_reply *reply)
 {
-    const loaded_code *code = prepare(order);
-    restore_memory();
-    must(cuda.cuEventRecord(server.start, NULL));
-    for (int launches = order->kind == ORDER_CHECK_TWICE ? 2 : 1; launches--;)
-        launch(code, order);
-    reply->microseconds = microseconds_between_events();
+    time_form(order, reply);
     match_memory(order->float_bytes, reply);
-    if (reply->match != MATCH_SAME)
-        restore_memory();
 }
 
 static double time_of_nothing(void)

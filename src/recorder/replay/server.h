@@ -20,7 +20,7 @@
     F(cuMemCreate, uint64_t *, size_t, const memory_properties *, uint64_t)                        \
     F(cuMemMap, uint64_t, size_t, size_t, uint64_t, uint64_t)                                      \
     F(cuMemSetAccess, uint64_t, size_t, const memory_access *, size_t)                             \
-    F(cuMemGetInfo_v2, size_t *, size_t *) \
+    F(cuMemGetInfo_v2, size_t *, size_t *)                                                         \
     F(cuMemAlloc_v2, uint64_t *, size_t)                                                           \
     F(cuMemAllocHost_v2, uint64_t *, size_t)                                                       \
     F(cuMemcpyHtoD_v2, uint64_t, const void *, size_t)                                             \

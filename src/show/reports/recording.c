@@ -236,7 +236,8 @@ void report_run(document *doc, const inspection *all)
         report_explanation(doc, all->traced);
     report_recording(doc, all->survey->recording);
     if (has_own_kernel(all->survey->recording))
-        doc_paragraph(doc, "To try faster launches on the GPU, put `occplan tune --` before the program.");
+        doc_paragraph(
+            doc, "To try faster launches on the GPU, put `occplan tune --` before the program.");
     if (ending && WIFEXITED(ending))
         doc_paragraph(doc, "The program's exit status was %d.", WEXITSTATUS(ending));
     else if (ending)

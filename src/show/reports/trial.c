@@ -60,8 +60,8 @@ static void add_advice(document *doc, const tuned_kernel *k)
     speedup s = k->best->trial.speed;
     g_auto(GStrv) changes = changes_of(k, k->best);
     doc_item(doc, "Speed-up",
-             "%.2f times (%.2f to %.2f, measured): %s instead of %s, which saves %.1f%%.",
-             s.ratio, s.low, s.high, phrase_time(doc, s.microseconds),
+             "%.2f times (%.2f to %.2f, measured): %s instead of %s, which saves %.1f%%.", s.ratio,
+             s.low, s.high, phrase_time(doc, s.microseconds),
              phrase_time(doc, s.microseconds * s.ratio), 100 * share_saved(k));
     doc_item(doc, "Likely cause", "%s", k->reason);
     for (char **change = changes; *change; change++)
@@ -116,7 +116,8 @@ static void add_verdict(document *doc, const tuning *t, const tuned_kernel *k)
     if (k->without_ptx)
         doc_paragraph(doc, "Only forms that need no compiler were tried. %s", k->without_ptx);
     if (k->without_ptx && !k->best && k->advice)
-        doc_item(doc, "Not timed", "%s %s", k->advice->message, k->advice->fix ? k->advice->fix : "");
+        doc_item(doc, "Not timed", "%s %s", k->advice->message,
+                 k->advice->fix ? k->advice->fix : "");
 }
 
 static void add_row(document *doc, doc_table *table, const tuned_kernel *k, const form *f)
@@ -150,7 +151,8 @@ static void add_forms(document *doc, const tuned_kernel *k)
                  form_at(k, i)->trial.verdict == VERDICT_FAULTED;
     }
     g_ptr_array_sort(sorted, fastest_first);
-    doc_table *table = doc_new_table(doc, "lrrrrrll", "Form|Regs|Spills|Per SM|us|Speed-up|Results|");
+    doc_table *table =
+        doc_new_table(doc, "lrrrrrll", "Form|Regs|Spills|Per SM|us|Speed-up|Results|");
     table->spare = "Spills|Regs";
     add_row(doc, table, k, form_at(k, 0));
     for (size_t i = 0; i < sorted->len; i++)
@@ -158,7 +160,8 @@ static void add_forms(document *doc, const tuned_kernel *k)
             add_row(doc, table, k, sorted->pdata[i]), shown++;
     if (shown < sorted->len)
         doc_paragraph(doc, "These are the fastest of %u forms%s; --json has all.", sorted->len,
-                      wrong ? doc_text(doc, ", of which %zu faulted or gave other results", wrong) : "");
+                      wrong ? doc_text(doc, ", of which %zu faulted or gave other results", wrong)
+                            : "");
 }
 
 static int by_blocks(gconstpointer left, gconstpointer right)
@@ -174,11 +177,14 @@ static GArray *points_of(const tuned_kernel *k, bool rebuilt)
     GArray *points = g_array_new(FALSE, FALSE, sizeof(chart_point));
     for (size_t i = 0; i < k->forms->len; i++) {
         const form *f = form_at(k, i);
-        bool padded = f->launch.carveout != original->launch.carveout || f->launch.smem != original->launch.smem;
-        if (ratio_of(f) > 0 && has_bounds(f) == rebuilt && (rebuilt ? !padded : !i || f->blocks_per_sm < original->blocks_per_sm) &&
+        bool padded = f->launch.carveout != original->launch.carveout ||
+                      f->launch.smem != original->launch.smem;
+        if (ratio_of(f) > 0 && has_bounds(f) == rebuilt &&
+            (rebuilt ? !padded : !i || f->blocks_per_sm < original->blocks_per_sm) &&
             same_dims(f->launch.threads, original->launch.threads) && !f->regridded)
-            g_array_append_val(points, ((chart_point){(double)f->blocks_per_sm,
-                                                      original->trial.speed.microseconds / ratio_of(f)}));
+            g_array_append_val(points,
+                               ((chart_point){(double)f->blocks_per_sm,
+                                              original->trial.speed.microseconds / ratio_of(f)}));
     }
     g_array_sort(points, by_blocks);
     return points;
@@ -193,7 +199,8 @@ static void add_occupancy(document *doc, const tuning *t, const tuned_kernel *k)
     occplan_residency fit = occplan_residency_of(gpu, &form_at(k, 0)->launch);
     uint32_t needed = occplan_blocks_needed(gpu, &form_at(k, 0)->launch, &fit);
     if (needed < fit.blocks_per_sm) {
-        doc_paragraph(doc, "Occupancy does not limit it: the grid needs %u block%s per SM, and %u fit.",
+        doc_paragraph(doc,
+                      "Occupancy does not limit it: the grid needs %u block%s per SM, and %u fit.",
                       needed, occplan_plural(needed), fit.blocks_per_sm);
     } else if (padded->len > 1) {
         const chart_point *now = &points[padded->len - 1];
@@ -201,22 +208,27 @@ static void add_occupancy(document *doc, const tuning *t, const tuned_kernel *k)
         g_autoptr(GString) list = g_string_new(NULL);
         for (const chart_point *p = points; p <= now; p++) {
             half = p < now && p->x <= now->x / 2 ? p : half;
-            g_string_append_printf(list, "%s%.0f: %s", p > points ? ", " : "", p->x, phrase_time(doc, p->y));
+            g_string_append_printf(list, "%s%.0f: %s", p > points ? ", " : "", p->x,
+                                   phrase_time(doc, p->y));
         }
-        doc_paragraph(doc, "Occupancy %s: with %.0f instead of %.0f blocks per SM, it takes %.2f "
-                           "times as long. By blocks per SM, the times are %s.",
-                      half->y > MATTERS * now->y ? "matters" : now->y > MATTERS * half->y ? "harms it" : "hardly matters", half->x, now->x,
-                      half->y / now->y, list->str);
+        doc_paragraph(doc,
+                      "Occupancy %s: with %.0f instead of %.0f blocks per SM, it takes %.2f "
+                      "times as long. By blocks per SM, the times are %s.",
+                      half->y > MATTERS * now->y   ? "matters"
+                      : now->y > MATTERS * half->y ? "harms it"
+                                                   : "hardly matters",
+                      half->x, now->x, half->y / now->y, list->str);
     }
     if (!doc_shows_figures(doc) || !padded->len || padded->len + rebuilt->len < 2)
         return;
-    chart_series series[] = {
-        {NULL, BLUE, DRAW_LINE, points, padded->len},
-        {"the same code, padded", BLUE, DRAW_DOTS, points, padded->len},
-        {"as it is", ORANGE, DRAW_MARK, points + padded->len - 1, 1},
-        {"rebuilt with bounds", GREEN, DRAW_DOTS, (const chart_point *)rebuilt->data, rebuilt->len}};
-    doc_figure(doc, "", chart_draw((chart_frame){640, 260, "blocks per SM", "time, us", .x_most = 0},
-                                   series, rebuilt->len ? 4 : 3));
+    chart_series series[] = {{NULL, BLUE, DRAW_LINE, points, padded->len},
+                             {"the same code, padded", BLUE, DRAW_DOTS, points, padded->len},
+                             {"as it is", ORANGE, DRAW_MARK, points + padded->len - 1, 1},
+                             {"rebuilt with bounds", GREEN, DRAW_DOTS,
+                              (const chart_point *)rebuilt->data, rebuilt->len}};
+    doc_figure(doc, "",
+               chart_draw((chart_frame){640, 260, "blocks per SM", "time, us", .x_most = 0}, series,
+                          rebuilt->len ? 4 : 3));
 }
 
 static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
@@ -224,13 +236,15 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
     const occplan_launch *launch = &form_at(k, 0)->launch;
     doc_heading(doc, "%s: %.1f%% of the GPU time", phrase_kernel(doc, k->name), 100 * k->share);
     doc_paragraph(doc,
-                  "The program made %" PRId64 " launch%s with a grid of %s and blocks of %s, in %s%s. "
+                  "The program made %" PRId64
+                  " launch%s with a grid of %s and blocks of %s, in %s%s. "
                   "One was replayed%s.%s",
                   k->launches, k->launches == 1 ? "" : "es", phrase_dims(doc, launch->grid),
                   phrase_dims(doc, launch->threads), phrase_time(doc, k->microseconds),
                   k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "",
                   k->captured_share < k->share - 0.001
-                      ? doc_text(doc, " Its launches of other sizes take %.1f%% of the GPU time.", 100 * (k->share - k->captured_share))
+                      ? doc_text(doc, " Its launches of other sizes take %.1f%% of the GPU time.",
+                                 100 * (k->share - k->captured_share))
                       : "");
     add_verdict(doc, t, k);
     add_forms(doc, k);
@@ -251,11 +265,13 @@ void report_trial(document *doc, const tuning *t)
         doc_headline(doc, TONE_GOOD, "%s", phrase_gain(doc, lead, t->gpu));
     else if (t->rebuilt)
         doc_headline(doc, TONE_PLAIN, "Nothing %s among %zu form%s of %zu kernel%s",
-                     t->interrupted ? "was proven faster before the interruption," : "is proven faster",
+                     t->interrupted ? "was proven faster before the interruption,"
+                                    : "is proven faster",
                      t->form_count - t->rebuilt, occplan_plural(t->form_count - t->rebuilt),
                      t->rebuilt, occplan_plural(t->rebuilt));
     else
-        doc_headline(doc, TONE_BAD, t->kernels->len ? "No kernel could be tuned" : "No kernel was recorded");
+        doc_headline(doc, TONE_BAD,
+                     t->kernels->len ? "No kernel could be tuned" : "No kernel was recorded");
     EACH_KERNEL(k, t)
     {
         if (k->best && k != lead)
@@ -271,6 +287,8 @@ void report_trial(document *doc, const tuning *t)
     report_skipped(doc, t);
     doc_findings(doc, "About the run", t->findings);
     if (lead)
-        doc_paragraph(doc, "The proof is for this GPU and the launch that was captured. After the change, run "
-                           "your tests, and see the new time with occplan run.");
+        doc_paragraph(
+            doc,
+            "The proof is for this GPU and the launch that was captured. After the change, run "
+            "your tests, and see the new time with occplan run.");
 }

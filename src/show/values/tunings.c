@@ -21,7 +21,9 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
     const spill_sites *sites = &r->sites;
     const form_trial *trial = &r->trial;
     MAIN(kind, regs, spill_stores, blocks_per_sm, line);
-    VALUE(kind, text, r->kind, "'original', or its last change: a try's kind, 'smem_spills', 'block_shape' or 'fewer_blocks'.");
+    VALUE(kind, text, r->kind,
+          "'original', or its last change: a try's kind, 'smem_spills', 'block_shape' or "
+          "'fewer_blocks'.");
     MAYBE(line, text, r->line, "What to write.");
     MAYBE(condition, text, r->condition, "What must hold for that.");
     VALUE(suggested, flag, r->suggested, "Whether it is the one to time first.");
@@ -41,7 +43,8 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
                &g_array_index(sites->stores, spill_site, i), "Its stores, those in loops first.");
     MAYBE_LIST(reload_sites, SpillSite, site_count(sites->loads),
                &g_array_index(sites->loads, spill_site, i), "Where it loads them again.");
-    MAYBE(verdict, text, verdict_name(trial->verdict), "'same', 'close', 'differs', 'faulted' or 'unverified', once it has run.");
+    MAYBE(verdict, text, verdict_name(trial->verdict),
+          "'same', 'close', 'differs', 'faulted' or 'unverified', once it has run.");
     MAYBE(difference, amount, rounded(trial->difference), "The relative size of its rounding.");
     MAYBE(problem, text, trial->problem, "How it faulted.");
     MAYBE(microseconds, microseconds, rounded(trial->speed.microseconds), "Its median time.");
@@ -58,7 +61,8 @@ RECORD(TunedKernel, tuned_kernel, "The forms of one kernel.")
     MAYBE(file, text, r->file, "The file that it is from.");
     MAYBE(place, text, r->place, "Its source file and line.");
     MAYBE(share, share, rounded(r->share), "Of the program's GPU time.");
-    MAYBE(microseconds, microseconds, rounded(r->microseconds), "Of a launch like the captured one, in the program.");
+    MAYBE(microseconds, microseconds, rounded(r->microseconds),
+          "Of a launch like the captured one, in the program.");
     MAYBE(skipped, text, r->skipped, "Why it has no forms.");
     MAYBE(target, text, r->call.target, "What it was compiled for.");
     MAYBE(ptxas, text, r->toolkit, "The version of the assembler.");

@@ -11,16 +11,19 @@ __device__ int last;
 
 __device__ float chew(float x)
 {
-    for (int round = 0; round < 2000; round++) x = x * factor + sinf(x);
+    for (int round = 0; round < 2000; round++)
+        x = x * factor + sinf(x);
     return x;
 }
 
 extern "C" __global__ void few_blocks(float **in, float *out, const float *offset, int n)
 {
     int i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= n) return;
+    if (i >= n)
+        return;
     out[i] = chew((*in)[i]) + offset[i % 256];
-    if (i == n - 1) last = n;
+    if (i == n - 1)
+        last = n;
 }
 
 extern "C" __global__ void sums(float **in, float *out, int n)
@@ -36,7 +39,8 @@ extern "C" __global__ void samples(cudaTextureObject_t texture, float *out)
 
 extern "C" __global__ void waits(volatile int *flag)
 {
-    while (!*flag) continue;
+    while (!*flag)
+        continue;
 }
 
 static void *mapped(size_t size)
@@ -77,7 +81,8 @@ int main(int, char **words)
     const int n = 16000;
     const float half = 0.5f;
     std::vector<float> values(n);
-    for (int i = 0; i < n; i++) values[i] = i % 100 * 0.01f;
+    for (int i = 0; i < n; i++)
+        values[i] = i % 100 * 0.01f;
     float **table, *offset;
     cudaMalloc(&table, sizeof *table);
     float *in = allocate(how, 4 * n), *out = allocate(how, 4 * n);
@@ -100,11 +105,13 @@ int main(int, char **words)
         waits<<<1, 1>>>((int *)out);
         *out = 1;
     } else {
-        for (int repeat = 0; repeat < 5; repeat++) few_blocks<<<16, 1024>>>(table, out, offset, n);
+        for (int repeat = 0; repeat < 5; repeat++)
+            few_blocks<<<16, 1024>>>(table, out, offset, n);
     }
     cudaError_t error = cudaMemcpy(values.data(), out, 4 * n, cudaMemcpyDefault);
     double total = 0;
-    for (float value : values) total += value;
+    for (float value : values)
+        total += value;
     printf("%s %.*g\n", cudaGetErrorName(error), how == "sums" ? 3 : 17, total);
     return 5;
 }
