@@ -12,10 +12,10 @@
 /* Set to the number of kernels that are wanted. */
 #define CAPTURE_VARIABLE "OCCPLAN_RUN_CAPTURE"
 #define CAPTURE_PREFIX "capture-"
-#define CAPTURE_PATIENCE_SECONDS 10 /* for the GPU to come to rest */
 
 enum {
-    CAPTURE_PIECE = 4 << 20 /* bytes that are copied, and digested, at a time */
+    CAPTURE_PATIENCE_SECONDS = 10, /* for the GPU to come to rest */
+    CAPTURE_PIECE = 4 << 20        /* bytes that are copied, and digested, at a time */
 };
 
 typedef enum {

@@ -15,6 +15,8 @@ from support import BINARY, DATA, ROOT, codes, compiled, gencode, heed_signals, 
 pytestmark = pytest.mark.usefixtures("leaves_nothing_behind")
 MOCKS = ROOT / "tests/mocks"
 USUAL = "work = Work(); work.run(load(), 3); print(work.total())"
+SOURCE = (MOCKS / "scale.cu").read_text()
+PLACE = f"kernels.cu:{SOURCE.splitlines().index('KERNEL(scale)') + 1}"
 TOTAL = f"{3.0 * sum(range(1, 10001))}\n"
 
 
@@ -27,9 +29,8 @@ def row(us=100, deed="works", cold=None, **form):
 @pytest.fixture
 def program(occplan, guest, mock):
     def command(script, *rules, targets=("sm_80", "compute_80")):
-        source = (MOCKS / "scale.cu").read_text()
-        fatbin = compiled(source, "-fatbin", "-lineinfo", *gencode(*targets))[0]
-        cubin = compiled(source, "-cubin", "-arch=sm_80")[0]
+        fatbin = compiled(SOURCE, "-fatbin", "-lineinfo", *gencode(*targets))[0]
+        cubin = compiled(SOURCE, "-cubin", "-arch=sm_80")[0]
         occplan.environment["LD_LIBRARY_PATH"] = str(mock)
         occplan.environment["MOCK_FORMS"] = " ".join([*rules, row()])
         return [*guest((MOCKS / "tuned.py").read_text() + script), fatbin, cubin]
@@ -66,7 +67,7 @@ def test_it_finds_the_faster_block_and_leaves_the_program_alone(tune):
     assert (kernel["share"], kernel["share_saved"], kernel["microseconds"]) == (1, 0.5, 100)
     assert "68 of the 108 SMs idle" in kernel["reason"]
     assert kernel["forms"][0]["kind"] == "original"
-    assert kernel["place"].endswith("kernels.cu:10")
+    assert kernel["place"].endswith(PLACE)
 
 
 def test_the_report(occplan, program):
@@ -75,7 +76,7 @@ def test_the_report(occplan, program):
     assert "scale is 1.25 times as fast with __launch_bounds__(256, " in said
     assert "and its results are identical" in said
     assert "saves 20.0% of the program's GPU time" in said
-    assert "kernels.cu:10, declare it with" in said
+    assert f"{PLACE}, declare it with" in said
 
 
 def test_it_combines_the_best(tune):

@@ -32,11 +32,20 @@ def test_each_kind_of_memory(tune, how):
     assert kernel["best"]["threads"] < 1024
 
 
+@pytest.mark.parametrize("how", ["cluster", "cooperative"])
+def test_blocks_that_work_together_keep_their_size(tune, how):
+    forms = tune(how)["forms"]
+    assert {(form["verdict"], form["threads"]) for form in forms} == {("same", 1024)}
+
+
 def test_sums_in_another_order_need_a_tolerance(tune):
     assert tune("sums")["best"] is None
     assert tune("sums", "--tolerance 1e-4")["best"]["verdict"] == "close"
 
 
-@pytest.mark.parametrize(("how", "why"), [("texture", "textures"), ("waits", "wait for the host")])
+@pytest.mark.parametrize(
+    ("how", "why"),
+    [("texture", "textures"), ("waits", "wait for the host"), ("graph", "in a graph")],
+)
 def test_what_cannot_be_replayed(tune, how, why):
     assert why in tune(how)["skipped"]

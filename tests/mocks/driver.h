@@ -39,7 +39,7 @@ int mock_enable(uint32_t on, void *subscriber, uint32_t domain, uint32_t id);
 void mock_announce(const api_call *call);
 
 /* kernel.c. NULL for a function that is no more than its symbol. */
-void *mock_module_of(const void *function);
+void *mock_module_of(const void *handle);
 bool mock_time_events(float *milliseconds);
 extern uint64_t mock_launch_ns;
 extern bool mock_flushed; /* the L2 cache, since the last launch */

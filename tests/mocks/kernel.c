@@ -191,7 +191,7 @@ int cuLaunchKernelEx(const driver_config *config, const function *f, void *const
     }
     char deed[32] = "";
     double microseconds = look_up(config, f, deed);
-    double noise = getenv("MOCK_NOISE") ? strtod(getenv("MOCK_NOISE"), NULL) : 0;
+    const char *noise = getenv("MOCK_NOISE");
     size_t threads = (size_t)config->shape.threads[0] * config->shape.grid[0];
     size_t count = *(unsigned *)arguments[2];
     if (!strcmp(deed, "remembers") && **(float **)arguments[1] != 0)
@@ -199,7 +199,7 @@ int cuLaunchKernelEx(const driver_config *config, const function *f, void *const
     scale(**(const float ***)arguments[0], *(float **)arguments[1],
           threads < count && !strstr(f->symbol, "stride") ? threads : count, f->module->factor,
           deed);
-    clock_us += microseconds * (1 + noise * drand48());
+    clock_us += microseconds * (1 + (noise ? strtod(noise, NULL) : 0) * drand48());
     mock_launch_ns = (uint64_t)(1e3 * microseconds);
     mock_flushed = false;
     return 0;

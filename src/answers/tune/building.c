@@ -32,6 +32,7 @@ void count_blocks(const occplan_gpu_info *gpu, form *f)
         occplan_residency fit = occplan_residency_of(gpu, &f->launch);
         f->blocks_per_sm = fit.blocks_per_sm;
         f->occupancy = fit.occupancy;
+        f->launchable = fit.launchable;
     } else {
         double warps = occplan_warps_per_sm(arch, MAX(f->launch.regs, 1));
         f->blocks_per_sm = -1;

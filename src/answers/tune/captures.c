@@ -97,9 +97,7 @@ static const char *why_not_captured(survey *s, const capture *c)
         [CAPTURE_WHOLE] = "The launch that was captured has no recorded time.",
         [CAPTURE_OLD_DRIVER] = "Capturing needs a driver for CUDA 12.5 or later.",
         [CAPTURE_GPU_BUSY] = "The GPU did not come to rest before its launch.",
-        [CAPTURE_ENDLESS] = "It did not end within " G_STRINGIFY(
-            CAPTURE_PATIENCE_SECONDS) " s. It may "
-                                      "wait for the host or for another kernel.",
+        [CAPTURE_ENDLESS] = "It did not end in time, and may wait for the host or another kernel.",
         [CAPTURE_GPU_ERROR] = "CUDA reported an error while it was captured.",
         [CAPTURE_NO_CODE] = "The program loaded its code in a way that was not seen.",
         [CAPTURE_MANAGED] = "It can reach managed memory, whose speed a replay would not show."};

@@ -27,6 +27,7 @@ void form_free(void *data)
     form *f = data;
     g_free(f->line);
     g_free(f->condition);
+    g_strfreev(f->changes);
     g_free(f->refusal);
     g_clear_pointer(&f->cubin, g_bytes_unref);
     g_clear_pointer(&f->instructions, g_bytes_unref);
@@ -57,9 +58,9 @@ void add_form(tuned_kernel *k, form *f)
             return;
         }
     g_ptr_array_add(k->forms, f);
-    g_auto(GStrv) changes = changes_of(k, f);
+    f->changes = changes_of(k, f);
     GString *line = g_string_new(NULL);
-    for (char **change = changes; *change; change++)
+    for (char **change = f->changes; *change; change++)
         g_string_append_printf(line, "%s%s",
                                !line->len                         ? ""
                                : g_str_has_prefix(*change, "asm") ? " and, first in the kernel, "
@@ -139,7 +140,7 @@ static bool repeats_another(const tuned_kernel *k, const form *f)
 
 static bool is_futile(const tuned_kernel *k, const form *f)
 {
-    return f->refusal || (k->capture && (!f->blocks_per_sm || repeats_another(k, f))) ||
+    return f->refusal || (k->capture && (!f->launchable || repeats_another(k, f))) ||
            (f->bounds.smem_spills && f->launch.static_smem <= form_at(k, 0)->launch.static_smem);
 }
 

@@ -94,7 +94,10 @@ static void rebuild_originals(question *q, const tuning *t)
         if (!k->without_ptx)
             compare_with_shipped(k);
         original->launch = g_array_index(as_run, occplan_launch, index++);
-        count_blocks(occplan_gpu_describe(t->gpu), original);
+        const occplan_gpu_info *gpu = occplan_gpu_describe(t->gpu);
+        occplan_residency fit = occplan_residency_of(gpu, &original->launch);
+        count_blocks(gpu, original);
+        k->blocks_needed = occplan_blocks_needed(gpu, &original->launch, &fit);
     }
 }
 

@@ -156,9 +156,8 @@ static void choose_prelude(trial *t)
  */
 static double toll_of(const trial *t, const form *f)
 {
-    g_auto(GStrv) changes = changes_of(t->k, f);
     double waves = occplan_residency_of(occplan_gpu_describe(t->tuning->gpu), &f->launch).waves;
-    guint count = g_strv_length(changes) + (f->regridded && waves > FEW_WAVES) +
+    guint count = g_strv_length(f->changes) + (f->regridded && waves > FEW_WAVES) +
                   (f->regridded && !same_dims(f->launch.threads, form_at(t->k, 0)->launch.threads));
     return pow(COST_OF_A_CHANGE, count - 1.0);
 }

@@ -34,6 +34,7 @@ typedef struct {
     kernel_bounds bounds;
     occplan_launch launch; /* with the form's own figures, once it is built */
     char *line;            /* to write; NULL for the original */
+    GStrv changes;         /* the same, one by one */
     char *condition;       /* that must hold for it; or NULL */
 
     GBytes *cubin; /* NULL until it is built, and when ptxas refused it */
@@ -43,7 +44,7 @@ typedef struct {
     int64_t blocks_per_sm; /* -1 without a block size */
     double occupancy;      /* without one, the most that the registers allow */
     spill_sites sites;
-    bool unlinked, suggested;
+    bool unlinked, suggested, launchable;
     bool regridded; /* with other threads in all than the original has */
     form_trial trial;
 } form;
@@ -67,6 +68,7 @@ typedef struct {
     int64_t launches;              /* with the sizes of the captured one */
     double microseconds;           /* of each of those, in the program */
     double share, captured_share;  /* of the program's GPU time: all its launches, and those */
+    uint32_t blocks_needed;        /* per SM, for the whole grid to run at once, or all that fit */
     bool cold;                     /* whether it was timed with the L2 cache flushed */
     bool unfinished;               /* the time ran out */
     const char *unverified;        /* why no form can be recommended; or NULL */

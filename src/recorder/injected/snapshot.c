@@ -200,18 +200,19 @@ capture_state snapshot_before(snapshot *s, const live_launch *launch)
     code_image code = code_of(launch->handle);
     if (!code.bytes)
         return CAPTURE_NO_CODE;
-    walk w = {s, .state = CAPTURE_NO_ROOM};
+    walk w = {s, .state = CAPTURE_WHOLE};
     w.held = list_holdings(&w.count);
     w.reached = calloc(w.count + 1, sizeof *w.reached);
     s->piece = malloc(CAPTURE_PIECE);
     if (w.held && w.reached && s->piece && append(s, code.bytes, code.size, &header->code) &&
         append(s, s->piece, gather_arguments(launch, s->piece), &header->arguments)) {
-        w.state = CAPTURE_WHOLE;
         follow_pointers(&w, s->piece, header->arguments.size, 1);
         each_variable(launch->handle, add_region, &w);
+        for (size_t i = 0; i < s->region_count && w.state == CAPTURE_WHOLE; i++)
+            save_region(&w, i);
+    } else {
+        w.state = CAPTURE_NO_ROOM;
     }
-    for (size_t i = 0; i < s->region_count && w.state == CAPTURE_WHOLE; i++)
-        save_region(&w, i);
     free(w.held);
     free(w.reached);
     return w.state;

@@ -58,13 +58,12 @@ static const char *phrase_gain(document *doc, const tuned_kernel *k, const occpl
 static void add_advice(document *doc, const tuned_kernel *k)
 {
     speedup s = k->best->trial.speed;
-    g_auto(GStrv) changes = changes_of(k, k->best);
     doc_item(doc, "Speed-up",
              "%.2f times (%.2f to %.2f, measured): %s instead of %s, which saves %.1f%%.", s.ratio,
              s.low, s.high, phrase_time(doc, s.microseconds),
              phrase_time(doc, s.microseconds * s.ratio), 100 * share_saved(k));
     doc_item(doc, "Likely cause", "%s", k->reason);
-    for (char **change = changes; *change; change++)
+    for (char **change = k->best->changes; *change; change++)
         doc_item(doc, "Change", "%s `%s`",
                  **change == '<'   ? "Launch it with"
                  : **change == 'c' ? "Before the launch, call"
@@ -190,18 +189,17 @@ static GArray *points_of(const tuned_kernel *k, bool rebuilt)
     return points;
 }
 
-static void add_occupancy(document *doc, const tuning *t, const tuned_kernel *k)
+static void add_occupancy(document *doc, const tuned_kernel *k)
 {
     g_autoptr(GArray) padded = points_of(k, false);
     g_autoptr(GArray) rebuilt = points_of(k, true);
     const chart_point *points = (const chart_point *)padded->data;
-    const occplan_gpu_info *gpu = occplan_gpu_describe(t->gpu);
-    occplan_residency fit = occplan_residency_of(gpu, &form_at(k, 0)->launch);
-    uint32_t needed = occplan_blocks_needed(gpu, &form_at(k, 0)->launch, &fit);
-    if (needed < fit.blocks_per_sm) {
+    int64_t fit = form_at(k, 0)->blocks_per_sm;
+    if (k->blocks_needed < fit) {
         doc_paragraph(doc,
-                      "Occupancy does not limit it: the grid needs %u block%s per SM, and %u fit.",
-                      needed, occplan_plural(needed), fit.blocks_per_sm);
+                      "Occupancy does not limit it: the grid needs %u block%s per SM, and %" PRId64
+                      " fit.",
+                      k->blocks_needed, occplan_plural(k->blocks_needed), fit);
     } else if (padded->len > 1) {
         const chart_point *now = &points[padded->len - 1];
         const chart_point *half = points;
@@ -248,7 +246,7 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
                       : "");
     add_verdict(doc, t, k);
     add_forms(doc, k);
-    add_occupancy(doc, t, k);
+    add_occupancy(doc, k);
     doc_findings(doc, NULL, k->findings);
 }
 

@@ -100,6 +100,23 @@ int main(int, char **words)
         cudaTextureObject_t texture;
         cudaCreateTextureObject(&texture, &resource, &reading, nullptr);
         samples<<<1, 256>>>(texture, out);
+    } else if (how == "cluster" || how == "cooperative") {
+        cudaLaunchAttribute attribute = {cudaLaunchAttributeCooperative};
+        attribute.val.cooperative = 1;
+        if (how == "cluster") {
+            attribute.id = cudaLaunchAttributeClusterDimension;
+            attribute.val.clusterDim = {2, 1, 1};
+        }
+        cudaLaunchConfig_t config = {16, 1024, 0, cudaStreamPerThread, &attribute, 1};
+        cudaLaunchKernelEx(&config, few_blocks, table, out, offset, n);
+    } else if (how == "graph") {
+        cudaGraph_t graph;
+        cudaGraphExec_t runnable;
+        cudaStreamBeginCapture(cudaStreamPerThread, cudaStreamCaptureModeGlobal);
+        few_blocks<<<16, 1024, 0, cudaStreamPerThread>>>(table, out, offset, n);
+        cudaStreamEndCapture(cudaStreamPerThread, &graph);
+        cudaGraphInstantiate(&runnable, graph);
+        cudaGraphLaunch(runnable, 0);
     } else if (how == "waits") {
         *out = 0;
         waits<<<1, 1>>>((int *)out);
