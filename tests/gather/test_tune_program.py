@@ -261,13 +261,27 @@ def test_only_launches_that_the_code_shows_to_be_safe(tune, name, blocks, grids)
     assert any(form["kind"] == "grid" for form in kernel["forms"]) == grids
 
 
+def test_a_cooperative_launch_keeps_its_sizes(tune):
+    script = (
+        "ctypes.c_bool.in_dll(cuda, 'mock_cooperative').value = True; Work().run(load('stride'))"
+    )
+    (kernel,) = tune(script=script)
+    assert {(form["threads"], form["blocks"]) for form in kernel["forms"]} == {(256, 40)}
+
+
+def test_a_launch_that_capturing_made_cold_is_not_the_usual_time(tune):
+    cold_once = "ctypes.c_bool.in_dll(cuda, 'mock_flushed').value = True; "
+    (kernel,) = tune(row(100, cold=130), script=cold_once + USUAL)
+    assert kernel["microseconds"] == 100
+
+
 def test_a_size_that_must_divide_is_stated(tune):
     (kernel,) = tune(row(50, threads=512), script="Work(10240).run(load('unguarded'))")
     assert "must be a multiple of 512" in kernel["best"]["condition"]
 
 
 def test_caches_are_as_in_the_program(tune):
-    slow_in_program = "cuda.mock_flush = ctypes.c_bool.in_dll(cuda, 'mock_flushed'); cuda.mock_flush.value = True; "
+    slow_in_program = "ctypes.c_bool.in_dll(cuda, 'mock_flushed').value = True; "
     rules = row(50, cold=200, threads=64), row(100, cold=100, threads=512), row(100, cold=200)
     for prefix, threads in ("", 64), (slow_in_program, 512):
         (kernel,) = tune(*rules, script=prefix + "Work().run(load())")

@@ -28,7 +28,7 @@ typedef struct {
     int carveout;
 } function;
 
-bool mock_flushed;
+bool mock_flushed, mock_cooperative;
 uint64_t mock_launch_ns = MOCK_LAUNCH_NS;
 
 static module modules[MOST_FUNCTIONS];
@@ -224,7 +224,8 @@ void mock_run(function *f, uint32_t blocks, uint32_t threads, void *in, void *ou
     const int done = 0;
     void *arguments[] = {&in, &out, &count};
     driver_launch launch = {f, {{blocks, 1, 1}, {threads, 1, 1}}, .arguments = arguments};
-    api_call call = {SITE_ENTER, "cuLaunchKernel", &launch, &done, f->symbol};
+    api_call call = {SITE_ENTER, mock_cooperative ? "cuLaunchCooperativeKernel" : "cuLaunchKernel",
+                     &launch, &done, f->symbol};
     mock_announce(&call);
     cuLaunchKernelEx(&(driver_config){.shape = launch.shape}, f, arguments);
     mock_record_activity(

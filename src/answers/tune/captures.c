@@ -160,11 +160,33 @@ static void add_original(tuning *t, tuned_kernel *k, const capture *c, const out
     launch.carveout = hint_of(&c->header, launch.carveout);
     launch.launch_bounds = (uint32_t)MAX(k->ptx ? k->ptx->launch_bounds : 0, 0);
     launch.no_opt_in = 0;
+    /* CUPTI does not report it when it is given as an attribute. */
+    launch.cooperative |= (uint32_t)c->header.request.cooperative;
     form *original = form_new("original", &launch, (kernel_bounds){0});
     original->spill_stores = k->shipped ? k->shipped->spill_bytes : -1;
     original->stack = c->header.facts.local_bytes;
     count_blocks(occplan_gpu_describe(t->gpu), original);
     add_form(k, original);
+}
+
+/* Capturing leaves the caches cold, so those launches count only if there are no others. */
+static double usual_microseconds(tuned_kernel *k, const capture *chosen, kin like,
+                                 const GPtrArray *captures)
+{
+    const journal_request *sizes = &chosen->header.request;
+    kin others = like;
+    for (size_t i = 0; i < captures->len; i++) {
+        const capture *c = captures->pdata[i];
+        const journal_request *its = &c->header.request;
+        if (c->header.nanoseconds && is_the_kernel(k, capture_at(c, c->header.symbol)) &&
+            its->smem == sizes->smem && memcmp(its->grid, sizes->grid, sizeof its->grid) == 0 &&
+            memcmp(its->threads, sizes->threads, sizeof its->threads) == 0) {
+            others.launches--;
+            others.microseconds -= 1e-3 * (double)c->header.nanoseconds;
+        }
+    }
+    like = others.launches > 0 && others.microseconds > 0 ? others : like;
+    return like.microseconds / (double)like.launches;
 }
 
 static void take_capture(survey *s, tuning *t, tuned_kernel *k, const GPtrArray *captures)
@@ -194,7 +216,7 @@ static void take_capture(survey *s, tuning *t, tuned_kernel *k, const GPtrArray 
     k->capture = best;
     k->advice = like.advice;
     k->launches = like.launches;
-    k->microseconds = like.microseconds / (double)like.launches;
+    k->microseconds = usual_microseconds(k, best, like, captures);
     k->captured_share = like.share;
     k->largest_block = like.largest_block;
     read_code(s, k, best, t->gpu);
