@@ -41,4 +41,4 @@ def command_lines():
     """Those shown without their output, in the order that they are meant to be run."""
     texts = [text for page in PAGES for text in blocks(page, "sh")]
     texts += [MANUAL.split(".nf")[1], *(output_of(BINARY, name, "--help") for name in COMMANDS)]
-    return re.findall(r"^ *occplan (.*)", "\n".join(texts), re.M)
+    return re.findall(r"^ *occplan ([^[\n]*)$", "\n".join(texts), re.M)

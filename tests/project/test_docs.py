@@ -102,7 +102,7 @@ def test_command_lines(occplan):
     for line in command_lines():
         # Those that need a GPU run in tests/gpu; here they get as far as asking for one.
         live = re.fullmatch(r"(probe --threads|verify|sweep|capture).*|pipes", line)
-        if line.startswith("run "):
+        if " -- " in line:
             occplan.run(line.split(" -- ")[0], "--", "true", status=3)
         else:
             occplan.run(line, status=3 if live else (0, 1))

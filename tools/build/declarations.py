@@ -11,7 +11,8 @@ MODULES = ("plans", "observations", "matmuls", "kernels", "tunings", "commands")
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 MACRO = (
-    r"\b(KIND|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE|(?:MAYBE_)?(?:LIST|INCLUDE)|INCLUDE_SHARED)\("
+    r"\b(KIND|USUAL|GROUP|RECORD|KEYWORDS|MAIN|VALUE|MAYBE"
+    r"|(?:MAYBE_)?(?:LIST|INCLUDE)|INCLUDE_SHARED)\("
 )
 
 
@@ -22,6 +23,7 @@ class Value:
     unit: str
     meaning: str
     optional: bool
+    usual: bool = False
 
 
 @dataclass
@@ -72,8 +74,16 @@ def calls(name: str) -> Iterator[tuple[str, list[str]]]:
         yield match[1], arguments(source[match.end() :])
 
 
+KINDS = {given[0]: (given[2], given[3]) for macro, given in calls("values.h") if macro == "KIND"}
+USUAL = {
+    given[0]: Value(given[0], *KINDS[given[1]], given[2], optional=False, usual=True)
+    for macro, given in calls("values.h")
+    if macro == "USUAL"
+}
+
+
 def read() -> list[Record]:
-    kinds = {given[0]: (given[2], given[3]) for _, given in calls("values.h")}
+    kinds = dict(KINDS)
     records: dict[str, Record] = {}
     for module in MODULES:
         for macro, given in calls(f"{module}.c"):
@@ -88,6 +98,11 @@ def read() -> list[Record]:
                 record.includes.append(records[given[0]])
             elif macro == "MAYBE_INCLUDE":
                 record.may_include.append(records[given[0]])
+            elif given[-1] == "AS_USUAL":
+                usual = USUAL[given[0]]
+                if (usual.type, usual.unit) != kinds[given[1]]:
+                    raise ValueError(f"{record.name}.{usual.key} is not of the usual kind")
+                record.values.append(replace(usual, optional="MAYBE" in macro))
             else:
                 kind, unit = kinds.get(given[1], (given[1], ""))
                 kind = f"list[{kind}]" if macro.endswith("LIST") else kind

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from declarations import MODULES, Record, own_values, read
+from declarations import MODULES, USUAL, Record, Value, own_values, read
 
 RECORDS = read()
 TYPES = [record for record in RECORDS if record.macro != "GROUP"]
@@ -21,12 +21,12 @@ INTRODUCTION = """\
 This page lists every key of the `--json` output. Python's results have the same keys as fields, and
 the same type names in `occplan.results`.
 
-```sh
-occplan --gpu h100 --threads 256 --regs 42 --json
-```
-
 A type with `?` is null, or left out, where the value is unknown or does not apply. The page is
 generated from `src/show/values`.
+
+## Usual keys
+
+These mean the same wherever a type lists them without a meaning.
 """
 
 
@@ -71,24 +71,29 @@ def link(name: str) -> str:
     return f"[{name}](#{name.lower()})" if any(r.name == name for r in RECORDS) else name
 
 
+def as_item(value: Value) -> str:
+    kind = re.sub(
+        r"\w+", lambda word: link(word[0]), "dict" if value.type == "Record" else value.type
+    )
+    kind = re.sub(r"^list\[(.*)\]$", r"\1 list", kind).replace("|", "or")
+    unit = f", {value.unit}" if value.unit not in ("", value.key.split("_")[-1]) else ""
+    return f"- `{value.key}` ({kind}{'?' * value.optional}{unit}): {value.meaning}"
+
+
 def as_reference() -> Iterator[str]:
-    yield INTRODUCTION
+    yield from [INTRODUCTION, *map(as_item, USUAL.values()), ""]
     for record in RECORDS:
-        others = [("has", record.includes), ("may have", record.may_include)]
+        others = [("extends", record.includes), ("may include", record.may_include)]
         also = [
-            f" It {verb} the keys of {' and '.join(link(other.name) for other in included)}."
+            f" It {verb} {' and '.join(link(other.name) for other in included)}."
             for verb, included in others
             if included
         ]
         yield f"## {record.name}\n\n{record.meaning}{''.join(also)}"
         yield from [""] * bool(record.values)
-        for value in record.values:
-            kind = re.sub(
-                r"\w+", lambda word: link(word[0]), "dict" if value.type == "Record" else value.type
-            )
-            kind = re.sub(r"^list\[(.*)\]$", r"\1 list", kind).replace("|", "or")
-            unit = f", {value.unit}" if value.unit else ""
-            yield f"- `{value.key}` ({kind}{'?' * value.optional}{unit}): {value.meaning}"
+        usual = [f"`{value.key}`{'?' * value.optional}" for value in record.values if value.usual]
+        yield from [f"- {', '.join(usual)}"] * bool(usual)
+        yield from (as_item(value) for value in record.values if not value.usual)
         yield ""
 
 

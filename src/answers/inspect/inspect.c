@@ -121,7 +121,7 @@ occplan_status occplan_survey_inspect(survey *s, const char *const *paths, gpu_s
     }
     occplan_survey_account(s, source->catalog);
     if (!s->listed->len && s->pattern && !in.failed &&
-        !(s->recording && s->recording->refusals->len))
+        !(s->recording && (s->recording->refusals->len || !s->recording->public.launches)))
         return BAD_INPUT(error, "--kernel: no kernel's name matches '%.80s'", s->pattern);
     if (!s->gated)
         return OCCPLAN_OK;

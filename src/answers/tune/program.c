@@ -146,9 +146,6 @@ static occplan_status tune_run(question *q, program_run *run, tuning *t, limits 
     TRY(inspect_files(q, NAMES(run->path), &recorded));
     occplan_findings_extend(t->findings, recorded->findings);
     choose_captures(q, t, run->folder, l.kernels);
-    if (flag(q, "kernel") && !t->kernels->len && q->survey->recording->public.launches)
-        return BAD_INPUT(q->error, "--kernel: the program launched no kernel that matches '%.80s'",
-                         flag(q, "kernel"));
     try_kernels(q, t, l.seconds);
     t->interrupted = interrupted;
     *a = (answer){t, .blank = !t->kernels->len, .ending = a->ending ? a->ending : interrupted};

@@ -50,7 +50,7 @@ RECORD(TracedLaunch, planned, "The launch of `--trace-kernel`.")
     const int64_t counts[] = {seen->measured_blocks_per_sm,
                               (int64_t)seen->measured_concurrent_blocks};
     INCLUDE(Explanation, r);
-    MAYBE(kernel, text, r->trace->kernel, "The kernel's name.");
+    MAYBE(kernel, text, r->trace->kernel, AS_USUAL);
     VALUE(measured, Counts, counts, "What was counted.");
     MAYBE(microseconds, microseconds,
           rounded((double)(seen->last_end_ns - seen->first_start_ns) / 1e3), "Its time.");
@@ -87,7 +87,7 @@ RECORD(Verification, verification, "What `verify` gives.")
 
 RECORD(Timing, occplan_timing, "One point of a sweep.")
 {
-    VALUE(blocks, count, (int64_t)r->blocks, "The grid.");
+    VALUE(blocks, count, (int64_t)r->blocks, AS_USUAL);
     MAYBE(microseconds, microseconds, rounded(r->time), "Its time.");
 }
 
@@ -95,8 +95,7 @@ RECORD(Workload, swept_workload, "One test kernel of a sweep.")
 {
     const occplan_timings *t = r->timings;
     VALUE(workload, text, r->workload, "Its name.");
-    VALUE(concurrent_blocks, count, (int64_t)r->run->plan->residency->concurrent_blocks,
-          "Blocks that fit at once.");
+    VALUE(concurrent_blocks, count, (int64_t)r->run->plan->residency->concurrent_blocks, AS_USUAL);
     LIST(steps_after, count, t->step_count, (int64_t)t->points[t->steps[i]].blocks,
          "The grids after which the time steps up.");
     MAYBE(one_sm_microseconds, microseconds, rounded((double)r->alone_ns / 1e3),
@@ -106,7 +105,7 @@ RECORD(Workload, swept_workload, "One test kernel of a sweep.")
     MAYBE(one_tpc_microseconds, microseconds, rounded((double)r->same_tpc_ns / 1e3),
           "Two blocks in one TPC.");
     MAYBE(relative_error, amount, rounded(r->error), "The matmul's, against the CPU.");
-    VALUE(findings, findings, r->run->plan->findings, "What the blocks compete for.");
+    VALUE(findings, findings, r->run->plan->findings, AS_USUAL);
     LIST(timings, Timing, t->count, &t->points[i], "The time of each grid.");
 }
 

@@ -20,10 +20,10 @@ static const occplan_dim3 *given(const occplan_kernel *kernel, const occplan_dim
 
 GROUP(Resources, occplan_kernel, "What the input says of a kernel.")
 {
-    VALUE(symbol, text, r->symbol, "Its name as the file has it.");
-    MAYBE(regs, count, r->regs, "Registers per thread.");
-    MAYBE(static_smem, bytes, r->static_smem, "Static shared memory.");
-    MAYBE(smem, bytes, r->smem, "Dynamic shared memory.");
+    VALUE(symbol, text, r->symbol, AS_USUAL);
+    MAYBE(regs, count, r->regs, AS_USUAL);
+    MAYBE(static_smem, bytes, r->static_smem, AS_USUAL);
+    MAYBE(smem, bytes, r->smem, AS_USUAL);
     MAYBE(threads, dims, given(r, &r->threads), "The block.");
     MAYBE(grid, dims, given(r, &r->grid), "The grid.");
     MAYBE(cluster, dims, r->cluster.x ? &r->cluster : NULL, "The cluster.");
@@ -36,13 +36,13 @@ GROUP(Built, occplan_cell, "One build of a kernel.")
     VALUE(file, text, r->file, "The file that it was read from.");
     VALUE(format, text, k->format, "That file's kind, such as 'ptxas' or 'cubin'.");
     MAYBE(arch, text, k->arch, "The compute capability that it was built for.");
-    MAYBE(target, text, k->target, "The compiler's target, such as 'sm_90a'.");
+    MAYBE(target, text, k->target, AS_USUAL);
     MAYBE(note, text, k->note, "What else to know about these figures.");
-    MAYBE(barriers, count, k->barriers, "Named barriers.");
-    MAYBE(tmem_columns, count, k->tmem_columns, "Columns of tensor memory.");
-    MAYBE(stack, bytes, k->stack_bytes, "Stack for each thread.");
-    MAYBE(spills, bytes, k->spill_bytes, "Spills.");
-    MAYBE(launch_bounds, count, k->launch_bounds, "Its own limit on threads.");
+    MAYBE(barriers, count, k->barriers, AS_USUAL);
+    MAYBE(tmem_columns, count, k->tmem_columns, AS_USUAL);
+    MAYBE(stack, bytes, k->stack_bytes, AS_USUAL);
+    MAYBE(spills, bytes, k->spill_bytes, AS_USUAL);
+    MAYBE(launch_bounds, count, k->launch_bounds, AS_USUAL);
 }
 
 static KIND(outcome, const outcome *, "PlanRecord", "")
@@ -60,16 +60,12 @@ RECORD(BestLaunch, cell, "A kernel at its best block size, or as a profiler stat
     const stated_residency *stated = &build_of(k)->stated;
     MAYBE(arch, text, o ? occplan_gpu_describe(o->gpu)->arch->name : k->arch,
           "The compute capability that this holds for.");
-    MAYBE(threads, count, known(o ? o->threads : occplan_dim3_count(k->threads)),
-          "Threads in a block.");
-    VALUE(threads_chosen, flag, o, "Whether that size was searched for.");
+    MAYBE(threads, count, known(o ? o->threads : occplan_dim3_count(k->threads)), AS_USUAL);
+    VALUE(threads_chosen, flag, o, AS_USUAL);
     VALUE(launchable, flag, !o || o->residency.launchable, "Whether CUDA accepts it.");
-    VALUE(blocks_per_sm, count, o ? o->residency.blocks_per_sm : stated->blocks_per_sm,
-          "Blocks at once on one SM.");
-    MAYBE(occupancy, share, o ? o->residency.occupancy : positive(stated->occupancy),
-          "The warp slots that are filled.");
-    VALUE(limiters, limiters, o ? o->residency.limiters : stated->limiters,
-          "The resources that allow the fewest blocks.");
+    VALUE(blocks_per_sm, count, o ? o->residency.blocks_per_sm : stated->blocks_per_sm, AS_USUAL);
+    MAYBE(occupancy, share, o ? o->residency.occupancy : positive(stated->occupancy), AS_USUAL);
+    VALUE(limiters, limiters, o ? o->residency.limiters : stated->limiters, AS_USUAL);
 }
 
 static KIND(best, const cell *, "BestLaunch", "")
@@ -93,7 +89,7 @@ GROUP(Usage, occplan_usage, "All recorded launches of a kernel with the same siz
     MAYBE(microseconds, microseconds, k->microseconds, "Their time, added up.");
     MAYBE(untimed, count, build_of(k)->recorded->untimed, "How many have no time.");
     MAYBE(share, share, r->share, "Their share of the recording's time.");
-    MAYBE(waves, amount, r->waves, "The grid divided by the blocks at once.");
+    MAYBE(waves, amount, r->waves, AS_USUAL);
     MAYBE(idle_sms, count, r->idle_sms, "SMs that get no block.");
     MAYBE(idle_microseconds, microseconds, r->idle_microseconds,
           "The most that idle SMs can cost.");
@@ -112,7 +108,7 @@ RECORD(Kernel, listed_kernel, "A kernel of a file.")
     const survey *s = r->all->survey;
     const cell *c = cell_at(s->listed, r->index);
     MAIN(name, target, regs, static_smem, smem);
-    VALUE(name, text, c->public.name, "Its name, demangled.");
+    VALUE(name, text, c->public.name, AS_USUAL);
     INCLUDE(Built, &c->public);
     if (c->outcome && c->outcome->launch.threads.x)
         MAYBE(plan, outcome, c->outcome, "Its plan, where the block size and the GPU are known.");
@@ -124,7 +120,7 @@ RECORD(Kernel, listed_kernel, "A kernel of a file.")
 
 RECORD(Lead, occplan_lead, "A kernel of a recording in which idle SMs can cost much.")
 {
-    VALUE(name, text, r->usage->cell->name, "Its name.");
+    VALUE(name, text, r->usage->cell->name, AS_USUAL);
     VALUE(index, count, ((const usage *)r->usage)->index, "Its costliest launch in `kernels`.");
     VALUE(idle_microseconds, microseconds, r->idle_microseconds, "The most that they can cost.");
     VALUE(share, share, r->share, "The same, as a share of the recording's time.");
@@ -133,13 +129,13 @@ RECORD(Lead, occplan_lead, "A kernel of a recording in which idle SMs can cost m
 RECORD(Refusal, occplan_refusal, "A call that CUDA refused during a run.")
 {
     MAIN(name, call, error);
-    VALUE(name, text, r->name, "The kernel's name, demangled.");
+    VALUE(name, text, r->name, AS_USUAL);
     INCLUDE(Resources, r->kernel);
     VALUE(call, text, r->call, "The CUDA function that failed.");
     VALUE(error, count, r->error, "CUDA's error number.");
     VALUE(launches, count, r->kernel->launches, "How often it failed in this way.");
     MAYBE(recorded_gpu, text, r->kernel->gpu, "The GPU's name.");
-    VALUE(findings, findings, r->findings, "The causes.");
+    VALUE(findings, findings, r->findings, AS_USUAL);
 }
 
 GROUP(Recorded, recording, "What a run or a timeline adds.")
@@ -158,13 +154,13 @@ RECORD(Side, occplan_cell, "A kernel on one side of a comparison with a baseline
 {
     cell_figures f = occplan_cell_figures(r);
     MAYBE(state, text, r->gpu ? occplan_state_name(r->state) : NULL, "As for a cell.");
-    MAYBE(target, text, r->kernel ? r->kernel->target : NULL, "The compiler's target.");
-    MAYBE(threads, count, known(r->threads), "Threads in a block.");
-    MAYBE(regs, count, f.regs, "Registers per thread.");
+    MAYBE(target, text, r->kernel ? r->kernel->target : NULL, AS_USUAL);
+    MAYBE(threads, count, known(r->threads), AS_USUAL);
+    MAYBE(regs, count, f.regs, AS_USUAL);
     MAYBE(smem, bytes, f.smem, "All shared memory.");
-    MAYBE(spills, bytes, f.spills, "Spills.");
-    MAYBE(stack, bytes, f.stack, "Stack for each thread.");
-    MAYBE(blocks_per_sm, count, f.blocks_per_sm, "Blocks at once on one SM.");
+    MAYBE(spills, bytes, f.spills, AS_USUAL);
+    MAYBE(stack, bytes, f.stack, AS_USUAL);
+    MAYBE(blocks_per_sm, count, f.blocks_per_sm, AS_USUAL);
 }
 
 RECORD(Change, occplan_difference, "How a kernel differs from the baseline.")
@@ -172,8 +168,8 @@ RECORD(Change, occplan_difference, "How a kernel differs from the baseline.")
     const occplan_cell *c = latest_side(r);
     const char *change = !r->before ? "added" : !r->after ? "removed" : "changed";
     MAIN(kernel, change, gpu_id);
-    VALUE(kernel, text, c->name, "Its name, demangled.");
-    MAYBE(symbol, text, c->kernel ? c->kernel->symbol : NULL, "Its name as the file has it.");
+    VALUE(kernel, text, c->name, AS_USUAL);
+    MAYBE(symbol, text, c->kernel ? c->kernel->symbol : NULL, AS_USUAL);
     VALUE(change, text, change, "'changed', 'added' or 'removed'.");
     MAYBE(gpu_id, text, r->before && r->after ? occplan_gpu_describe(c->gpu)->id : NULL,
           "The GPU on which it changed.");
@@ -224,7 +220,7 @@ RECORD(CheckedFile, occplan_checked_file, "One file with device code on one GPU.
     MAIN(path, gpu_id, passed, state, driver);
     VALUE(path, text, r->path, "Its path, inside its package or folder if it has one.");
     VALUE(input, text, r->input, "What was given.");
-    VALUE(gpu_id, text, occplan_gpu_describe(r->gpu)->id, "The GPU's short name.");
+    VALUE(gpu_id, text, occplan_gpu_describe(r->gpu)->id, AS_USUAL);
     VALUE(passed, flag, r->passed, "Whether nothing of it fails here.");
     MAYBE(state, text, r->cell_count ? occplan_state_name(r->state) : NULL,
           "The worst of its cells.");
@@ -236,9 +232,9 @@ RECORD(Cell, cell, "One kernel on one GPU.")
     const occplan_cell *c = &r->public;
     const occplan_gpu_info *gpu = occplan_gpu_describe(c->gpu);
     MAIN(kernel, gpu_id, state, gate_failed);
-    VALUE(kernel, text, c->name, "The kernel's name, demangled.");
+    VALUE(kernel, text, c->name, AS_USUAL);
     INCLUDE_SHARED(Built, c, c->kernel);
-    VALUE(gpu_id, text, gpu->id, "The GPU's short name.");
+    VALUE(gpu_id, text, gpu->id, AS_USUAL);
     VALUE(gpu_arch, text, gpu->arch->name, "Its compute capability.");
     VALUE(state, text, occplan_state_name(c->state),
           "'runs', 'cannot_launch', 'no_image', 'jit', 'stub', 'old_driver' or 'unknown'.");

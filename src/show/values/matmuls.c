@@ -31,7 +31,7 @@ RECORD(RankedConfig, ranked, "A config, and how it is expected to do.")
     VALUE(launchable, flag, rank->launchable, "Whether it is expected to launch.");
     VALUE(impossible, flag, rank->impossible,
           "Whether it cannot, whatever the estimates got wrong.");
-    VALUE(blocks_per_sm, count, rank->blocks_per_sm, "Its blocks on one SM.");
+    VALUE(blocks_per_sm, count, rank->blocks_per_sm, AS_USUAL);
     VALUE(spill_risk, text, spill_risk_names[rank->spill_risk], "How likely it is to spill.");
     MAYBE(microseconds, microseconds, rounded(rank->microseconds), "Its estimated time.");
 }
@@ -69,10 +69,10 @@ RECORD(MatmulPlan, planned, "What `matmul` gives for one config.")
     VALUE(smem, bytes, (int64_t)m->smem, "Its shared memory.");
     VALUE(smem_breakdown, SmemBreakdown, m, "What that holds.");
     VALUE(smem_estimated, flag, m->smem_estimated, "Whether `smem` is an estimate.");
-    VALUE(regs, count, m->regs, "Its registers per thread.");
+    VALUE(regs, count, m->regs, AS_USUAL);
     VALUE(regs_estimated, flag, !m->config->regs, "Whether `regs` is an estimate.");
     VALUE(spill_risk, text, spill_risk_names[m->spill_risk], "How likely it is to spill.");
-    VALUE(tmem_columns, count, m->tmem_columns, "Its columns of tensor memory.");
+    VALUE(tmem_columns, count, m->tmem_columns, AS_USUAL);
     MAYBE(
         blocks, count, known(m->blocks),
         "Blocks in the grid. This and the next five need a shape, and a config that can be built.");

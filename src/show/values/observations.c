@@ -3,13 +3,13 @@
 
 RECORD(Counts, int64_t, "Blocks that run at once.")
 {
-    MAYBE(blocks_per_sm, count, r[0], "On one SM.");
-    MAYBE(concurrent_blocks, count, r[1], "On the whole GPU.");
+    MAYBE(blocks_per_sm, count, r[0], AS_USUAL);
+    MAYBE(concurrent_blocks, count, r[1], AS_USUAL);
 }
 
 RECORD(ApiCounts, occplan_trace, "What the CUDA runtime's occupancy calls say.")
 {
-    MAYBE(blocks_per_sm, count, r->api_blocks_per_sm, "Blocks on one SM.");
+    MAYBE(blocks_per_sm, count, r->api_blocks_per_sm, AS_USUAL);
     MAYBE(clusters, count, r->api_clusters, "Clusters on the whole GPU.");
 }
 

@@ -53,18 +53,18 @@ RECORD(Limits, uint32_t, "The blocks per SM that each resource allows. Null stan
 /* clang-format off */
 KEYWORDS(LaunchFigures, "A launch, with its flags as keys. Those that have their default are left out.",
     MAYBE(threads, "int | str", , "Threads in a block, such as 256 or '16x16'."),
-    MAYBE(regs, count, , "Registers per thread."),
-    MAYBE(smem, bytes, , "Dynamic shared memory."),
-    MAYBE(static_smem, bytes, , "Static shared memory."),
+    MAYBE(regs, count, , AS_USUAL),
+    MAYBE(smem, bytes, , AS_USUAL),
+    MAYBE(static_smem, bytes, , AS_USUAL),
     MAYBE(smem_per_thread, bytes, , "More dynamic shared memory for each thread."),
-    MAYBE(barriers, count, , "Named barriers."),
-    MAYBE(carveout, count, , "The carve-out hint, in percent."),
+    MAYBE(barriers, count, , AS_USUAL),
+    MAYBE(carveout, count, , AS_USUAL),
     MAYBE(grid, "int | str", , "Blocks in the grid."),
     MAYBE(cluster, "int | str", , "Blocks in a cluster."),
     MAYBE(cluster_policy, text, , "'balance', unless clusters are spread."),
     MAYBE(cooperative, flag, , "Whether the launch is cooperative."),
-    MAYBE(tmem_columns, count, , "Columns of tensor memory."),
-    MAYBE(launch_bounds, count, , "The kernel's own limit on threads."),
+    MAYBE(tmem_columns, count, , AS_USUAL),
+    MAYBE(launch_bounds, count, , AS_USUAL),
     MAYBE(no_opt_in, flag, , "Whether it lacks the opt-ins for large shared memory and clusters."))
 /* clang-format on */
 
@@ -86,10 +86,10 @@ RECORD(Gain, occplan_gain,
 {
     MAIN(changes, blocks_per_sm, occupancy, message);
     VALUE(changes, changes, r, "The new values.");
-    VALUE(blocks_per_sm, count, r->blocks_per_sm, "Blocks per SM after the change.");
-    VALUE(occupancy, share, r->occupancy, "Occupancy after the change.");
+    VALUE(blocks_per_sm, count, r->blocks_per_sm, AS_USUAL);
+    VALUE(occupancy, share, r->occupancy, AS_USUAL);
     VALUE(message, text, r->message, "The change, in words.");
-    MAYBE(line, text, r->line, "The code to write.");
+    MAYBE(line, text, r->line, AS_USUAL);
     VALUE(risk, text, r->risk, "What the change may cost.");
 }
 
@@ -102,20 +102,20 @@ RECORD(Try, occplan_try, "A change that is worth timing. Values that it does not
     VALUE(message, text, r->message, "The change, and why.");
     VALUE(confidence, text, occplan_confidence_name(r->confidence), "'likely' or 'possible'.");
     VALUE(evidence, text, r->evidence, "What it did to other kernels.");
-    MAYBE(line, text, r->line, "The code to write.");
+    MAYBE(line, text, r->line, AS_USUAL);
     MAYBE(risk, text, r->risk, "What it may break or cost.");
-    MAYBE(threads, count, r->threads, "Threads in a block.");
-    MAYBE(blocks, count, r->blocks, "Blocks in the grid.");
-    MAYBE(min_blocks, count, r->min_blocks, "The second figure of `__launch_bounds__`.");
+    MAYBE(threads, count, r->threads, AS_USUAL);
+    MAYBE(blocks, count, r->blocks, AS_USUAL);
+    MAYBE(min_blocks, count, r->min_blocks, AS_USUAL);
     MAYBE(regs, count, r->regs, "The most registers that the compiler may then use.");
     MAYBE(smem, bytes, r->smem, "Dynamic shared memory, or static where there is more of that.");
-    MAYBE(carveout, count, r->carveout, "The carve-out hint, in percent.");
+    MAYBE(carveout, count, r->carveout, AS_USUAL);
 }
 
 RECORD(Headroom, occplan_plan, "The most that loses no block. Null when no block fits.")
 {
-    MAYBE(regs, count, r->headroom_regs, "Registers per thread.");
-    MAYBE(smem, bytes, r->headroom_smem, "Dynamic shared memory.");
+    MAYBE(regs, count, r->headroom_regs, AS_USUAL);
+    MAYBE(smem, bytes, r->headroom_smem, AS_USUAL);
 }
 
 RECORD(Target, block_target, "What reaches a count of blocks by one change. Null where it cannot.")
@@ -132,7 +132,7 @@ GROUP(OnGpu, occplan_gpu, "The GPU that an answer is for.")
     const occplan_gpu_info *gpu = occplan_gpu_describe(r);
     INCLUDE(Versioned, r);
     VALUE(gpu, text, gpu->name, "The GPU's name.");
-    VALUE(gpu_id, text, gpu->id, "Its short name.");
+    VALUE(gpu_id, text, gpu->id, AS_USUAL);
     VALUE(arch, text, gpu->arch->name, "Its compute capability, such as '9.0'.");
     MAYBE(sms, count, known(gpu->sms), "Its usable SMs.");
     MAYBE(mig, text, gpu->mig, "Its MIG profile.");
@@ -140,9 +140,9 @@ GROUP(OnGpu, occplan_gpu, "The GPU that an answer is for.")
 
 GROUP(Origin, kernel_origin, "The kernel that a launch's figures came from.")
 {
-    VALUE(kernel, text, r->name, "The kernel's name.");
-    MAYBE(stack, bytes, r->stack_bytes, "Its stack for each thread.");
-    MAYBE(spills, bytes, r->spill_bytes, "Its spills.");
+    VALUE(kernel, text, r->name, AS_USUAL);
+    MAYBE(stack, bytes, r->stack_bytes, AS_USUAL);
+    MAYBE(spills, bytes, r->spill_bytes, AS_USUAL);
 }
 
 GROUP(Planned, planned, "The plan of a launch.")
@@ -151,29 +151,28 @@ GROUP(Planned, planned, "The plan of a launch.")
     const occplan_residency *fit = plan->residency;
     INCLUDE(OnGpu, r->gpu);
     VALUE(launch, launch, plan->launch, "The launch that was planned.");
-    VALUE(threads, count, known(occplan_dim3_count(plan->launch->threads)), "Threads in a block.");
-    VALUE(threads_chosen, flag, plan->threads_chosen, "Whether that size was searched for.");
+    VALUE(threads, count, known(occplan_dim3_count(plan->launch->threads)), AS_USUAL);
+    VALUE(threads_chosen, flag, plan->threads_chosen, AS_USUAL);
     VALUE(launchable, flag, fit->launchable,
           "Whether CUDA accepts it. If not, the first finding says why. If only the grid is wrong, "
           "the counts still hold.");
-    VALUE(blocks_per_sm, count, fit->blocks_per_sm, "Blocks at once on one SM.");
+    VALUE(blocks_per_sm, count, fit->blocks_per_sm, AS_USUAL);
     VALUE(api_blocks_per_sm, count, fit->api_blocks_per_sm,
           "What NVIDIA's occupancy API says, which can differ.");
     MAYBE(concurrent_blocks, count,
-          occplan_gpu_describe(r->gpu)->sms ? (int64_t)fit->concurrent_blocks : -1,
-          "Blocks at once on the GPU.");
+          occplan_gpu_describe(r->gpu)->sms ? (int64_t)fit->concurrent_blocks : -1, AS_USUAL);
     VALUE(upper_bound, flag, fit->upper_bound, "Whether that is only a ceiling.");
-    VALUE(occupancy, share, fit->occupancy, "The share of an SM's warp slots that are filled.");
+    VALUE(occupancy, share, fit->occupancy, AS_USUAL);
     VALUE(max_threads_per_block, count, fit->max_threads_per_block,
           "The largest block that registers and launch bounds allow.");
-    MAYBE(waves, amount, positive(fit->waves), "The grid divided by the blocks at once.");
+    MAYBE(waves, amount, positive(fit->waves), AS_USUAL);
     VALUE(carveout_bytes, bytes, fit->carveout_bytes, "The SM's shared memory, as configured.");
     VALUE(limits, Limits, fit->limits, "What each resource allows.");
-    VALUE(limiters, limiters, fit->limiters, "The resources that allow the fewest blocks.");
+    VALUE(limiters, limiters, fit->limiters, AS_USUAL);
     LIST(tries, Try, plan->try_count, plan->tries[i], "What to time, the most promising first.");
     LIST(gains, Gain, plan->gain_count, plan->gains[i], "Ways to more warps, the smallest first.");
     VALUE(headroom, Headroom, plan, "The most that loses no block.");
-    VALUE(findings, findings, plan->findings, "What else to know, the most important first.");
+    VALUE(findings, findings, plan->findings, AS_USUAL);
     if (r->target)
         MAYBE(target, Target, r->target, "What reaches `target_blocks`.");
     MAYBE_INCLUDE(Origin, r->origin);
@@ -197,8 +196,8 @@ RECORD(Corun, kernel_pair, "What `corun` gives: whether a second kernel can join
     VALUE(first_carveout_bytes, bytes, c->first_carveout_bytes, "The first's carve-out.");
     VALUE(second_carveout_bytes, bytes, c->second_carveout_bytes, "The second's carve-out.");
     VALUE(limits, Limits, c->limits, "The room that each resource has for the second.");
-    VALUE(limiters, limiters, c->limiters, "The resources that have the least room.");
-    VALUE(findings, findings, c->findings, "Why, and what to change.");
+    VALUE(limiters, limiters, c->limiters, AS_USUAL);
+    VALUE(findings, findings, c->findings, AS_USUAL);
 }
 
 static KIND(mig_profiles, const occplan_gpu_info *, "Record", "")

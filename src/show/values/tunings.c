@@ -24,20 +24,19 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
     VALUE(kind, text, r->kind,
           "'original', or its last change: a try's kind, 'smem_spills', 'block_shape' or "
           "'fewer_blocks'.");
-    MAYBE(line, text, r->line, "What to write.");
+    MAYBE(line, text, r->line, AS_USUAL);
     MAYBE(condition, text, r->condition, "What must hold for that.");
     VALUE(suggested, flag, r->suggested, "Whether it is the one to time first.");
-    MAYBE(threads, count, known(occplan_dim3_count(launch->threads)), "Threads in a block.");
-    MAYBE(blocks, count, known(occplan_dim3_count(launch->grid)), "Blocks in the grid.");
-    MAYBE(min_blocks, count, known(r->bounds.min_blocks),
-          "The second figure of `__launch_bounds__`.");
-    VALUE(regs, count, launch->regs, "Registers per thread.");
+    MAYBE(threads, count, known(occplan_dim3_count(launch->threads)), AS_USUAL);
+    MAYBE(blocks, count, known(occplan_dim3_count(launch->grid)), AS_USUAL);
+    MAYBE(min_blocks, count, known(r->bounds.min_blocks), AS_USUAL);
+    VALUE(regs, count, launch->regs, AS_USUAL);
     MAYBE(spill_stores, bytes, r->spill_stores, "Its spills to local memory.");
-    MAYBE(stack, bytes, r->stack, "Its stack for each thread.");
-    VALUE(static_smem, bytes, (int64_t)launch->static_smem, "Its static shared memory.");
-    VALUE(smem, bytes, (int64_t)launch->smem, "Its dynamic shared memory.");
-    MAYBE(carveout, count, launch->carveout, "Its hint, in percent.");
-    MAYBE(blocks_per_sm, count, r->blocks_per_sm, "Blocks at once on one SM.");
+    MAYBE(stack, bytes, r->stack, AS_USUAL);
+    VALUE(static_smem, bytes, (int64_t)launch->static_smem, AS_USUAL);
+    VALUE(smem, bytes, (int64_t)launch->smem, AS_USUAL);
+    MAYBE(carveout, count, launch->carveout, AS_USUAL);
+    MAYBE(blocks_per_sm, count, r->blocks_per_sm, AS_USUAL);
     VALUE(occupancy, share, r->occupancy, "Without a block size, the most that registers allow.");
     MAYBE_LIST(spill_sites, SpillSite, site_count(sites->stores),
                &g_array_index(sites->stores, spill_site, i), "Its stores, those in loops first.");
@@ -56,15 +55,15 @@ RECORD(Form, form, "One way to build a kernel, with the compiler's own figures."
 RECORD(TunedKernel, tuned_kernel, "The forms of one kernel.")
 {
     MAIN(name, forms, skipped);
-    VALUE(name, text, r->name, "Its name.");
-    VALUE(symbol, text, r->symbol, "Its symbol.");
+    VALUE(name, text, r->name, AS_USUAL);
+    VALUE(symbol, text, r->symbol, AS_USUAL);
     MAYBE(file, text, r->file, "The file that it is from.");
     MAYBE(place, text, r->place, "Its source file and line.");
     MAYBE(share, share, rounded(r->share), "Of the program's GPU time.");
     MAYBE(microseconds, microseconds, rounded(r->microseconds),
           "Of a launch like the captured one, in the program.");
     MAYBE(skipped, text, r->skipped, "Why it has no forms.");
-    MAYBE(target, text, r->call.target, "What it was compiled for.");
+    MAYBE(target, text, r->call.target, AS_USUAL);
     MAYBE(ptxas, text, r->toolkit, "The version of the assembler.");
     LIST(forms, Form, r->forms->len, form_at(r, i), "The original first.");
     MAYBE(best, Form, r->best, "The form that was proven faster.");
@@ -73,7 +72,7 @@ RECORD(TunedKernel, tuned_kernel, "The forms of one kernel.")
     MAYBE(unverified, text, r->unverified, "Why no form can be verified.");
     MAYBE(without_ptx, text, r->without_ptx, "Why no form was compiled.");
     VALUE(unfinished, flag, r->unfinished, "Whether some forms were left untried.");
-    VALUE(findings, findings, r->findings, "What else to know.");
+    VALUE(findings, findings, r->findings, AS_USUAL);
 }
 
 RECORD(Tuning, tuning, "What `tune` gives.")

@@ -69,6 +69,34 @@ KIND(count, int64_t, "int", "");
 KIND(real, double, "float", "");
 KIND(amount, double, "float", "");
 
+/* Keys that mean the same in many records, which give AS_USUAL in place of a meaning. */
+#define USUAL(key, kind, meaning)
+USUAL(name, text, "The kernel's name, demangled.")
+USUAL(kernel, text, "The kernel's name, demangled.")
+USUAL(symbol, text, "Its name as the file has it.")
+USUAL(target, text, "The compiler's target, such as 'sm_90a'.")
+USUAL(gpu_id, text, "The GPU's short name.")
+USUAL(threads, count, "Threads in a block.")
+USUAL(threads_chosen, flag, "Whether the block size was searched for.")
+USUAL(blocks, count, "Blocks in the grid.")
+USUAL(regs, count, "Registers per thread.")
+USUAL(smem, bytes, "Dynamic shared memory.")
+USUAL(static_smem, bytes, "Static shared memory.")
+USUAL(stack, bytes, "Stack for each thread.")
+USUAL(spills, bytes, "Spill stores.")
+USUAL(barriers, count, "Named barriers.")
+USUAL(tmem_columns, count, "Columns of tensor memory.")
+USUAL(carveout, count, "The carve-out hint, in percent.")
+USUAL(launch_bounds, count, "The kernel's own limit on threads.")
+USUAL(min_blocks, count, "The second figure of `__launch_bounds__`.")
+USUAL(blocks_per_sm, count, "Blocks at once on one SM.")
+USUAL(concurrent_blocks, count, "Blocks at once on the GPU.")
+USUAL(occupancy, share, "The share of an SM's warp slots that are filled.")
+USUAL(waves, amount, "The grid divided by the blocks at once.")
+USUAL(limiters, limiters, "The resources that allow the fewest blocks.")
+USUAL(line, text, "The code to write.")
+USUAL(findings, findings, "Causes and remarks, the most important first.")
+
 static inline KIND(bytes, int64_t, "int", "bytes")
 {
     put_count(w, v);
