@@ -97,6 +97,11 @@ static METHOD(check)
     return ask(add_check_setting, ask_check, &check_view, args);
 }
 
+static METHOD(compare)
+{
+    return ask(add_launch_figure, ask_compare, &difference_view, args);
+}
+
 static METHOD(tune)
 {
     return ask(add_launch_figure, ask_tune, &tuning_view, args);
@@ -128,7 +133,7 @@ static METHOD(cubin)
 
 PyMODINIT_FUNC PyInit__readers(void)
 {
-    static PyMethodDef methods[] = {ENTRY(inspect), ENTRY(check), ENTRY(tune),
+    static PyMethodDef methods[] = {ENTRY(inspect), ENTRY(check), ENTRY(compare),       ENTRY(tune),
                                     ENTRY(explain), ENTRY(cubin), {NULL, NULL, 0, NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._readers",
                                      .m_size = -1, .m_methods = methods};

@@ -11,6 +11,7 @@ The command's flags for the GPU and the launch are keywords, and its JSON keys a
 from . import results
 from ._batch import Batch, batch
 from ._check import check
+from ._compare import compare
 from ._core import NoGpuError
 from ._core import version as __version__
 from ._explain import explain
@@ -35,6 +36,7 @@ __all__ = [
     "__version__",
     "batch",
     "check",
+    "compare",
     "corun",
     "explain",
     "gpus",

@@ -6,6 +6,9 @@ def inspect(
 def check(
     words: _Words, gpus: list[object], catalog: object, settings: _Keywords, /
 ) -> _Answer: ...
+def compare(
+    words: _Words, gpus: list[object], catalog: object, launch: _Keywords, /
+) -> _Answer: ...
 def tune(words: _Words, gpus: list[object], catalog: object, launch: _Keywords, /) -> _Answer: ...
 def explain(
     words: _Words,

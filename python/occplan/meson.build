@@ -40,6 +40,7 @@ modules = [
   '__init__.py',
   '_batch.py',
   '_check.py',
+  '_compare.py',
   '_core.pyi',
   '_explain.py',
   '_gpu.py',

@@ -9,6 +9,7 @@ asker ask_probe, ask_explain; /* planned */
 asker ask_ranking;            /* ranking */
 asker ask_inspect, ask_run;   /* inspection */
 asker ask_check;              /* checked */
+asker ask_compare;            /* time_difference */
 asker ask_tune_program;       /* tuning */
 asker ask_tune;               /* tuning */
 asker ask_batch;              /* batch */

@@ -8,6 +8,9 @@ library_answers = files(
   'check/project.c',
   'check/project_file.c',
   'check/sections.c',
+  'compare/difference.c',
+  'compare/matching.c',
+  'compare/sides.c',
   'gates/baseline.c',
   'gates/comparison.c',
   'gates/faults.c',
@@ -28,8 +31,12 @@ library_answers = files(
   'kernels/stubs.c',
   'kernels/survey.c',
   'settings.c',
+  'time/elapsed.c',
+  'time/parts.c',
   'time/recording.c',
+  'time/suggestions.c',
   'time/usage.c',
+  'time/waiting.c',
 )
 
 # What only the fronts ask.
@@ -40,6 +47,7 @@ answers_archive = static_library(
     'batch/columns.c',
     'batch/summaries.c',
     'check/asking.c',
+    'compare/asking.c',
     'experiments/corun.c',
     'experiments/live.c',
     'experiments/pipes.c',
@@ -56,6 +64,7 @@ answers_archive = static_library(
     'matmul/asking.c',
     'matmul/configs.c',
     'question.c',
+    'time/hosting.c',
     'time/run.c',
     'tune/building.c',
     'tune/captures.c',

@@ -144,6 +144,14 @@ static void release(G_GNUC_UNUSED void *context, void *block)
     g_free(block);
 }
 
+static size_t count_line_ends(const unsigned char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += text[i] == '\n';
+    return count;
+}
+
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(yajl_handle, yajl_free, NULL)
 
 occplan_status occplan_json_feed(const char *path, bytes input, const yajl_callbacks *callbacks,
@@ -157,15 +165,18 @@ occplan_status occplan_json_feed(const char *path, bytes input, const yajl_callb
     yajl_config(parser, yajl_dont_validate_strings, 1);
     unsigned char chunk[CHUNK];
     size_t done = 0;
+    size_t line = 1;
     for (size_t got = CHUNK, stalled = 0; got == CHUNK; done += got) {
         TRY(occplan_stream_read(stream, chunk, CHUNK, &got, reading->error));
         size_t mark = !done && starts_with((bytes){chunk, got}, UTF8_MARK) ? strlen(UTF8_MARK) : 0;
         reading->advanced = false;
         yajl_status status = yajl_parse(parser, chunk + mark, got - mark);
         TRY(reading->status);
-        if (status != yajl_status_ok)
-            return BAD_INPUT(reading->error, "broken JSON near byte %zu",
-                             done + mark + yajl_get_bytes_consumed(parser));
+        size_t used = status == yajl_status_ok ? got : mark + yajl_get_bytes_consumed(parser);
+        line += count_line_ends(chunk, MIN(used, got));
+        if ((reading->broken = status != yajl_status_ok))
+            return BAD_INPUT(reading->error, "broken JSON near byte %zu, in line %zu", done + used,
+                             line);
         stalled = reading->advanced ? 0 : stalled + got;
         if (stalled > LONGEST_VALUE)
             return BAD_INPUT(reading->error,

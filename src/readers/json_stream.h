@@ -12,6 +12,7 @@ typedef struct {
     occplan_status status;
     occplan_error *error;
     bool advanced; /* set by each key and each closing bracket */
+    bool broken;   /* it stopped at what is not JSON */
 } json_reading;
 
 /* `path` and `input` are as for occplan_stream_open. */

@@ -2,6 +2,7 @@
 
 #include "advice/findings.h"
 #include "catalog/catalog.h"
+#include "readers/timelines/timeline.h"
 #include "support/arena.h"
 #include "support/demangle.h"
 
@@ -35,6 +36,7 @@ void occplan_kernels_free(occplan_kernels *kernels)
     g_ptr_array_unref(kernels->items);
     g_clear_pointer(&kernels->ptx, g_ptr_array_unref);
     g_clear_pointer(&kernels->refused, g_ptr_array_unref);
+    g_clear_pointer(&kernels->timeline, occplan_timeline_free);
     g_clear_pointer(&kernels->files, g_array_unref);
     g_clear_pointer(&kernels->listed_targets, g_array_unref);
     g_ptr_array_unref(kernels->arena);
@@ -213,5 +215,5 @@ char *occplan_demangle(const char *symbol)
     bool stripped = symbol[0] == 'Z' && (symbol[1] == 'N' || g_ascii_isdigit(symbol[1]));
     g_autofree char *whole = stripped ? g_strconcat("_", symbol, NULL) : NULL;
     char *name = demangle(stripped ? whole : symbol);
-    return name ? name : strdup(symbol);
+    return name ? name : without_numbas_tags(strdup(symbol));
 }

@@ -126,10 +126,13 @@ static inline bool occplan_fails_on(const occplan_kernel *kernel, const occplan_
            !(arch && failure->smem_limit && arch->smem_per_block_optin > failure->smem_limit);
 }
 
+typedef struct timeline timeline;
+
 struct occplan_kernels {
     GPtrArray *items;
     GPtrArray *ptx;     /* the kernels of its PTX; NULL unless they are wanted */
     GPtrArray *refused; /* NULL unless it is a recorded run */
+    timeline *timeline; /* NULL unless it says when each launch ran */
     GPtrArray *arena;
     const char *path; /* of the regular file that is being read; NULL for memory and pipes */
     uint32_t module;  /* that is being read, as are the next two */

@@ -284,6 +284,7 @@ occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_err
     g_autoptr(GDir) folder = g_dir_open(run->folder, 0, NULL);
     collection all = {.run = run, .out = out, .gpus = gpus, .refused = refused};
     size_t processes = 0;
+    all.gaps |= (uint64_t)occplan_has_stragglers(run->folder) << GAP_OUTLIVED;
     fprintf(out, "{\"format\": \"occplan-run\", \"version\": %d,\n\"launches\": [",
             RUN_FILE_VERSION);
     for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {

@@ -39,7 +39,7 @@ recorder_archive = static_library(
     'replay/server.c',
     'replay/session.c',
     'run.c',
-    'stubs.c',
+    'stragglers.c', 'stubs.c',
   ),
   custom_target(input: injected, output: 'recorder_library.c', command: [embed, 'occplan_recorder_library', '@OUTPUT@']),
   embedded_patches,

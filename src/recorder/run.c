@@ -7,6 +7,7 @@
 #include "trace/trace.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -20,6 +21,10 @@ static occplan_status lay_out(const program_run *run, const char *name, const un
                               size_t length, occplan_error *error)
 {
     g_autofree char *path = g_build_filename(run->folder, name, NULL);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && length > limit.rlim_cur)
+        return BAD_INPUT(error, "the recorder needs a file of %zu KiB; raise `ulimit -f`",
+                         length / 1024 + 1);
     return occplan_write_file(path, (const char *)data, length, error);
 }
 
@@ -47,7 +52,7 @@ static occplan_status prepare_folder(program_run *run, occplan_error *error)
         return FAIL(error, OCCPLAN_IO_ERROR, "cannot write in %s: %s; set TMPDIR to another folder",
                     temporary, g_strerror(errno));
     run->folder = g_steal_pointer(&folder);
-    run->path = g_build_filename(run->folder, "run.json", NULL);
+
     TRY(lay_out(run, RECORDER_FILE, occplan_recorder_library, occplan_recorder_library_size,
                 error));
     return run->pattern && !run->capture ? lay_out_patches(run, error) : OCCPLAN_OK;
@@ -82,11 +87,11 @@ occplan_status occplan_run_program(program_run *run, char *const *argv, occplan_
     g_auto(GStrv) environment = environment_for(run);
     TRY(occplan_host_program(argv, environment, &run->ending, error));
     run->started = true;
-    FILE *out = fopen(run->path, "w");
+    FILE *out = open_memstream(&run->text, &run->length);
     occplan_status status = out ? occplan_collect_journals(run, out, error) : OCCPLAN_OK;
     bool failed = !out || ferror(out);
     if ((out && fclose(out) != 0) || failed)
-        return FAIL(error, OCCPLAN_IO_ERROR, "cannot write %s: %s", run->path, g_strerror(errno));
+        return OUT_OF_MEMORY(error);
     return status;
 }
 
@@ -126,6 +131,6 @@ void occplan_run_clear(program_run *run)
     if (folder)
         rmdir(run->folder);
     g_clear_pointer(&run->folder, g_free);
-    g_clear_pointer(&run->path, g_free);
+    g_clear_pointer(&run->text, free);
     g_clear_pointer(&run->traced.symbol, g_free);
 }

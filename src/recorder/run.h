@@ -21,14 +21,15 @@ typedef struct {
     uint64_t untraced_ns;
 } traced_launch;
 
-typedef struct {
+typedef struct program_run {
     const char *pattern;   /* of the kernels to trace, or to capture; or NULL */
     const char *capture;   /* how many kernels to capture, as digits; or NULL */
     const char *skip;      /* how many of its launches to pass over, as digits; or NULL */
     bool (*has_gpu)(void); /* asked only when nothing was recorded */
 
     char *folder; /* temporary */
-    char *path;   /* of the run's file, in that folder */
+    char *text;   /* the run's file, which is not put there because the disk may be full */
+    size_t length;
     bool started;
     int ending;
     int driver_version;
@@ -49,6 +50,9 @@ void occplan_run_clear(program_run *run);
 
 /* collect.c. Writes the journals in the folder as one run file. */
 occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_error *error);
+
+/* stragglers.c. Whether a process of the run in this folder is still there. */
+bool occplan_has_stragglers(const char *folder);
 
 /* stubs.c. The symbol of the function at this address in a program or library; NULL if it has none.
  * Free it with g_free. */

@@ -13,6 +13,7 @@ value_sources = files(
   'values/matmuls.c',
   'values/observations.c',
   'values/plans.c',
+  'values/times.c',
   'values/tunings.c',
 )
 
@@ -34,6 +35,8 @@ show_archive = static_library(
     'json.c',
     'launch_views.c',
     'reports/check.c',
+    'reports/difference.c',
+    'reports/elapsed.c',
     'reports/figure_curves.c',
     'reports/figure_sm_map.c',
     'reports/figure_timeline.c',

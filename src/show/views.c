@@ -24,6 +24,7 @@ VIEW(plans, report_one_or_many, one_or_many, false);
 VIEW(inspection, report_inspection, Inspection, true);
 VIEW(run, report_run, Run, true);
 VIEW(check, report_check, Check, true);
+VIEW(difference, report_difference, Comparison, true);
 VIEW(tuning, report_tuning, Tuning, true);
 VIEW(probed_pair, report_corun, ProbedCorun, false);
 VIEW(gpus, report_gpus, GpuList, false);

@@ -14,8 +14,8 @@ typedef struct {
 
 /* The first three need no reader, and so no libelf. */
 extern const view planned_view, ranking_view, pair_view, plans_view, probed_pair_view,
-    inspection_view, run_view, check_view, tuning_view, gpus_view, sweep_view, verification_view,
-    pipes_view;
+    inspection_view, run_view, check_view, difference_view, tuning_view, gpus_view, sweep_view,
+    verification_view, pipes_view;
 
 /* These two add the gates of one launch. */
 void show_report(document *doc, const view *v, const answer *a);

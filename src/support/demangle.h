@@ -42,12 +42,25 @@ static inline int demangle_into(const char *symbol, demangling *name)
                                       append_demangled, name);
 }
 
+/* Numba writes its version and options into tags, as in "add[abi:v1][abi:cw51cXTLSUwv1sCUt9Ww0]".
+ */
+static inline char *without_numbas_tags(char *name)
+{
+    char *tags = name ? strstr(name, "[abi:v") : NULL;
+    const char *rest = tags;
+    while (rest && strncmp(rest, "[abi:", strlen("[abi:")) == 0 && strchr(rest, ']'))
+        rest = strchr(rest, ']') + 1;
+    if (tags)
+        memmove(tags, rest, strlen(rest) + 1);
+    return name;
+}
+
 /* NULL for a symbol that is not mangled, or is past a limit. Free it with free(). */
 static inline char *demangle(const char *symbol)
 {
     demangling name = {0};
     if (strlen(symbol) <= LONGEST_MANGLED && demangle_into(symbol, &name))
-        return name.text;
+        return without_numbas_tags(name.text);
     free(name.text);
     return NULL;
 }

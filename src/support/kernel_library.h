@@ -4,12 +4,19 @@
 
 #include <stdbool.h>
 
+typedef enum {
+    COMPUTES,
+    COMMUNICATES, /* it waits for other GPUs, on few SMs by design */
+    AUTOTUNES     /* it only helps to choose among other kernels */
+} kernel_role;
+
 typedef struct {
     const char *name;
-    bool communicates; /* it waits for other GPUs, on few SMs by design */
+    kernel_role role;
 } kernel_library;
 
 /* NULL for a kernel that is presumably the user's own. `name` is demangled. */
 const kernel_library *occplan_library_of(const char *name);
+kernel_role occplan_role_of(const char *name);
 
 #endif

@@ -179,7 +179,8 @@ def test_the_bound_and_the_advice(occplan):
     fixes = [k["advice"]["fix"] for k in result["kernels"][2:6]]
     assert "108 blocks" in fixes[0] and "20% fewer or 60% more" in fixes[1]
     assert "__launch_bounds__(128, 5)" in fixes[2] and "256 threads" in fixes[3]
-    assert "upper bounds" in occplan.text("inspect input").splitlines()[3]
+    ranked = [(each["kernel"], round(each["share"], 9)) for each in result["suggestions"]]
+    assert ranked == [("few", 0.075), ("ampere_sgemm_128x64_nn", 0.03), ("tight", 0.015)]
 
 
 def test_many_small_sizes_of_one_kernel_lead_together(occplan):

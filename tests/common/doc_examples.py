@@ -29,6 +29,9 @@ def lay_out_files(folder):
         ("profile.txt", "profiles/synthetic_small_grid.txt"),
         ("uneven.json", "traces/growing_blocks.json"),
         ("torch_trace.json.gz", "recordings/torch_trace.json.gz"),
+        ("loop.json.gz", "recordings/torch_waits_for_host.json.gz"),
+        ("before.json.gz", "recordings/torch_before.json.gz"),
+        ("after.json.gz", "recordings/torch_after.json.gz"),
     ]:
         shutil.copy(DATA / source, folder / name)
     shutil.copy(DATA / "traces/green_context.json", folder / "trace.json")

@@ -48,6 +48,8 @@ ANSWERS = {
     "inspect run.json": results.Inspection,
     "inspect refused.json": results.Inspection,
     "inspect torch_trace.json.gz": results.Inspection,
+    "inspect loop.json.gz": results.Inspection,
+    "compare before.json.gz after.json.gz": results.Comparison,
     "check build.log --gpu v100,h100 --threads 256 --baseline old.log": results.Check,
     "tune hungry.ptx --gpu h100 --threads 256": results.Tuning,
 }

@@ -190,9 +190,12 @@ def test_a_saved_run_has_nothing_private(occplan, record):
     assert "occplan run -- PROGRAM" in page and "swordfish" not in page
 
 
-def test_cupti_is_found_in_pips_packages(occplan, record, mock):
+@pytest.mark.parametrize(
+    "place", ["nvidia/cuda_cupti/lib", "triton/backends/nvidia/lib/cupti-blackwell"]
+)
+def test_cupti_is_found_in_pips_packages(occplan, record, mock, place):
     del occplan.environment["OCCPLAN_NVIDIA_PATH"]
-    folder = occplan.folder / "venv/lib/python3.12/site-packages/nvidia/cuda_cupti/lib"
+    folder = occplan.folder / "venv/lib/python3.12/site-packages" / place
     folder.mkdir(parents=True)
     (folder / "libcupti.so.13").symlink_to(mock / "libcuda.so.1")
     occplan.environment["VIRTUAL_ENV"] = str(occplan.folder / "venv")
@@ -210,14 +213,14 @@ def test_a_profiler_that_came_first_is_reported(record):
     assert codes(record(script, start=False, status=3)) == ["other_profiler"]
 
 
-@pytest.mark.parametrize("binding", ["lazy", "now"])
-def test_the_recorder_steps_aside_for_the_programs_profiler(occplan, record, mock, binding):
+@pytest.mark.parametrize("flag", ["-Wl,-z,lazy", "-Wl,-z,now", "-fno-plt"])
+@pytest.mark.parametrize("late", [False, True])
+def test_the_recorder_steps_aside_for_the_programs_profiler(occplan, record, mock, flag, late):
     source = "int cuptiSubscribe(); int profile(void) { void *h; return cuptiSubscribe(&h, &h); }"
     library = occplan.folder / "libprofiler.so"
-    linking = [mock / "libcuda.so.1", f"-Wl,-z,relro,-z,{binding}", "-o", library]
+    linking = [mock / "libcuda.so.1", "-Wl,-z,relro", flag, "-o", library]
     output_of("cc", "-std=c11", "-shared", "-fPIC", occplan.write("profiler.c", source), *linking)
-    script = (
-        f"own = ctypes.CDLL('{library}'); cuda.mock_start(); launch(3); sys.exit(own.profile())"
-    )
+    steps = [f"own = ctypes.CDLL('{library}')", "cuda.mock_start(); launch(3)"]
+    script = "; ".join([*steps[:: -1 if late else 1], "sys.exit(own.profile())"])
     result = record(script, start=False)
     assert (result["microseconds"], codes(result)) == (30, ["other_profiler"])

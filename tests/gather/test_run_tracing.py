@@ -120,3 +120,12 @@ def test_without_the_sanitizer_launches_are_still_timed(occplan, trace, mock):
     occplan.environment["OCCPLAN_NVIDIA_PATH"] = str(occplan.folder)
     result = trace("launch(2)", patched=0, status=(1, 3))
     assert "was not found" in why_not(result) and result["microseconds"] == 20
+
+
+def test_the_sanitizer_is_found_where_pip_puts_it(occplan, record, mock):
+    del occplan.environment["OCCPLAN_NVIDIA_PATH"]
+    folder = occplan.folder / "venv/lib/python3.12/site-packages/nvidia/cu13/compute-sanitizer"
+    folder.mkdir(parents=True)
+    (folder / "libsanitizer-public.so").symlink_to(mock / "libcuda.so.1")
+    occplan.environment["VIRTUAL_ENV"] = str(occplan.folder / "venv")
+    assert record("launch()", "--trace-kernel work")["trace"]["kernel"] == "work()"

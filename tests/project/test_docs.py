@@ -131,12 +131,12 @@ def test_the_keys_come_from_the_declarations(tmp_path):
     assert page.read_text() == fresh.read_text()
 
 
-def test_the_table_of_codes_comes_from_the_register():
+def test_the_list_of_codes_comes_from_the_register():
     register = (ROOT / "src/advice/codes.def").read_text()
     rows = re.findall(r'^CODE\((\w+), "(\w+)", "(.*)"\)', register, re.M)
     page = ROOT / "docs/findings.md"
-    head = page.read_text().split("| Code |")[0] + "| Code | About |\n| --- | --- |\n"
-    expected = head + "".join(f"| `{code}` | {about} |\n" for _, code, about in rows)
+    head = page.read_text().split("## The codes")[0] + "## The codes\n\n"
+    expected = head + "".join(f"- `{code}`: {about}.\n" for _, code, about in rows)
     if os.environ.get("OCCPLAN_UPDATE_DOCS"):
         page.write_text(expected)
     assert page.read_text() == expected

@@ -7,7 +7,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parents[2] / "src/show/values"
 # Each may use those before it.
-MODULES = ("plans", "observations", "matmuls", "kernels", "tunings", "commands")
+MODULES = ("plans", "observations", "matmuls", "times", "kernels", "tunings", "commands")
 
 STRING = r'"(?:[^"\\]|\\.)*"'
 MACRO = (

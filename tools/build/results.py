@@ -18,11 +18,9 @@ VERDICTS = {"Corun": "corun", "MatmulPlan": "launchable", "Probe": "agrees"}
 INTRODUCTION = """\
 # Keys of the results
 
-This page lists every key of the `--json` output. Python's results have the same keys as fields, and
-the same type names in `occplan.results`.
+These are the keys of `--json`, and the fields of Python's types in `occplan.results`.
 
-A type with `?` is null, or left out, where the value is unknown or does not apply. The page is
-generated from `src/show/values`.
+A type with `?` is null, or left out, where the value is unknown or does not apply. A share is from 0 to 1.
 
 ## Usual keys
 

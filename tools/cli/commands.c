@@ -102,6 +102,23 @@ static const command check_command = {
     .lists_gpus = true,
 };
 
+static const option compare_flags[] = {
+    {"The gate", "max-slowdown", "PERCENT", "fail if the newer one takes longer by more than this"},
+    {0},
+};
+
+static const command compare_command = {
+    .name = "compare",
+    .operands = "OLD NEW",
+    .summary = "show what became slower or faster between two saved runs or timelines",
+    .examples =
+        "  occplan compare before.json.gz after.json.gz\n"
+        "  occplan compare before.json.gz after.json.gz --max-slowdown 10 --format markdown\n",
+    .options = {compare_flags, gpu_options, output_options, about_options},
+    .ask = ask_compare,
+    .view = &difference_view,
+};
+
 static const option tune_flags[] = {
     {"The launch, for a file", "threads", "N|XxYxZ", "threads in a block"},
     {NULL, "smem", "SIZE", "dynamic shared memory per block"},
@@ -325,20 +342,9 @@ static const command calculator_command = {
 
 /* clang-format on */
 
-const command *const commands[] = {&plan_command,
-                                   &run_command,
-                                   &inspect_command,
-                                   &check_command,
-                                   &tune_command,
-                                   &explain_command,
-                                   &matmul_command,
-                                   &corun_command,
-                                   &batch_command,
-                                   &gpus_command,
-                                   &probe_command,
-                                   &verify_command,
-                                   &sweep_command,
-                                   &pipes_command,
-                                   &capture_command,
-                                   &calculator_command,
-                                   NULL};
+const command *const commands[] = {&plan_command,    &run_command,        &inspect_command,
+                                   &check_command,   &compare_command,    &tune_command,
+                                   &explain_command, &matmul_command,     &corun_command,
+                                   &batch_command,   &gpus_command,       &probe_command,
+                                   &verify_command,  &sweep_command,      &pipes_command,
+                                   &capture_command, &calculator_command, NULL};

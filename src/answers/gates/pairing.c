@@ -1,6 +1,8 @@
 /* Finding each cell's counterpart in the baseline. */
 #include "answers/gates/histories.h"
 
+#include "answers/compare/difference.h"
+#include "answers/time/recording.h"
 enum {
     NAMES_SHOWN = 3
 };
@@ -240,6 +242,29 @@ static bool has_one_arch(const GPtrArray *gpus)
     return true;
 }
 
+/* A recording can keep all its blocks and still be slower. */
+static void compare_times(survey *s, const baseline *b)
+{
+    for (size_t i = 0; i < s->inputs->len; i++) {
+        const survey_input *input = s->inputs->pdata[i];
+        if (!occplan_is_recording(input->kernels))
+            continue;
+        g_autoptr(time_difference) d = occplan_compare_times(s, b->kernels, input->kernels);
+        const char *unfair =
+            occplan_is_recording(b->kernels) ? d->unfair : "The baseline is no recording.";
+        if (unfair)
+            occplan_findings_add(s->findings, CODE_UNUSED_INPUT, OCCPLAN_CERTAIN,
+                                 "Times are not compared, so it may have become slower. %s",
+                                 unfair);
+        else if (d->kernels.verdict == CHANGE_SLOWER || d->whole.verdict == CHANGE_SLOWER)
+            g_ptr_array_add(s->failures,
+                            (void *)occplan_survey_text(
+                                s,
+                                "%s is slower than the baseline. %s `occplan compare` shows where.",
+                                input->path, occplan_slowdown_failure(s, d, 0)));
+    }
+}
+
 static occplan_status compare_all(pairing *p, baseline *b)
 {
     TRY(occplan_read_baseline(p->s, b, p->error));
@@ -250,6 +275,7 @@ static occplan_status compare_all(pairing *p, baseline *b)
         occplan_findings_add(
             p->s->findings, CODE_TARGET_ASSUMED, OCCPLAN_CERTAIN,
             "The baseline names no target. It is assumed to be built for this GPU.");
+    compare_times(p->s, b);
     if (p->s->public.compared || p->s->failures->len)
         return OCCPLAN_OK;
     if (p->subject != SUBJECT_MATRIX)

@@ -17,6 +17,11 @@ typedef struct {
 /* Into `q->survey`. */
 occplan_status inspect_files(question *q, const char *const *paths, inspection **result);
 
+/* time/hosting.c. An output that the program writes itself is given another name. */
+struct program_run;
+occplan_status host_program(question *q, struct program_run *run, answer *a);
+occplan_status inspect_run(question *q, const struct program_run *run, inspection **result);
+
 /* For a run that recorded nothing. */
 bool machine_has_gpu(void);
 

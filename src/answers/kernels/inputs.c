@@ -39,9 +39,10 @@ survey_input *occplan_survey_add_input(survey *s, const char *path, const occpla
 occplan_status occplan_survey_read(survey *s, const char *path, const occplan_gpu *gpu,
                                    const survey_input **input, occplan_error *error)
 {
-    survey_input *read = occplan_survey_add_input(s, s->input_name ? s->input_name : path, gpu);
+    survey_input *read = occplan_survey_add_input(s, path, gpu);
     *input = read;
-    TRY(occplan_read_path(read->kernels, path, error));
+    TRY(s->in_memory ? occplan_read_bytes(read->kernels, bytes_of(s->in_memory), path, error)
+                     : occplan_read_path(read->kernels, path, error));
     stand_in_for_unread_code(read->kernels);
     occplan_learn_from_ptx(s, read);
     occplan_find_stubs(s, read);

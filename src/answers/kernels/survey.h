@@ -53,8 +53,8 @@ typedef struct {
     GArray *cells;  /* what the gates judge */
     GArray *listed; /* a cell for each build that `inspect` shows */
     GPtrArray *inputs;
-    recording *recording;     /* NULL unless `inspect` was given one */
-    const char *input_name;   /* in place of the path of a file that is only passing; or NULL */
+    recording *recording; /* NULL unless `inspect` was given one */
+    GBytes *in_memory; /* the content of the one input, whose path is then only a name; or NULL */
     occplan_kernels *earlier; /* the baseline's */
     GPtrArray *gpus;          /* the columns of a check; otherwise just those that cells point to */
     GPtrArray *failures;

@@ -88,7 +88,7 @@ static void clear_refusal(gpointer refusal)
     occplan_findings_free((occplan_findings *)((occplan_refusal *)refusal)->findings);
 }
 
-static bool is_recording(const occplan_kernels *kernels)
+bool occplan_is_recording(const occplan_kernels *kernels)
 {
     for (size_t i = 0; i < kernels->items->len; i++)
         if (build_of(kernel_at(kernels, i))->recorded)
@@ -103,6 +103,8 @@ static recording *recording_new(survey *s)
                      .usages = g_array_new(FALSE, FALSE, sizeof(usage)),
                      .leads = g_array_new(FALSE, FALSE, sizeof(occplan_lead)),
                      .refusals = g_array_new(FALSE, FALSE, sizeof(occplan_refusal)),
+                     .suggestions = g_array_new(FALSE, FALSE, sizeof(suggestion)),
+                     .parts = g_array_new(FALSE, FALSE, sizeof(time_part)),
                      .findings = occplan_findings_new(),
                      .advice = occplan_findings_new()};
     g_array_set_clear_func(r->refusals, clear_refusal);
@@ -172,18 +174,56 @@ static void note_unknowns(recording *r)
             ->fix = "Add --gpu NAME, or --arch CC with --sms N.";
 }
 
+static void add_parts(GArray *all, const GPtrArray *inputs, const elapsed *steady_in)
+{
+    for (size_t i = 0; i < inputs->len; i++) {
+        g_autoptr(GArray) parts = occplan_list_parts(inputs->pdata[i], steady_in);
+        g_array_append_vals(all, parts->data, parts->len);
+    }
+}
+
+/* Gives each usage its operators and what is at stake. Kernels that overlap share their time. */
+static void share_out(recording *r, const GPtrArray *inputs)
+{
+    g_autoptr(GHashTable) usages = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) steady = g_array_new(FALSE, FALSE, sizeof(time_part));
+    for (size_t i = 0; i < r->usages->len; i++)
+        g_hash_table_insert(usages, (void *)usage_at(r, i)->public.cell->kernel,
+                            (void *)usage_at(r, i));
+    add_parts(r->parts, inputs, NULL);
+    for (size_t i = 0; i < r->parts->len; i++) {
+        time_part *part = &g_array_index(r->parts, time_part, i);
+        usage *u = part->operator_name ? g_hash_table_lookup(usages, part->kernel) : NULL;
+        if (u)
+            g_ptr_array_add(u->operators = u->operators ? u->operators : g_ptr_array_new(), part);
+    }
+    add_parts(steady, inputs, r->time);
+    double sum = 0;
+    for (size_t i = 0; i < steady->len; i++)
+        sum += g_array_index(steady, time_part, i).microseconds;
+    double kernels = r->time ? r->time->steady.spent[TIME_KERNELS] / r->time->all.whole : 1;
+    for (size_t i = 0; i < steady->len && sum > 0; i++) {
+        const time_part *part = &g_array_index(steady, time_part, i);
+        usage *u = g_hash_table_lookup(usages, part->kernel);
+        if (u)
+            u->at_stake += kernels * part->microseconds / sum;
+    }
+}
+
 void occplan_survey_account(survey *s, const occplan_catalog *catalog)
 {
     recording *r = NULL;
     occplan_kernels *texts = NULL;
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
     for (size_t i = 0; i < s->inputs->len; i++) {
         survey_input *input = s->inputs->pdata[i];
         occplan_kernels *kernels = input->kernels;
-        if (!(input->is_recording = is_recording(kernels)))
+        if (!(input->is_recording = occplan_is_recording(kernels)))
             continue;
         s->recording = r = r ? r : recording_new(s);
         add_input(r, texts = kernels);
         add_refusals(r, kernels, catalog);
+        g_ptr_array_add(inputs, kernels);
     }
     if (!r)
         return;
@@ -197,12 +237,21 @@ void occplan_survey_account(survey *s, const occplan_catalog *catalog)
         g_array_append_val(r->usages, u);
         note_rounding(s, c, texts);
     }
+    r->time = occplan_elapsed_new(s, inputs);
+    share_out(r, inputs);
     find_leads(r);
+    occplan_list_suggestions(r);
     note_unknowns(r);
 }
 
 void occplan_recording_clear(recording *r)
 {
+    for (size_t i = 0; i < r->usages->len; i++)
+        if (usage_at(r, i)->operators)
+            g_ptr_array_unref(usage_at(r, i)->operators);
+    g_clear_pointer(&r->time, occplan_elapsed_free);
+    g_array_unref(r->parts);
+    g_array_unref(r->suggestions);
     g_array_unref(r->usages);
     g_array_unref(r->leads);
     g_array_unref(r->refusals);

@@ -2,7 +2,7 @@
 #ifndef OCCPLAN_ANSWERS_TIME_RECORDING_H
 #define OCCPLAN_ANSWERS_TIME_RECORDING_H
 
-#include "answers/kernels/survey.h"
+#include "answers/time/elapsed.h"
 #include "support/kernel_library.h"
 
 #include <occplan/recording.h>
@@ -13,13 +13,26 @@ typedef struct {
     uint64_t capacity; /* blocks at once; 0: unknown */
     double idle_share; /* the bound, as a share of its own time */
     const char *hint;  /* the advice in a few words; or NULL */
+    bool autotunes;
+    double at_stake;      /* its steady time's share of the elapsed time, or else of the kernels' */
+    GPtrArray *operators; /* its parts that have one, the most time first; or NULL */
 } usage;
+
+typedef struct {
+    const occplan_finding *finding;
+    double share;       /* as `at_stake`; -1: unknown */
+    const usage *usage; /* the costliest that it is about; or NULL */
+    size_t sizes;       /* how many it is about */
+    double largest;     /* the share of that one */
+} suggestion;
 
 struct recording {
     occplan_recording public;
     survey *survey;
     GArray *usages; /* one for each listed cell that is recorded, in their order */
-    GArray *leads, *refusals;
+    GArray *leads, *refusals, *suggestions;
+    elapsed *time; /* or NULL */
+    GArray *parts;
     occplan_findings *findings, *advice;
     bool is_run;
 };
@@ -42,7 +55,11 @@ static inline bool is_about_idle_sms(const usage *u)
 
 /* recording.c. Sets `s->recording` if any input is one, and puts those cells first in the list. */
 void occplan_survey_account(survey *s, const occplan_catalog *catalog);
+bool occplan_is_recording(const occplan_kernels *kernels);
 void occplan_recording_clear(recording *r);
+
+/* suggestions.c */
+void occplan_list_suggestions(recording *r);
 
 /* usage.c. All but the share. */
 usage occplan_usage_of(recording *r, const cell *c);

@@ -25,14 +25,6 @@ static occplan_status check_flags(question *q, char skip[24])
     return OCCPLAN_OK;
 }
 
-static occplan_status save_run(question *q, const program_run *run)
-{
-    g_autoptr(GBytes) content = NULL;
-    TRY(occplan_map_file(run->path, &content, q->error));
-    return occplan_write_file(flag(q, "save"), g_bytes_get_data(content, NULL),
-                              g_bytes_get_size(content), q->error);
-}
-
 static const cell *traced_cell(const survey *s, const traced_launch *traced)
 {
     for (size_t i = 0; traced->symbol && i < s->listed->len; i++) {
@@ -66,13 +58,9 @@ static occplan_status explain_trace(question *q, const program_run *run, const p
 
 static occplan_status record(question *q, program_run *run, answer *a)
 {
-    occplan_status status = occplan_run_program(run, q->program, q->error);
-    a->ending = run->started ? run->ending : 0;
-    TRY(status);
-    TRY(start_survey(q));
-    q->survey->input_name = flag(q, "save") ? flag(q, "save") : "the run";
     inspection *result = NULL;
-    TRY(inspect_files(q, NAMES(run->path), &result));
+    TRY(host_program(q, run, a));
+    TRY(inspect_run(q, run, &result));
     result->ending = run->ending;
     result->traces = run->pattern;
     const recording *recorded = q->survey->recording;
@@ -80,7 +68,9 @@ static occplan_status record(question *q, program_run *run, answer *a)
     a->blank = !recorded->public.launches && !recorded->refusals->len;
     /* The program will not run again, so what fails here does not stop the report. */
     a->spoilt = explain_trace(q, run, &result->traced) != OCCPLAN_OK;
-    a->spoilt |= flag(q, "save") && !a->blank && save_run(q, run) != OCCPLAN_OK;
+    a->spoilt |=
+        flag(q, "save") && !a->blank &&
+        occplan_write_file(flag(q, "save"), run->text, run->length, q->error) != OCCPLAN_OK;
     a->no = recorded->refusals->len || (run->pattern && !result->traced && !a->blank);
     return OCCPLAN_OK;
 }

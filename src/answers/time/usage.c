@@ -174,16 +174,25 @@ usage occplan_usage_of(recording *r, const cell *c)
                  occplan_gpu_describe(c->public.gpu),
                  occplan_dim3_count(c->public.kernel->grid),
                  .findings = r->advice};
-    if (c->public.state != OCCPLAN_STATE_RUNS || !s.kernel->threads.x || !s.grid ||
-        !(u.capacity = capacity_of(&s)))
+    u.autotunes = library && library->role == AUTOTUNES;
+    u.hint = u.autotunes ? "autotuning" : NULL;
+    bool is_planned = c->public.state == OCCPLAN_STATE_RUNS && s.kernel->threads.x;
+    /* A grid of fewer blocks than SMs leaves some idle, however many would fit on each. */
+    bool is_small = c->public.state == OCCPLAN_STATE_UNKNOWN && s.gpu && s.grid < s.gpu->sms;
+    if (!s.grid || !(u.capacity = is_planned ? capacity_of(&s) : is_small ? s.gpu->sms : 0))
         return u;
-    bool on_purpose = library && library->communicates;
-    u.public.waves = (double)s.grid / (double)u.capacity;
+    bool on_purpose = library && library->role != COMPUTES;
+    u.public.waves = is_planned ? (double)s.grid / (double)u.capacity : -1;
     u.public.idle_sms = s.gpu->sms - (int64_t)MIN(MIN(s.grid, u.capacity), s.gpu->sms);
     u.idle_share = on_purpose ? 0 : 1 - (double)s.grid / (double)room_taken(&s);
     if (s.kernel->microseconds >= 0)
         u.public.idle_microseconds = u.idle_share * s.kernel->microseconds;
+    if (u.autotunes)
+        return u;
     u.hint = on_purpose ? "few SMs by design" : NULL;
-    choose_advice(&s);
+    if (is_planned)
+        choose_advice(&s);
+    else if (is_about_idle_sms(&u))
+        advise_on_grid(&s);
     return u;
 }

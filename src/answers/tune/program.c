@@ -131,19 +131,15 @@ static void try_kernels(question *q, tuning *t, double seconds)
 
 static occplan_status tune_run(question *q, program_run *run, tuning *t, limits l, answer *a)
 {
-    occplan_status status = occplan_run_program(run, q->program, q->error);
-    a->ending = run->started ? run->ending : 0;
-    TRY(status);
+    TRY(host_program(q, run, a));
     /* Ctrl-C is a way to cut a long program short. The other signals are meant for us too. */
     int signal = WIFSIGNALED(run->ending) ? WTERMSIG(run->ending) : 0;
     if (signal == SIGINT)
         warn(q, "tuning what was captured so far; Ctrl-C stops that too");
     else if (signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT)
         interrupted = signal;
-    TRY(start_survey(q));
-    q->survey->input_name = "the run";
     inspection *recorded = NULL;
-    TRY(inspect_files(q, NAMES(run->path), &recorded));
+    TRY(inspect_run(q, run, &recorded));
     occplan_findings_extend(t->findings, recorded->findings);
     choose_captures(q, t, run->folder, l.kernels);
     try_kernels(q, t, l.seconds);

@@ -19,6 +19,7 @@ static const char *const table_cues[] = {"Section: Launch",
                                          "Metric Name,",
                                          "\"Occupancy\",",
                                          "DymSMem",
+                                         "GridXYZ",
                                          "DSMem*",
                                          "Dynamic SMem\"",
                                          ".address_size"};

@@ -1,11 +1,9 @@
-/* Nsight Systems' SQLite exports. Which columns there are depends on its version. */
-#include "advice/findings.h"
-#include "readers/timelines/tally.h"
+/* The kernels and the GPUs of an export. */
+#include "readers/timelines/nsys.h"
 
-#include <sqlite3.h>
+#include "advice/findings.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 #define KERNEL_TABLE "CUPTI_ACTIVITY_KIND_KERNEL"
 #define FIGURE(column, member)                                                                     \
@@ -16,7 +14,6 @@ static const struct {
     const char *column;
     size_t offset;
 } figure_columns[] = {
-    FIGURE("deviceId", device),
     FIGURE("gridX", grid[0]),
     FIGURE("gridY", grid[1]),
     FIGURE("gridZ", grid[2]),
@@ -36,34 +33,12 @@ static const struct {
     FIGURE("sharedMemoryRequestedPercentage", carveout),
 };
 
-typedef struct {
-    sqlite3 *database;
-    occplan_kernels *kernels;
-    tally *tally;
-    GHashTable *names; /* by their id */
-    occplan_error *error;
-} reading;
-
-static occplan_status damaged(const reading *e, const char *table)
+occplan_status occplan_nsys_select(nsys_export *e, const char *table, sqlite3_stmt **rows)
 {
-    return BAD_INPUT(e->error, "%s: the database is cut short or corrupt (%s)", table,
-                     sqlite3_errmsg(e->database));
-}
-
-/* -1 when there is none. */
-static int column_of(sqlite3_stmt *rows, const char *name)
-{
-    for (int i = 0; i < sqlite3_column_count(rows); i++)
-        if (g_ascii_strcasecmp(sqlite3_column_name(rows, i), name) == 0)
-            return i;
-    return -1;
-}
-
-static int64_t integer_or(sqlite3_stmt *row, int column, int64_t otherwise)
-{
-    return column < 0 || sqlite3_column_type(row, column) == SQLITE_NULL
-               ? otherwise
-               : sqlite3_column_int64(row, column);
+    g_autofree char *query = g_strconcat("SELECT * FROM ", table, NULL);
+    int status = sqlite3_prepare_v2(e->database, query, -1, rows, NULL);
+    return status == SQLITE_OK || status == SQLITE_ERROR ? OCCPLAN_OK
+                                                         : damaged(e, "its list of tables");
 }
 
 static int64_t named_integer(sqlite3_stmt *row, const char *name)
@@ -71,17 +46,17 @@ static int64_t named_integer(sqlite3_stmt *row, const char *name)
     return integer_or(row, column_of(row, name), -1);
 }
 
-static const char *text_at(reading *e, sqlite3_stmt *row, int column)
+static const char *text_at(nsys_export *e, sqlite3_stmt *row, int column)
 {
     const char *text = column < 0 ? NULL : (const char *)sqlite3_column_text(row, column);
     e->kernels->name_bytes += text ? strlen(text) : 0;
     return text ? occplan_kernels_keep(e->kernels, text) : NULL;
 }
 
-static occplan_status read_names(reading *e, const char *column)
+occplan_status occplan_nsys_read_names(nsys_export *e, const char *table, const char *column)
 {
     g_autofree char *query = g_strdup_printf(
-        "SELECT id, value FROM StringIds WHERE id IN (SELECT %s FROM " KERNEL_TABLE ")", column);
+        "SELECT id, value FROM StringIds WHERE id IN (SELECT %s FROM %s)", column, table);
     g_autoptr(sqlite3_stmt) rows = NULL;
     int status = sqlite3_prepare_v2(e->database, query, -1, &rows, NULL);
     while (rows && (status = sqlite3_step(rows)) == SQLITE_ROW) {
@@ -92,31 +67,33 @@ static occplan_status read_names(reading *e, const char *column)
     return status == SQLITE_DONE ? OCCPLAN_OK : damaged(e, "StringIds");
 }
 
-/* A kernel's device is the export's own number in some versions, and CUDA's in others. */
-static occplan_status read_gpus(reading *e)
+/* Without a table of each process's devices, a kernel's is the export's own number in some
+ * versions, and CUDA's in others. */
+static occplan_status read_gpus(nsys_export *e)
 {
     g_autoptr(sqlite3_stmt) rows = NULL;
-    int status = sqlite3_prepare_v2(e->database, "SELECT * FROM TARGET_INFO_GPU", -1, &rows, NULL);
-    if (status == SQLITE_ERROR)
-        return OCCPLAN_OK;
+    int status = SQLITE_DONE;
+    TRY(occplan_nsys_select(e, "TARGET_INFO_GPU", &rows));
     while (rows && (status = sqlite3_step(rows)) == SQLITE_ROW) {
         recorded_gpu gpu = {text_at(e, rows, column_of(rows, "name")),
                             named_integer(rows, "computeMajor"),
                             named_integer(rows, "computeMinor"), named_integer(rows, "smCount")};
         int64_t id = named_integer(rows, "id");
         TRY(occplan_tally_device(e->tally, id, gpu, e->error));
-        TRY(occplan_tally_device(e->tally, integer_or(rows, column_of(rows, "cuDevice"), id), gpu,
-                                 e->error));
+        if (!g_hash_table_size(e->devices))
+            TRY(occplan_tally_device(e->tally, integer_or(rows, column_of(rows, "cuDevice"), id),
+                                     gpu, e->error));
     }
     return status == SQLITE_DONE ? OCCPLAN_OK : damaged(e, "TARGET_INFO_GPU");
 }
 
 typedef struct {
     int figures[G_N_ELEMENTS(figure_columns)];
-    int name, start, end;
+    int name;
+    event_columns event;
 } kernel_columns;
 
-static occplan_status add_launch(reading *e, sqlite3_stmt *row, const kernel_columns *columns)
+static occplan_status add_launch(nsys_export *e, sqlite3_stmt *row, const kernel_columns *columns)
 {
     launch_figures f = LAUNCH_FIGURES_INIT;
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++) {
@@ -129,32 +106,35 @@ static occplan_status add_launch(reading *e, sqlite3_stmt *row, const kernel_col
     int64_t name = integer_or(row, columns->name, -1);
     if (!(f.symbol = g_hash_table_lookup(e->names, &name)))
         return BAD_INPUT(e->error, "its name is not in StringIds");
-    int64_t start = integer_or(row, columns->start, 0);
-    int64_t end = integer_or(row, columns->end, start);
+    gpu_work work = occplan_nsys_work(e, row, &columns->event);
+    int64_t start = integer_or(row, columns->event.start, 0);
+    int64_t end = integer_or(row, columns->event.end, start);
+    f.device = work.device;
     if (end < start)
         return BAD_INPUT(e->error, "it ends before it starts");
-    return occplan_tally_add(e->tally, &f, 1, end > start,
-                             (double)((uint64_t)end - (uint64_t)start), e->error);
+    TRY(occplan_tally_add(e->tally, &f, 1, end > start, (double)((uint64_t)end - (uint64_t)start),
+                          e->error));
+    if (end > start)
+        occplan_tally_place(e->tally, work);
+    return OCCPLAN_OK;
 }
 
-static occplan_status read_launches(reading *e)
+static occplan_status read_launches(nsys_export *e)
 {
     g_autoptr(sqlite3_stmt) rows = NULL;
-    int status = sqlite3_prepare_v2(e->database, "SELECT * FROM " KERNEL_TABLE, -1, &rows, NULL);
-    if (status == SQLITE_ERROR)
+    int status = SQLITE_DONE;
+    TRY(occplan_nsys_select(e, KERNEL_TABLE, &rows));
+    if (!rows)
         return BAD_INPUT(e->error, "the database has no table " KERNEL_TABLE "; expected an export "
-                                   "of Nsight Systems, from a run with --trace=cuda");
-    if (status != SQLITE_OK)
-        return damaged(e, "its list of tables");
+                                   "of Nsight Systems, from a run with --trace=cuda, and with "
+                                   "--cuda-graph-trace=node if its kernels are in graphs");
     const char *name = column_of(rows, "demangledName") >= 0 ? "demangledName" : "shortName";
-    kernel_columns columns = {.name = column_of(rows, name),
-                              .start = column_of(rows, "start"),
-                              .end = column_of(rows, "end")};
+    kernel_columns columns = {.name = column_of(rows, name), .event = occplan_nsys_columns(rows)};
     for (size_t i = 0; i < G_N_ELEMENTS(figure_columns); i++)
         columns.figures[i] = column_of(rows, figure_columns[i].column);
     if (columns.name < 0 || column_of(rows, "blockX") < 0)
         return BAD_INPUT(e->error, KERNEL_TABLE ": has no column demangledName, or none blockX");
-    TRY(read_names(e, name));
+    TRY(occplan_nsys_read_names(e, KERNEL_TABLE, name));
     size_t count = 0;
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         count++;
@@ -203,8 +183,12 @@ static occplan_status read_export(occplan_kernels *kernels, bytes input, occplan
     g_autoptr(tally) launches = occplan_tally_new(kernels, "nsys");
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     TRY(open_export(kernels->path, input, &database, error));
-    reading e = {database, kernels, launches, names, error};
+    g_autoptr(GHashTable) devices = g_hash_table_new(NULL, NULL);
+    nsys_export e = {database, kernels, launches, names, devices, error};
+    occplan_tally_keep_times(launches);
+    TRY(occplan_nsys_read_devices(&e));
     TRY(read_launches(&e));
+    TRY(occplan_nsys_read_events(&e));
     TRY(read_gpus(&e));
     occplan_tally_finish(launches);
     occplan_findings_add(

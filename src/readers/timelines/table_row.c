@@ -7,16 +7,17 @@
 
 /* nsys's, nvprof's as text, and nvprof's as CSV. */
 static const char *const headings[COLUMN_COUNT][3] = {
-    [COLUMN_DURATION] = {"duration"},
-    [COLUMN_GRID] = {"grdx", "gridx"},
+    [COLUMN_DURATION] = {"duration", "totaltime"},
+    [COLUMN_GRID] = {"grdx", "gridx", "gridxyz"},
     {"grdy", "gridy"},
     {"grdz", "gridz"},
-    [COLUMN_BLOCK] = {"blkx", "blockx"},
+    [COLUMN_BLOCK] = {"blkx", "blockx", "blockxyz"},
     {"blky", "blocky"},
     {"blkz", "blockz"},
     [COLUMN_REGS] = {"regtrd", "regs", "registersperthread"},
     [COLUMN_STATIC_SMEM] = {"stcsmem", "ssmem", "staticsmem"},
     [COLUMN_SMEM] = {"dymsmem", "dsmem", "dynamicsmem"},
+    [COLUMN_LAUNCHES] = {"instances"},
     [COLUMN_DEVICE] = {"device"},
     [COLUMN_NAME] = {"name"},
 };
@@ -61,12 +62,12 @@ static double scale_of(const table *t, const char *unit, table_column column)
                  {"kib", false, 1024, 1024},
                  {"mb", false, 1e6, 1 << 20},
                  {"mib", false, 1 << 20, 1 << 20}};
-    if (column != COLUMN_DURATION && column < COLUMN_STATIC_SMEM)
+    if (column != COLUMN_DURATION && column != COLUMN_STATIC_SMEM && column != COLUMN_SMEM)
         return !*unit;
     for (size_t i = 0; i < G_N_ELEMENTS(units); i++)
         if (units[i].is_time == (column == COLUMN_DURATION) &&
             g_ascii_strcasecmp(units[i].unit, unit) == 0)
-            return t->is_nvprof ? units[i].nvprof : units[i].nsys;
+            return t->kind == NVPROF_TRACE ? units[i].nvprof : units[i].nsys;
     return 0;
 }
 
@@ -85,7 +86,7 @@ static occplan_status read_figure(const table *t, const char *cell, table_column
             digits[count++] = cell[i];
         else
             decimals = length - i - 1;
-    bool grouped = *scale == 1 && decimals == 3 && !t->is_nvprof;
+    bool grouped = *scale == 1 && decimals == 3 && t->kind != NVPROF_TRACE;
     *value =
         MIN(g_ascii_strtod(digits, NULL) * *scale / pow(10, grouped ? 0 : (double)decimals), 9e18);
     return OCCPLAN_OK;
@@ -104,12 +105,14 @@ static char *without_number(const char *text, char open, char close)
 occplan_status occplan_table_add(table *t, const char *const cells[COLUMN_COUNT],
                                  occplan_error *error)
 {
-    double values[COLUMN_DEVICE];
-    double scales[COLUMN_DEVICE];
+    double values[COLUMN_DEVICE] = {[COLUMN_LAUNCHES] = 1};
+    double scales[COLUMN_DEVICE] = {0};
     for (table_column column = 0; column < COLUMN_DEVICE; column++)
-        TRY(read_figure(t, cells[column], column, &values[column], &scales[column], error));
+        if (has_column(t, column))
+            TRY(read_figure(t, cells[column], column, &values[column], &scales[column], error));
     g_autofree char *name = without_number(cells[COLUMN_NAME], '[', ']');
-    g_autofree char *device = without_number(cells[COLUMN_DEVICE], '(', ')');
+    g_autofree char *device =
+        without_number(t->kind == NSYS_SUMMARY ? "" : cells[COLUMN_DEVICE], '(', ')');
     if (!*name || strlen(name) > READER_LONGEST_NAME)
         return BAD_INPUT(error, "the kernel's name is missing, or past the limit of %d bytes",
                          READER_LONGEST_NAME);
@@ -126,6 +129,8 @@ occplan_status occplan_table_add(table *t, const char *const cells[COLUMN_COUNT]
     f.static_smem = occplan_roundest(llround(values[COLUMN_STATIC_SMEM]), slack[0]);
     f.smem = occplan_roundest(llround(values[COLUMN_SMEM]), slack[1]);
     f.smem_slack = 2 * (slack[0] + slack[1]);
+    if (t->kind == NSYS_SUMMARY)
+        f.regs = f.static_smem = f.smem = -1;
     /* The table names the device in every row, so the name's address serves as its number. */
     recorded_gpu gpu = {.name =
                             *device ? occplan_kernels_text(t->kernels, "%.200s", device) : NULL};
@@ -134,7 +139,8 @@ occplan_status occplan_table_add(table *t, const char *const cells[COLUMN_COUNT]
     t->launches++;
     t->rounded |= f.smem_slack > 0;
     t->names_cut |= g_str_has_suffix(name, "\u2026") || g_str_has_suffix(name, "...");
-    return occplan_tally_add(t->tally, &f, 1, 1, values[COLUMN_DURATION], error);
+    int64_t launches = (int64_t)CLAMP(values[COLUMN_LAUNCHES], 1, 1e12);
+    return occplan_tally_add(t->tally, &f, launches, launches, values[COLUMN_DURATION], error);
 }
 
 bool occplan_is_memory_row(const char *line)

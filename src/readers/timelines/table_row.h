@@ -11,15 +11,23 @@ typedef enum {
     COLUMN_REGS = COLUMN_BLOCK + 3,
     COLUMN_STATIC_SMEM,
     COLUMN_SMEM,
+    COLUMN_LAUNCHES,
     COLUMN_DEVICE,
     COLUMN_NAME,
     COLUMN_COUNT
 } table_column;
 
+typedef enum {
+    NSYS_TRACE,
+    NVPROF_TRACE,
+    NSYS_SUMMARY, /* a row is all launches of one size, and has no resources */
+    TABLE_KINDS
+} table_kind;
+
 /* All the tables of one tool in one text. */
 typedef struct {
     occplan_kernels *kernels;
-    bool is_nvprof;
+    table_kind kind;
     tally *tally;
     char units[COLUMN_COUNT][8]; /* from the latest header; a cell may have its own */
     size_t launches;
@@ -30,7 +38,14 @@ typedef struct {
  * COLUMN_COUNT. */
 table_column occplan_table_heading(table *t, const char *heading);
 
-/* Every cell is given. */
+static inline bool has_column(const table *t, table_column column)
+{
+    return t->kind == NSYS_SUMMARY
+               ? column < COLUMN_REGS || column == COLUMN_LAUNCHES || column == COLUMN_NAME
+               : column != COLUMN_LAUNCHES;
+}
+
+/* Every cell that the table has is given. */
 occplan_status occplan_table_add(table *t, const char *const cells[COLUMN_COUNT],
                                  occplan_error *error);
 

@@ -14,6 +14,7 @@ typedef struct {
     launch_figures figures;
     int64_t launches, timed;
     double nanoseconds;
+    const occplan_kernel *kernel; /* in the end */
 } total;
 
 struct tally {
@@ -23,6 +24,7 @@ struct tally {
     GPtrArray *totals;
     GArray *gpus;        /* the different ones; the first is all unknown */
     GHashTable *devices; /* an index into those, by device number */
+    total *latest;
 };
 
 static guint figures_hash(gconstpointer key)
@@ -48,7 +50,8 @@ tally *occplan_tally_new(occplan_kernels *kernels, const char *format)
                  g_hash_table_new(figures_hash, figures_equal),
                  g_ptr_array_new_with_free_func(g_free),
                  g_array_new(FALSE, TRUE, sizeof(recorded_gpu)),
-                 g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
+                 g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+                 NULL};
     g_array_set_size(t->gpus, 1);
     return t;
 }
@@ -98,7 +101,20 @@ occplan_status occplan_tally_add(tally *t, const launch_figures *figures, int64_
         TRY(occplan_kernels_check_limits(t->kernels, error));
     }
     add_to(sum, &(total){.launches = launches, .timed = timed, .nanoseconds = nanoseconds});
+    t->latest = sum;
     return OCCPLAN_OK;
+}
+
+void occplan_tally_keep_times(tally *t)
+{
+    g_clear_pointer(&t->kernels->timeline, occplan_timeline_free);
+    t->kernels->timeline = occplan_timeline_new();
+}
+
+void occplan_tally_place(tally *t, gpu_work work)
+{
+    work.total = t->latest;
+    occplan_timeline_add_work(t->kernels->timeline, work);
 }
 
 occplan_status occplan_tally_device(tally *t, int64_t device, recorded_gpu gpu,
@@ -167,6 +183,24 @@ static int by_time(gconstpointer left, gconstpointer right)
     return (a->launches < b->launches) - (a->launches > b->launches);
 }
 
+static void finish_timeline(tally *t)
+{
+    timeline *times = t->kernels->timeline;
+    if (times->spoilt) {
+        g_clear_pointer(&t->kernels->timeline, occplan_timeline_free);
+        return;
+    }
+    for (size_t i = 0; i < t->totals->len; i++) {
+        total *own = t->totals->pdata[i];
+        own->kernel = ((const total *)g_hash_table_lookup(t->by_figures, own))->kernel;
+    }
+    for (size_t i = 0; i < times->work->len; i++) {
+        gpu_work *work = &g_array_index(times->work, gpu_work, i);
+        work->kernel = work->total ? ((const total *)work->total)->kernel : NULL;
+    }
+    occplan_timeline_link(times);
+}
+
 void occplan_tally_finish(tally *t)
 {
     g_autoptr(GPtrArray) merged = g_ptr_array_new();
@@ -184,11 +218,14 @@ void occplan_tally_finish(tally *t)
     }
     g_ptr_array_sort(merged, by_time);
     for (size_t i = 0; i < merged->len; i++) {
-        const total *sum = merged->pdata[i];
+        total *sum = merged->pdata[i];
         occplan_kernel *kernel = occplan_kernels_add(t->kernels, t->format, sum->figures.symbol);
         kernel->launches = sum->launches;
         kernel->microseconds = sum->timed ? sum->nanoseconds / 1e3 : -1;
         describe(t, kernel, &sum->figures, (size_t)sum->figures.device)->untimed =
             sum->launches - sum->timed;
+        sum->kernel = kernel;
     }
+    if (t->kernels->timeline)
+        finish_timeline(t);
 }

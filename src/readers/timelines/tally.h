@@ -3,6 +3,7 @@
 #define OCCPLAN_READERS_TIMELINES_TALLY_H
 
 #include "readers/formats.h"
+#include "readers/timelines/timeline.h"
 
 /* What tells launches apart. Start from LAUNCH_FIGURES_INIT, in which all is unknown. */
 typedef struct {
@@ -35,6 +36,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tally, occplan_tally_free)
 /* `nanoseconds` is the sum over the `timed` ones of these launches. */
 occplan_status occplan_tally_add(tally *t, const launch_figures *figures, int64_t launches,
                                  int64_t timed, double nanoseconds, occplan_error *error);
+
+/* Gives the kernels a timeline. Each launch must then be placed in it, right after it is added. */
+void occplan_tally_keep_times(tally *t);
+void occplan_tally_place(tally *t, gpu_work work);
 
 /* Says what a device number means, before or after its launches. One that is given two meanings is
  * unknown, and so is one that is given none, unless all devices are alike. */

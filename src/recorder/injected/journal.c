@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum {
     MOST_BYTES = 128 << 20,
-    GROWTH = 256 << 10,
+    GROWTH = 32 << 10,
     ENTRIES_WITH_GRIDS = 1 << 17, /* a launch takes two */
     MOST_ENTRIES = 1 << 18,
     SLOTS = 2 * MOST_ENTRIES,
@@ -41,17 +42,24 @@ static void disown(void)
     journal.forked = true;
 }
 
+bool may_write(uint64_t size)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
 /* Writing to a mapped page that the disk has no room for would kill the program. The file is not
  * kept open, since programs close descriptors that they do not know. */
 static bool make_room(size_t bytes)
 {
     if (bytes <= journal.allocated)
         return true;
-    size_t wanted = journal.allocated + GROWTH;
-    int file = wanted <= MOST_BYTES ? open(journal.path, O_WRONLY | O_CLOEXEC) : -1;
+    size_t wanted = (bytes + GROWTH - 1) / GROWTH * GROWTH;
+    int file =
+        wanted <= MOST_BYTES && may_write(wanted) ? open(journal.path, O_WRONLY | O_CLOEXEC) : -1;
     if (file < 0)
         return false;
-    if (posix_fallocate(file, (off_t)journal.allocated, GROWTH) == 0)
+    if (posix_fallocate(file, (off_t)journal.allocated, (off_t)(wanted - journal.allocated)) == 0)
         journal.allocated = wanted;
     close(file);
     return bytes <= journal.allocated;

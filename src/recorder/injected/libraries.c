@@ -62,7 +62,7 @@ static void try_folders(search *s, const char *list, const char *below)
     }
 }
 
-#define IN_PACKAGES "{triton/backends/nvidia/lib/cupti,nvidia/*/lib}"
+#define IN_PACKAGES "{triton/backends/nvidia/lib/cupti*,nvidia/*/compute-sanitizer,nvidia/*/lib}"
 #define IN_PREFIX                                                                                  \
     "{lib/python3*/*-packages/" IN_PACKAGES ",{.,lib/*}/compute-sanitizer,targets/*/lib,"          \
     "extras/CUPTI/lib64,lib64,lib}"

@@ -14,6 +14,9 @@
 
 bool journal_open(void);
 
+/* Whether `ulimit -f` allows a file of this size. A larger one would kill the program. */
+bool may_write(uint64_t size);
+
 /* False in a forked child, which must leave its parent's journal alone. */
 bool journal_is_ours(void);
 journal_header *journal_top(void);
@@ -51,8 +54,9 @@ char *run_file(const char *name);
 /* Fills such a table. False when any is missing, which stays NULL. */
 bool load_functions(void *library, void *table, const char *const *names);
 
-/* imports.c. Calls a function when the program is about to use CUPTI itself. */
-void watch_for_other_profiler(void (*before_it_starts)(void));
+/* imports.c. Calls a function when the program is about to use CUPTI itself. `cupti` is the copy
+ * that is in use, or NULL. */
+void watch_for_other_profiler(void *cupti, void (*before_it_starts)(void));
 
 /* driver.c */
 

@@ -3,7 +3,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -28,10 +27,9 @@ static uint64_t bytes_kept;
 static bool has_room(snapshot *s, uint64_t size)
 {
     struct statvfs disk;
-    struct rlimit limit;
+
     s->header.needed = s->size + size;
-    return fstatvfs(s->file, &disk) == 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-           s->size + size <= limit.rlim_cur &&
+    return fstatvfs(s->file, &disk) == 0 && may_write(s->size + size) &&
            bytes_kept + s->size + 2 * size <= (uint64_t)disk.f_bavail * disk.f_frsize;
 }
 

@@ -156,12 +156,12 @@ static void step_aside(void)
     cupti.cuptiUnsubscribe(subscriber);
 }
 
-static void start_collecting(void)
+static void start_collecting(void *library)
 {
     collection.began_ns = now_ns();
     start_quiet_thread(collect_regularly, NULL);
     atexit(collect_the_rest);
-    watch_for_other_profiler(step_aside);
+    watch_for_other_profiler(library, step_aside);
 }
 
 static bool is_settled(void)
@@ -181,7 +181,7 @@ static bool start_cupti(void *library)
         return is_settled();
     }
     watch_calls(cupti.cuptiEnableCallback, subscriber, &hooks);
-    start_collecting();
+    start_collecting(library);
     return true;
 }
 

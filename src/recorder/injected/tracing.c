@@ -139,7 +139,7 @@ static bool save_blocks(const occplan_block_record *blocks, size_t count)
             return false;
     char *draft = run_file(BLOCKS_FILE ".draft");
     char *path = run_file(BLOCKS_FILE);
-    FILE *file = draft && path ? fopen(draft, "we") : NULL;
+    FILE *file = draft && path && may_write(count * sizeof *blocks) ? fopen(draft, "we") : NULL;
     bool written = file && fwrite(blocks, sizeof *blocks, count, file) == count;
     written = file && fclose(file) == 0 && written && rename(draft, path) == 0;
     free(draft);
@@ -266,7 +266,7 @@ void start_tracing(const char *pattern)
         try_libraries("libsanitizer-public.so", start_sanitizer);
     if (start_status == 0) {
         journal_note_gap(GAP_TRACING, 0);
-        watch_for_other_profiler(note_other_profiler);
+        watch_for_other_profiler(NULL, note_other_profiler);
         return;
     }
     journal_note_gap(start_status < 0 ? GAP_NO_SANITIZER : GAP_TRACE_FAILED,

@@ -174,7 +174,8 @@ static void state_verdict(document *doc, const survey *s, const matrix *m)
                  s->public.passed ? "passes" : "fails", line->str);
     if (s->baseline)
         doc_paragraph(doc, "%zu of the %zu results are in the baseline too%s.", s->public.compared,
-                      s->public.cell_count, s->differences->len ? "" : ", and nothing has changed");
+                      s->public.cell_count,
+                      s->differences->len ? "" : ", and none of their figures has changed");
 }
 
 void report_check(document *doc, const checked *result)

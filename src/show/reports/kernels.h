@@ -3,6 +3,7 @@
 #define OCCPLAN_SHOW_REPORTS_KERNELS_H
 
 #include "answers/check/checked.h"
+#include "answers/compare/difference.h"
 #include "answers/inspect/inspection.h"
 #include "answers/tune/tuning.h"
 #include "show/reports/reports.h"
@@ -10,6 +11,7 @@
 void report_inspection(document *doc, const inspection *all);
 void report_run(document *doc, const inspection *all);
 void report_recording(document *doc, const recording *r);
+void report_difference(document *doc, const time_difference *d);
 void report_tuning(document *doc, const tuning *t);
 void report_trial(document *doc, const tuning *t);
 void report_skipped(document *doc, const tuning *t);

@@ -8,10 +8,8 @@ enum {
     TEXT_ROWS = 20,
     PAGE_ROWS = 100,
     REFUSALS_SHOWN = 20,
-    ADVICE_SHOWN = 3
+    SUGGESTIONS_SHOWN = 5
 };
-
-static const double LEAST_ADVISED_SHARE = 0.01;
 
 typedef struct {
     document *doc;
@@ -29,13 +27,6 @@ static const char *name_of(const page *p, const char *name)
 static const occplan_cell *cell_of_row(const page *p, size_t index)
 {
     return g_array_index(p->all_rows, usage_row, index).costliest->public.cell;
-}
-
-static const char *phrase_time(document *doc, double microseconds)
-{
-    return microseconds >= 999500  ? doc_text(doc, "%.2f s", microseconds / 1e6)
-           : microseconds >= 999.5 ? doc_text(doc, "%.3g ms", microseconds / 1e3)
-                                   : doc_text(doc, "%.3g us", microseconds);
 }
 
 static const char *phrase_dims(document *doc, occplan_dim3 dim)
@@ -65,7 +56,10 @@ static void add_headline(const page *p)
     if (refused)
         doc_headline(doc, TONE_BAD, "CUDA refused %" PRId64 " call%s; %s", refused,
                      occplan_plural((uint64_t)refused), ran);
-    else if (launches)
+    else if (r->time) {
+        doc_headline(doc, TONE_PLAIN, "%s", phrase_elapsed(doc, r->time));
+        doc_paragraph(doc, "%s", ran);
+    } else if (launches)
         doc_headline(doc, TONE_PLAIN, "%s", ran);
     else
         doc_headline(doc, TONE_BAD, "Nothing was recorded%s",
@@ -130,52 +124,70 @@ static void add_refusals(const page *p)
         doc_item(p->doc, NULL, "%zu more are in the --json output.", count - REFUSALS_SHOWN);
 }
 
-static void add_leads(const page *p)
+static const suggestion *suggestion_at(const recording *r, size_t index)
+{
+    return &g_array_index(r->suggestions, suggestion, index);
+}
+
+static const char *phrase_maker(document *doc, const usage *u)
+{
+    const time_part *part = u->operators->pdata[0];
+    return phrase_operator(doc, part->operator_name, part->shapes);
+}
+
+static void add_suggestion(const page *p, const suggestion *s)
 {
     document *doc = p->doc;
+    const occplan_finding *advice = s->finding;
+    const char *label =
+        s->share < 0 ? occplan_confidence_name(advice->confidence) : phrase_share(doc, s->share);
+    bool several = s->sizes > 1;
+    if (s->usage)
+        doc_item(
+            doc, label, "%s%s: %s%c%s", name_of(p, s->usage->public.cell->name),
+            s->usage->operators ? doc_text(doc, ", of %s", phrase_maker(doc, s->usage)) : "",
+            several ? doc_text(doc, "In the costliest of its %zu launch sizes, ", s->sizes) : "",
+            several ? g_ascii_tolower(*advice->message) : *advice->message, advice->message + 1);
+    else
+        doc_item(doc, label, "%s", advice->message);
+    add_detail(doc, "Try", advice->fix);
+    add_detail(doc, "Evidence", advice->evidence);
+}
+
+static void add_suggestions(const page *p)
+{
     const recording *r = p->recording;
     double judged = 0;
     for (size_t i = 0; i < r->usages->len; i++)
         judged += usage_at(r, i)->public.idle_microseconds >= 0 ? usage_at(r, i)->public.share : 0;
-    if (!r->leads->len) {
-        if (judged >= 0.99)
-            doc_paragraph(doc, "No kernel loses a notable share of the time to a small grid or a "
-                               "partly filled last wave.");
-        return;
-    }
-    doc_heading(doc, "Kernels that may lose the most time to idle SMs (upper bounds)");
-    const occplan_lead *lead = NULL;
-    for (size_t i = 0; (lead = occplan_recording_lead(&r->public, i)); i++) {
-        const char *message = lead->usage->advice->message;
-        bool several = lead->usage_count > 1;
-        doc_item(
-            doc, NULL, "%s: at most %s of the time, or %s. %s%c%s",
-            name_of(p, lead->usage->cell->name), phrase_share(doc, lead->share),
-            phrase_time(doc, lead->idle_microseconds),
-            several ? doc_text(doc, "In the costliest of its %zu launch sizes, ", lead->usage_count)
-                    : "",
-            several ? g_ascii_tolower(*message) : *message, message + 1);
-        add_detail(doc, "Try", lead->usage->advice->fix);
-    }
+    if (!r->time && r->public.microseconds > 0)
+        doc_paragraph(
+            p->doc,
+            "The input has only the kernels' times, so how long the GPU waited is unknown. A "
+            "trace of PyTorch or JAX, or an export of Nsight Systems, shows that.");
+    if (!r->suggestions->len && judged >= 0.99)
+        doc_paragraph(p->doc, "No kernel loses a notable share of the time to a small grid or a "
+                              "partly filled last wave.");
+    if (r->suggestions->len)
+        doc_heading(p->doc, "What to try%s",
+                    r->time                      ? ", by the share of the elapsed time at stake"
+                    : r->public.microseconds > 0 ? ", by the share of the kernels' time at stake"
+                                                 : "");
+    for (size_t i = 0; i < MIN(r->suggestions->len, SUGGESTIONS_SHOWN); i++)
+        add_suggestion(p, suggestion_at(r, i));
 }
 
-/* Idle SMs have their own section, and the rest of the table has only a hint. */
-static void add_advice(const page *p)
+static void add_operators(const page *p)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < p->rows && count < ADVICE_SHOWN; i++) {
-        const usage_row *row = &g_array_index(p->all_rows, usage_row, i);
-        const occplan_finding *advice = row->costliest->public.advice;
-        finding_code code = advice ? occplan_code_of(advice) : CODE_AS_EXPECTED;
-        if ((code != CODE_BLOCK_RATE && code != CODE_WORTH_TIMING && code != CODE_MORE_WARPS) ||
-            (row->share >= 0 && row->share < LEAST_ADVISED_SHARE))
+    size_t shown = 0;
+    for (size_t i = 0; i < p->rows && shown < p->rows / 2 + 1; i++) {
+        const usage *u = g_array_index(p->all_rows, usage_row, i).costliest;
+        if (!u->operators)
             continue;
-        if (!count++)
-            doc_heading(p->doc, "Worth timing");
-        doc_item(p->doc, occplan_confidence_name(advice->confidence), "%s: %s",
-                 name_of(p, cell_of_row(p, i)->name), advice->message);
-        add_detail(p->doc, "Try", advice->fix);
-        add_detail(p->doc, "Evidence", advice->evidence);
+        if (!shown++)
+            doc_heading(p->doc, "What launched the costliest");
+        doc_item(p->doc, NULL, "%s: %s%s", name_of(p, u->public.cell->name),
+                 phrase_maker(p->doc, u), u->operators->len > 1 ? ", and others" : "");
     }
 }
 
@@ -202,8 +214,9 @@ void report_recording(document *doc, const recording *r)
     page p = {doc, r, rows, MIN(rows->len, doc->format == FORMAT_HTML ? PAGE_ROWS : TEXT_ROWS),
               NULL};
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
-    for (size_t i = 0; i < r->leads->len; i++)
-        g_ptr_array_add(shown, (void *)occplan_recording_lead(&r->public, i)->usage->cell->name);
+    for (size_t i = 0; i < MIN(r->suggestions->len, SUGGESTIONS_SHOWN); i++)
+        if (suggestion_at(r, i)->usage)
+            g_ptr_array_add(shown, (void *)suggestion_at(r, i)->usage->public.cell->name);
     for (size_t i = 0; i < MIN(r->refusals->len, REFUSALS_SHOWN); i++)
         g_ptr_array_add(shown, (void *)occplan_recording_refusal(&r->public, i)->name);
     /* The table decides how long the names are, so it is made first. */
@@ -215,9 +228,11 @@ void report_recording(document *doc, const recording *r)
     add_headline(&p);
     add_gpus(&p);
     add_refusals(&p);
-    add_leads(&p);
-    add_advice(&p);
+    if (r->time)
+        report_elapsed(doc, r->time);
+    add_suggestions(&p);
     doc_move_up(doc, end, start);
+    add_operators(&p);
     add_notes(&p);
 }
 

@@ -45,6 +45,26 @@ GArray *list_usage_rows(const recording *r)
     return rows;
 }
 
+const char *phrase_time(document *doc, double microseconds)
+{
+    return microseconds >= 999500  ? doc_text(doc, "%.2f s", microseconds / 1e6)
+           : microseconds >= 999.5 ? doc_text(doc, "%.3g ms", microseconds / 1e3)
+                                   : doc_text(doc, "%.3g us", microseconds);
+}
+
+const char *phrase_operator(document *doc, const char *name, const char *shapes)
+{
+    enum {
+        LONGEST = 60
+    };
+    g_autoptr(GString) list = g_string_new(shapes);
+    g_string_truncate(list, list->len - (list->len > 0));
+    g_string_replace(list, ",", ", ", 0);
+    return !list->len ? doc_text(doc, "%s", name)
+                      : doc_text(doc, "%s(%.*s%s)", name, LONGEST, list->str,
+                                 list->len > LONGEST ? "..." : "");
+}
+
 const char *phrase_share(document *doc, double share)
 {
     return share < 0 ? "-" : doc_text(doc, "%.1f%%", 100 * share);
@@ -115,7 +135,7 @@ doc_table *report_usage_rows(document *doc, const GArray *rows, size_t count)
         local_memory |= all[i].costliest->public.cell->kernel->stack_bytes > 0;
         ranges |= all[i].least_blocks < all[i].most_blocks;
     }
-    doc_heading(doc, "Kernels%s", timed ? " by their share of the time" : "");
+    doc_heading(doc, "Kernels%s", timed ? " by their share of the GPU time" : "");
     doc_table *table = doc_new_table(
         doc, local_memory ? "rlrrrrrrrrlrrl" : "rlrrrrrrrlrrl",
         doc_text(doc,

@@ -21,4 +21,12 @@ doc_table *report_usage_rows(document *doc, const GArray *rows, size_t count);
 /* "12.5%", or "-" for a negative share. */
 const char *phrase_share(document *doc, double share);
 
+const char *phrase_time(document *doc, double microseconds);
+const char *phrase_operator(document *doc, const char *name, const char *shapes);
+
+/* elapsed.c */
+const char *phrase_use(time_use use);
+const char *phrase_elapsed(document *doc, const elapsed *e);
+void report_elapsed(document *doc, const elapsed *e);
+
 #endif

@@ -88,7 +88,7 @@ GROUP(Usage, occplan_usage, "All recorded launches of a kernel with the same siz
     MAYBE(launches, count, k->launches, "How many there were.");
     MAYBE(microseconds, microseconds, k->microseconds, "Their time, added up.");
     MAYBE(untimed, count, build_of(k)->recorded->untimed, "How many have no time.");
-    MAYBE(share, share, r->share, "Their share of the recording's time.");
+    MAYBE(share, share, r->share, "Their share of the kernels' time.");
     MAYBE(waves, amount, r->waves, AS_USUAL);
     MAYBE(idle_sms, count, r->idle_sms, "SMs that get no block.");
     MAYBE(idle_microseconds, microseconds, r->idle_microseconds,
@@ -96,6 +96,12 @@ GROUP(Usage, occplan_usage, "All recorded launches of a kernel with the same siz
     MAYBE(library, text, r->library, "The library that the kernel belongs to.");
     MAYBE(advice, Finding, r->advice, "The change to try.");
     MAYBE(recorded_gpu, text, k->gpu, "The GPU that it ran on.");
+    const GPtrArray *parts = ((const usage *)r)->operators;
+    if (!parts)
+        return;
+    MAYBE(operator, text, ((const time_part *)parts->pdata[0])->operator_name,
+          "What launched most of them.");
+    MAYBE_LIST(operators, Operator, parts->len, parts->pdata[i], "All that did.");
 }
 
 typedef struct {
@@ -123,7 +129,7 @@ RECORD(Lead, occplan_lead, "A kernel of a recording in which idle SMs can cost m
     VALUE(name, text, r->usage->cell->name, AS_USUAL);
     VALUE(index, count, ((const usage *)r->usage)->index, "Its costliest launch in `kernels`.");
     VALUE(idle_microseconds, microseconds, r->idle_microseconds, "The most that they can cost.");
-    VALUE(share, share, r->share, "The same, as a share of the recording's time.");
+    VALUE(share, share, r->share, "The same, of the kernels' time.");
 }
 
 RECORD(Refusal, occplan_refusal, "A call that CUDA refused during a run.")
@@ -144,6 +150,9 @@ GROUP(Recorded, recording, "What a run or a timeline adds.")
     MAYBE(microseconds, microseconds, positive(r->public.microseconds), "Their time, added up.");
     LIST(leads, Lead, r->leads->len, occplan_recording_lead(&r->public, i),
          "Where idle SMs can cost most.");
+    MAYBE(time, Time, r->time, "Where the elapsed time went.");
+    LIST(suggestions, Suggestion, r->suggestions->len,
+         &g_array_index(r->suggestions, suggestion, i), "The largest first.");
     if (!r->is_run)
         return;
     MAYBE_LIST(refused, Refusal, r->refusals->len, occplan_recording_refusal(&r->public, i),

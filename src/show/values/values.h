@@ -5,6 +5,7 @@
 
 #include "answers/batch/batch.h"
 #include "answers/check/checked.h"
+#include "answers/compare/difference.h"
 #include "answers/experiments/experiments.h"
 #include "answers/inspect/inspection.h"
 #include "answers/listing.h"
@@ -102,7 +103,7 @@ static inline KIND(bytes, int64_t, "int", "bytes")
     put_count(w, v);
 }
 
-static inline KIND(share, double, "float", "0 to 1")
+static inline KIND(share, double, "float", "share")
 {
     put_amount(w, v);
 }
@@ -159,6 +160,10 @@ SHARED(Probe, planned);
 SHARED(SlotUse, occplan_explanation);
 SHARED(Explanation, planned);
 SHARED(Counts, int64_t);
+SHARED(Operator, time_part);
+SHARED(Time, elapsed);
+SHARED(Suggestion, suggestion);
+SHARED(Comparison, time_difference);
 SHARED(Gates, survey);
 SHARED(Inspection, inspection);
 SHARED(Check, checked);
