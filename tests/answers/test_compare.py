@@ -110,6 +110,29 @@ def test_kernels_that_come_and_go(occplan):
     assert (result["changes"][0]["before"], result["changes"][1]["after"]) == (None, None)
 
 
+def test_a_start_up_is_left_out_only_before_a_steady_state(occplan):
+    def one_pass(first):
+        p = Program()
+        p.launch(first, "first")
+        p.work(90000)
+        for index in range(12):
+            p.launch(100, f"k{index}")
+        return p
+
+    assert verdicts(compare(occplan, one_pass(100), one_pass(900)))["first"] == "slower"
+    tuned = []
+    for trials in (3, 9):
+        p = Program()
+        for regs in range(40, 40 + trials):
+            p.work(90000)
+            p.launch(5000, regs=regs)
+        p.work(90000)
+        for _ in range(30):
+            p.launch(100)
+        tuned.append(p)
+    assert verdicts(compare(occplan, *tuned, "--max-slowdown 1")) == {"k": "same"}
+
+
 def test_the_gate_sees_a_slower_host(occplan):
     result = compare(occplan, training(), training(host=2000), "--max-slowdown 20%", status=1)
     assert (result["total"]["verdict"], result["elapsed"]["verdict"]) == ("same", "slower")

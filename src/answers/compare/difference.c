@@ -12,9 +12,11 @@ static const double DRIFT_MICROSECONDS = 0.2;
 static const double USUAL_SPREAD = 0.05;
 static const double USUAL_SPREAD_MICROSECONDS = 0.5;
 static const double ENOUGH_LAUNCHES = 4;
+static const double LEAST_REPEATS = 3; /* of the launches in a steady state */
 static const double DEVIATIONS = 3;
-static const double HOST_DRIFT = 0.5; /* of the time outside kernels */
-static const double TOO_NOISY = 0.2;  /* to call two times the same */
+static const double NEGLIGIBLE = 0.001; /* of all kernels; their neighbours move them as much */
+static const double HOST_DRIFT = 0.5;   /* of the time outside kernels */
+static const double TOO_NOISY = 0.2;    /* to call two times the same */
 
 typedef struct {
     double launches, microseconds;
@@ -160,6 +162,11 @@ static void list_changes(survey *s, time_difference *d, const GPtrArray *matched
     }
     g_array_sort(d->changes, largest_first);
     d->kernels = pair_of(totals[0], totals[1]);
+    for (size_t i = 0; i < d->changes->len; i++) {
+        time_pair *time = &g_array_index(d->changes, time_change, i).time;
+        if (is_clear(*time) && fabs(growth_of(*time)) < NEGLIGIBLE * d->kernels.before)
+            time->verdict = CHANGE_UNCLEAR;
+    }
 }
 
 /* One wait more or less must not decide, and the host is far less steady than the GPU. */
@@ -231,6 +238,20 @@ static void note_doubts(survey *s, time_difference *d, const occplan_kernels *co
                           : "Each");
 }
 
+/* A single pass that loads its kernels as it goes is all start-up but for some last launches, and
+ * those must not stand for it. */
+static GArray *parts_to_compare(const occplan_kernels *kernels, elapsed *e)
+{
+    g_autoptr(GArray) steady = occplan_list_parts(kernels, e);
+    double launches = 0;
+    for (size_t i = 0; i < steady->len; i++)
+        launches += g_array_index(steady, time_part, i).launches;
+    if (!e || start_up_of(e) <= 0 || launches >= LEAST_REPEATS * steady->len)
+        return g_steal_pointer(&steady);
+    occplan_forget_start_up(e);
+    return occplan_list_parts(kernels, e);
+}
+
 time_difference *occplan_compare_times(survey *s, const occplan_kernels *before,
                                        const occplan_kernels *after)
 {
@@ -240,8 +261,8 @@ time_difference *occplan_compare_times(survey *s, const occplan_kernels *before,
     const occplan_kernels *const both[] = {before, after};
     for (size_t side = 0; side < 2; side++)
         d->times[side] = occplan_elapsed_new(s, &(GPtrArray){(gpointer *)&both[side], 1});
-    g_autoptr(GArray) old = occplan_list_parts(before, d->times[0]);
-    g_autoptr(GArray) new = occplan_list_parts(after, d->times[1]);
+    g_autoptr(GArray) old = parts_to_compare(before, d->times[0]);
+    g_autoptr(GArray) new = parts_to_compare(after, d->times[1]);
     g_autoptr(GPtrArray) matched = occplan_match_parts(s, (GArray *[]){old, new});
     note_doubts(s, d, both);
     if ((d->length = length_of(matched)) <= 0) {

@@ -60,6 +60,11 @@ static inline const time_change *change_at(const time_difference *d, size_t inde
     return &g_array_index(d->changes, time_change, index);
 }
 
+static inline bool is_clear(time_pair pair)
+{
+    return pair.verdict == CHANGE_SLOWER || pair.verdict == CHANGE_FASTER;
+}
+
 static inline double growth_of(time_pair pair)
 {
     return MAX(pair.after, 0) - MAX(pair.before, 0);

@@ -257,6 +257,17 @@ elapsed *occplan_elapsed_new(survey *s, const GPtrArray *recordings)
     return e->gpus->len && e->gpus->len < MOST_GPUS ? g_steal_pointer(&e) : NULL;
 }
 
+void occplan_forget_start_up(elapsed *e)
+{
+    for (size_t i = 0; i < e->gpus->len; i++) {
+        gpu_time *gpu = &g_array_index(e->gpus, gpu_time, i);
+        gpu->first_steady = gpu->first;
+        gpu->steady = gpu->all;
+    }
+    e->steady = e->all;
+    e->longest_wait = e->waits->len ? g_array_index(e->waits, long_wait, 0).microseconds : 0;
+}
+
 void occplan_elapsed_free(elapsed *e)
 {
     for (size_t i = 0; i < e->gpus->len; i++)

@@ -96,6 +96,8 @@ static inline const char *time_use_name(time_use use)
 
 /* elapsed.c. NULL unless each of the `occplan_kernels` has a timeline. */
 elapsed *occplan_elapsed_new(survey *s, const GPtrArray *recordings);
+/* Makes all of it the steady state. */
+void occplan_forget_start_up(elapsed *e);
 void occplan_elapsed_free(elapsed *e);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(elapsed, occplan_elapsed_free)
 

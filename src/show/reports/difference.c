@@ -26,11 +26,6 @@ static const char *phrase_ratio(document *doc, const char *what, time_pair pair)
                                  ratio > 1 ? "longer" : "less time");
 }
 
-static bool is_clear(time_pair pair)
-{
-    return pair.verdict == CHANGE_SLOWER || pair.verdict == CHANGE_FASTER;
-}
-
 static bool is_listed(const time_difference *d, const time_change *c)
 {
     return c->time.verdict != CHANGE_SAME &&

@@ -135,7 +135,7 @@ void report_elapsed(document *doc, const elapsed *e)
     if (e->with_recording >= 0.01 * e->all.whole)
         doc_paragraph(
             doc,
-            "The profiler may itself have left the GPU idle for about %.0f%% of the time (a "
+            "The profiler may itself have left the GPU idle for up to %.0f%% of the time (a "
             "guess%s).",
             100 * e->with_recording / e->all.whole,
             e->profiler >= 0.005 * e->all.whole

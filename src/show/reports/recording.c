@@ -58,7 +58,7 @@ static void add_headline(const page *p)
                      occplan_plural((uint64_t)refused), ran);
     else if (r->time) {
         doc_headline(doc, TONE_PLAIN, "%s", phrase_elapsed(doc, r->time));
-        doc_paragraph(doc, "%s", ran);
+        doc_paragraph(doc, "%s, added up", ran);
     } else if (launches)
         doc_headline(doc, TONE_PLAIN, "%s", ran);
     else
@@ -139,8 +139,9 @@ static void add_suggestion(const page *p, const suggestion *s)
 {
     document *doc = p->doc;
     const occplan_finding *advice = s->finding;
-    const char *label =
-        s->share < 0 ? occplan_confidence_name(advice->confidence) : phrase_share(doc, s->share);
+    const char *label = s->share < 0       ? occplan_confidence_name(advice->confidence)
+                        : s->share < 0.001 ? "<0.1%"
+                                           : phrase_share(doc, s->share);
     bool several = s->sizes > 1;
     if (s->usage)
         doc_item(

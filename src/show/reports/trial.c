@@ -288,5 +288,5 @@ void report_trial(document *doc, const tuning *t)
         doc_paragraph(
             doc,
             "The proof is for this GPU and the launch that was captured. After the change, run "
-            "your tests, and see the new time with occplan run.");
+            "your tests, and confirm the gain with `occplan run --save` and `occplan compare`.");
 }
