@@ -47,11 +47,9 @@ static inline int demangle_into(const char *symbol, demangling *name)
 static inline char *without_numbas_tags(char *name)
 {
     char *tags = name ? strstr(name, "[abi:v") : NULL;
-    const char *rest = tags;
-    while (rest && strncmp(rest, "[abi:", strlen("[abi:")) == 0 && strchr(rest, ']'))
-        rest = strchr(rest, ']') + 1;
-    if (tags)
-        memmove(tags, rest, strlen(rest) + 1);
+    const char *end = NULL;
+    while (tags && strncmp(tags, "[abi:", strlen("[abi:")) == 0 && (end = strchr(tags, ']')))
+        memmove(tags, end + 1, strlen(end));
     return name;
 }
 

@@ -20,7 +20,8 @@ INTRODUCTION = """\
 
 These are the keys of `--json`, and the fields of Python's types in `occplan.results`.
 
-A type with `?` is null, or left out, where the value is unknown or does not apply. A share is from 0 to 1.
+A type with `?` is null, or left out, where the value is unknown or does not apply.
+A share is from 0 to 1.
 
 ## Usual keys
 

@@ -23,7 +23,7 @@
     GROUP(name, type, meaning);                                                                    \
     void put_##name(json_writer *w, const type *r)                                                 \
     {                                                                                              \
-        if (json_open(w, r)) {                                                                     \
+        if (json_open(w, r) && r) {                                                                \
             members_##name(w, r);                                                                  \
             json_close(w);                                                                         \
         }                                                                                          \
