@@ -59,6 +59,7 @@ def test_a_slower_timeline_fails_its_baseline(occplan, command):
     line = command.replace("h200", "a100")
     assert "slower" in occplan.json(line, new, "--baseline", old, status=1)["gate_failures"][0]
     assert occplan.json(line, old, "--baseline", new)["gate_failures"] == []
+    assert occplan.json(line, new, "--kernel", "c", "--baseline", old)["gate_failures"] == []
     failures = occplan.json(command, AFTER, "--baseline", BEFORE, status=1)["gate_failures"]
     assert any("slower than the baseline" in each for each in failures)
 

@@ -272,7 +272,7 @@ time_difference *occplan_compare_times(survey *s, const occplan_kernels *before,
                         ->message;
     }
     list_changes(s, d, matched);
-    d->whole = compare_elapsed(d);
+    d->whole = s->pattern ? (time_pair){-1, .after = -1} : compare_elapsed(d);
     return d;
 }
 

@@ -90,8 +90,8 @@ typedef struct {
 
 GPtrArray *occplan_match_parts(survey *s, GArray *const parts[2]);
 
-/* The same for one kernel, whichever tool wrote its name. Free it. */
-char *occplan_part_name(survey *s, const time_part *part, size_t form);
+/* The same for one kernel, whichever tool wrote its name. */
+const char *occplan_part_name(survey *s, const time_part *part, bool without_arguments);
 
 /* sides.c. Fills in the sides, whose launches it must have, and what changed with them. `blocks`
  * has one more than the blocks per SM of each kernel. */

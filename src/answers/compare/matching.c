@@ -18,10 +18,17 @@ static const char *name_of(survey *s, const time_part *part)
     return part->kernel ? occplan_survey_name(s, part->kernel->symbol) : "(whole CUDA graphs)";
 }
 
-char *occplan_part_name(survey *s, const time_part *part, size_t form)
+const char *occplan_part_name(survey *s, const time_part *part, bool without_arguments)
 {
-    g_auto(GStrv) forms = occplan_name_forms(name_of(s, part));
-    return occplan_plain_name(forms[form]);
+    const char *name = name_of(s, part);
+    GStrv plain = g_hash_table_lookup(s->likenesses, name);
+    if (!plain) {
+        g_auto(GStrv) forms = occplan_name_forms(name);
+        g_hash_table_insert(s->likenesses, (void *)name, plain = g_new0(char *, 3));
+        plain[false] = occplan_plain_name(forms[FORM_QUALIFIED]);
+        plain[true] = occplan_plain_name(forms[FORM_TEMPLATE]);
+    }
+    return plain[without_arguments];
 }
 
 static bool goes_by_operator(const time_part *part, likeness by)
@@ -33,7 +40,7 @@ static bool goes_by_operator(const time_part *part, likeness by)
 static char *key_of(survey *s, const time_part *part, likeness by)
 {
     if (!goes_by_operator(part, by))
-        return occplan_part_name(s, part, by == BY_TEMPLATE ? FORM_TEMPLATE : FORM_QUALIFIED);
+        return g_strdup(occplan_part_name(s, part, by == BY_TEMPLATE));
     return part->operator_name ? g_strconcat(part->operator_name, "\n",
                                              by == BY_OPERATOR ? NULL : part->shapes, NULL)
                                : NULL;
@@ -104,7 +111,8 @@ GPtrArray *occplan_match_parts(survey *s, GArray *const parts[2])
     for (size_t side = 0; side < 2; side++)
         for (size_t i = 0; i < parts[side]->len; i++) {
             time_part *part = &g_array_index(parts[side], time_part, i);
-            if (occplan_role_of(name_of(s, part)) != AUTOTUNES)
+            if (occplan_role_of(name_of(s, part)) != AUTOTUNES &&
+                (part->kernel ? occplan_survey_chooses(s, part->kernel) : !s->pattern))
                 g_ptr_array_add(left[side], part);
         }
     for (likeness by = 0; by <= ALONE; by++)

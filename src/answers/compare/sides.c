@@ -10,7 +10,7 @@ static const double OTHER_COUNT = 1.02;
 static char *build_key(survey *s, const time_part *part)
 {
     const occplan_kernel *k = part->kernel;
-    g_autofree char *name = occplan_part_name(s, part, FORM_QUALIFIED);
+    const char *name = occplan_part_name(s, part, false);
     return !k ? g_strdup(name)
               : g_strdup_printf("%s %" PRId64 " %" PRId64 " %" PRIu64 " %" PRIu64, name, k->regs,
                                 k->smem + k->static_smem, occplan_dim3_count(k->grid),
@@ -76,8 +76,8 @@ static const char *bare_name(survey *s, const char *name)
 
 static void note_kernel(survey *s, time_change *c, const time_part *old, const time_part *new)
 {
-    g_autofree char *before = occplan_part_name(s, old, FORM_QUALIFIED);
-    g_autofree char *after = occplan_part_name(s, new, FORM_QUALIFIED);
+    const char *before = occplan_part_name(s, old, false);
+    const char *after = occplan_part_name(s, new, false);
     const char *names[] = {bare_name(s, c->sides[0].name), bare_name(s, c->sides[1].name)};
     if (old->shapes && new->shapes && !g_str_equal(old->shapes, new->shapes))
         g_ptr_array_add(c->with, "other input shapes");

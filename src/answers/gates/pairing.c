@@ -249,9 +249,10 @@ static void compare_times(survey *s, const baseline *b)
         const survey_input *input = s->inputs->pdata[i];
         if (!occplan_is_recording(input->kernels))
             continue;
-        g_autoptr(time_difference) d = occplan_compare_times(s, b->kernels, input->kernels);
-        const char *unfair =
-            occplan_is_recording(b->kernels) ? d->unfair : "The baseline is no recording.";
+        g_autoptr(time_difference) d = occplan_is_recording(b->kernels)
+                                           ? occplan_compare_times(s, b->kernels, input->kernels)
+                                           : NULL;
+        const char *unfair = d ? d->unfair : "The baseline is no recording.";
         if (unfair)
             occplan_findings_add(s->findings, CODE_UNUSED_INPUT, OCCPLAN_CERTAIN,
                                  "Times are not compared, so it may have become slower. %s",

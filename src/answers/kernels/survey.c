@@ -59,6 +59,7 @@ survey *occplan_survey_new(const kernel_settings *settings, const char *pattern,
                  .settings = *settings,
                  .gated = baseline || gates_are_given(&settings->gates),
                  .outcomes = g_hash_table_new_full(outcome_hash, outcome_equal, outcome_free, NULL),
+                 .likenesses = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_strfreev),
                  .names = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                  .reasons = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                  .reason_list = occplan_findings_new(),
@@ -77,7 +78,7 @@ void occplan_survey_free(occplan_survey *answer)
         return;
     GArray *arrays[] = {s->cells, s->listed, s->differences, s->files};
     GPtrArray *lists[] = {s->inputs, s->gpus, s->failures, s->warnings, s->arena};
-    GHashTable *tables[] = {s->outcomes, s->names, s->reasons, s->stubs};
+    GHashTable *tables[] = {s->outcomes, s->names, s->likenesses, s->reasons, s->stubs};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)

@@ -78,7 +78,8 @@ typedef struct {
     bool gated;     /* whether any gate is given */
 
     GHashTable *outcomes, *names, *reasons;
-    GHashTable *stubs; /* the family of each build that is one */
+    GHashTable *likenesses; /* of names, for compare/matching.c */
+    GHashTable *stubs;      /* the family of each build that is one */
     occplan_findings *reason_list;
     GStringChunk *texts;
     GPtrArray *arena;

@@ -193,10 +193,9 @@ static void sum_up(walk *w)
 static void account_for(walk w, int64_t end)
 {
     const timeline *t = w.gpu->timeline;
-    g_autoptr(GHashTable) kernels = w.kernels = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) builds = w.builds =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GArray) long_gaps = w.long_gaps = g_array_new(FALSE, FALSE, sizeof(gap));
+    w.kernels = g_hash_table_new(NULL, NULL);
+    w.builds = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    w.long_gaps = g_array_new(FALSE, FALSE, sizeof(gap));
     w.last = work_at(t, w.gpu->first);
     w.origin = w.busy_until = w.kernels_until = w.last->start;
     w.span = end - w.origin;
@@ -204,6 +203,9 @@ static void account_for(walk w, int64_t end)
     for (w.now.work = w.gpu->first; w.now.work < w.gpu->end; w.now.work++)
         take_work(&w, work_at(t, w.now.work));
     sum_up(&w);
+    g_hash_table_unref(w.kernels);
+    g_hash_table_unref(w.builds);
+    g_array_unref(w.long_gaps);
 }
 
 static void add_timeline(survey *s, elapsed *e, const timeline *t)

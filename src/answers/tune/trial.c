@@ -136,7 +136,7 @@ static void choose_prelude(trial *t)
     for (prelude p = AFTER_REHEARSAL; p <= AFTER_FLUSH && t->k->microseconds < SHORT_MICROSECONDS;
          p++) {
         double times[CACHE_SAMPLES];
-        replay_reply reply = {REPLAY_DONE};
+        replay_reply reply = {.ending = REPLAY_DONE};
         t->order.prelude = p;
         for (size_t i = 0; i < CACHE_SAMPLES && reply.ending == REPLAY_DONE; i++)
             times[i] = (reply = ask(t, ORDER_TIME, original)).microseconds;

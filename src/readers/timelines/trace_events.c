@@ -217,7 +217,8 @@ static occplan_status read_trace(occplan_kernels *kernels, bytes input, occplan_
                                              on_close, on_array,  on_close};
     g_autoptr(tally) launches = occplan_tally_new(kernels, "torch");
     g_autoptr(GHashTable) devices = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_auto(trace) t = {.reading.error = error, .contents = {kernels, launches, devices}};
+    g_auto(trace)
+        t = {.reading.error = error, .contents = {kernels, launches, .xla_devices = devices}};
     for (trace_key key = 0; key < KEY_COUNT; key++)
         t.element.texts[key] = g_string_new(NULL);
     occplan_tally_keep_times(launches);

@@ -167,7 +167,7 @@ int replay_serve(const char *capture_path)
     server.capture = capture_open(capture_path);
     server.loaded = g_hash_table_new(g_int64_hash, g_int64_equal);
     for (replay_order order; server.capture && receive(&order, sizeof order);) {
-        replay_reply reply = {REPLAY_DONE};
+        replay_reply reply = {.ending = REPLAY_DONE};
         (order.kind == ORDER_START  ? start
          : order.kind == ORDER_TIME ? time_form
                                     : check_form)(&order, &reply);
