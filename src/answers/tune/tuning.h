@@ -87,7 +87,8 @@ typedef struct {
 
 #define EACH_KERNEL(k, t)                                                                          \
     for (tuned_kernel **each = (tuned_kernel **)(t)->kernels->pdata, *(k) = NULL;                  \
-         each < (tuned_kernel **)(t)->kernels->pdata + (t)->kernels->len && ((k) = *each); each++)
+         each && each < (tuned_kernel **)(t)->kernels->pdata + (t)->kernels->len && ((k) = *each); \
+         each++)
 
 static inline const char *verdict_name(form_verdict verdict)
 {
