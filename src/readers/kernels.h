@@ -107,6 +107,18 @@ static inline kernel_build *build_of(const occplan_kernel *kernel)
     return (kernel_build *)kernel;
 }
 
+/* Of a kernel's grid or block; -1 if it was not recorded. */
+static inline int64_t recorded_size(occplan_dim3 dims)
+{
+    return dims.x ? (int64_t)MIN(occplan_dim3_count(dims), INT64_MAX) : -1;
+}
+
+/* Static and dynamic together; -1 if it was not recorded. */
+static inline int64_t recorded_smem(const occplan_kernel *kernel)
+{
+    return kernel->smem < 0 ? -1 : kernel->smem + MAX(kernel->static_smem, 0);
+}
+
 static inline bool is_hollow(const occplan_kernel *kernel)
 {
     return build_of(kernel)->body == BODY_EMPTY || build_of(kernel)->body == BODY_TRAPS;

@@ -52,7 +52,6 @@ static occplan_status prepare_folder(program_run *run, occplan_error *error)
         return FAIL(error, OCCPLAN_IO_ERROR, "cannot write in %s: %s; set TMPDIR to another folder",
                     temporary, g_strerror(errno));
     run->folder = g_steal_pointer(&folder);
-
     TRY(lay_out(run, RECORDER_FILE, occplan_recorder_library, occplan_recorder_library_size,
                 error));
     return run->pattern && !run->capture ? lay_out_patches(run, error) : OCCPLAN_OK;

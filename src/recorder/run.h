@@ -5,13 +5,22 @@
 #include "recorder/journal.h"
 #include "support/error.h"
 
+#include <occplan/readers.h>
 #include <occplan/trace.h>
 #include <stdio.h>
+#include <string.h>
 
 /* guest.c. Runs a program to its end, as if it had been started in our place. `*ending` is as
  * waitpid gives it. */
 occplan_status occplan_host_program(char *const *argv, char *const *environment, int *ending,
                                     occplan_error *error);
+
+static inline bool has_sizes_of(const occplan_kernel *kernel, const journal_request *request)
+{
+    return kernel->smem == request->smem &&
+           memcmp(&kernel->grid, request->grid, sizeof request->grid) == 0 &&
+           memcmp(&kernel->threads, request->threads, sizeof request->threads) == 0;
+}
 
 /* The launch that was traced. */
 typedef struct {
@@ -28,7 +37,7 @@ typedef struct program_run {
     bool (*has_gpu)(void); /* asked only when nothing was recorded */
 
     char *folder; /* temporary */
-    char *text;   /* the run's file, which is not put there because the disk may be full */
+    char *text;   /* of the run's file; kept in memory, since the disk may be full */
     size_t length;
     bool started;
     int ending;

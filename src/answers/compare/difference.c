@@ -1,6 +1,7 @@
 /* The times of counterparts, their noise, and the verdicts. */
 #include "answers/compare/difference.h"
 
+#include "answers/time/recording.h"
 #include "support/kernel_library.h"
 
 #include <math.h>
@@ -181,14 +182,6 @@ static time_pair compare_elapsed(const time_difference *d)
                      MAX(old->longest_wait, new->longest_wait / d->length));
 }
 
-static const occplan_kernel *first_recorded(const occplan_kernels *kernels)
-{
-    for (size_t i = 0; i < kernels->items->len; i++)
-        if (build_of(kernel_at(kernels, i))->recorded)
-            return kernel_at(kernels, i);
-    return NULL;
-}
-
 static const char *other_gpus(survey *s, const occplan_kernel *old, const occplan_kernel *new)
 {
     if (!old || !new || !old->gpu || !new->gpu ||
@@ -215,7 +208,8 @@ static bool is_partial(const occplan_kernels *kernels)
 
 static void note_doubts(survey *s, time_difference *d, const occplan_kernels *const both[2])
 {
-    const char *gpus = other_gpus(s, first_recorded(both[0]), first_recorded(both[1]));
+    const char *gpus =
+        other_gpus(s, occplan_first_recorded(both[0]), occplan_first_recorded(both[1]));
     if (gpus)
         occplan_findings_add(d->findings, CODE_WHICH_GPU, OCCPLAN_CERTAIN, "%s", d->unfair = gpus);
     for (size_t side = 0; side < 2; side++) {
@@ -260,7 +254,7 @@ time_difference *occplan_compare_times(survey *s, const occplan_kernels *before,
                            .findings = occplan_findings_new(), .max_slowdown = -1};
     const occplan_kernels *const both[] = {before, after};
     for (size_t side = 0; side < 2; side++)
-        d->times[side] = occplan_elapsed_new(s, &(GPtrArray){(gpointer *)&both[side], 1});
+        d->times[side] = occplan_elapsed_new(s, &both[side], 1);
     g_autoptr(GArray) old = parts_to_compare(before, d->times[0]);
     g_autoptr(GArray) new = parts_to_compare(after, d->times[1]);
     g_autoptr(GPtrArray) matched = occplan_match_parts(s, (GArray *[]){old, new});

@@ -44,8 +44,8 @@ typedef struct {
 typedef struct {
     GArray *changes;
     time_pair kernels;    /* without those that wait for other GPUs */
-    time_pair whole;      /* the elapsed time */
     double communication; /* the older one's time in those */
+    time_pair whole;      /* the elapsed time */
     double unrepeated;    /* what dividing by the length takes from launches that come only once */
     double length;        /* how many times the newer one repeats the older's work */
     elapsed *times[2];    /* each may be NULL */

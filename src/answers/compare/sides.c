@@ -47,25 +47,15 @@ static void note_figure(survey *s, time_change *c, const char *what, int64_t bef
                                                              what, before, after));
 }
 
-static int64_t size_of(occplan_dim3 dims)
-{
-    return dims.x ? (int64_t)MIN(occplan_dim3_count(dims), INT64_MAX) : -1;
-}
-
-static int64_t smem_of(const occplan_kernel *k)
-{
-    return k->smem < 0 ? -1 : k->smem + MAX(k->static_smem, 0);
-}
-
 static void note_figures(survey *s, time_change *c)
 {
     const occplan_kernel *old = c->sides[0].kernel, *new = c->sides[1].kernel;
     note_figure(s, c, "registers", old->regs, new->regs);
-    note_figure(s, c, "shared memory", smem_of(old), smem_of(new));
+    note_figure(s, c, "shared memory", recorded_smem(old), recorded_smem(new));
     note_figure(s, c, "spills and stack", old->stack_bytes, new->stack_bytes);
     note_figure(s, c, "blocks per SM", c->sides[0].blocks_per_sm, c->sides[1].blocks_per_sm);
-    note_figure(s, c, "grid", size_of(old->grid), size_of(new->grid));
-    note_figure(s, c, "threads", size_of(old->threads), size_of(new->threads));
+    note_figure(s, c, "grid", recorded_size(old->grid), recorded_size(new->grid));
+    note_figure(s, c, "threads", recorded_size(old->threads), recorded_size(new->threads));
 }
 
 static const char *bare_name(survey *s, const char *name)

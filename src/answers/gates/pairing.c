@@ -3,6 +3,7 @@
 
 #include "answers/compare/difference.h"
 #include "answers/time/recording.h"
+
 enum {
     NAMES_SHOWN = 3
 };

@@ -241,13 +241,13 @@ static int longest_wait_first(const void *left, const void *right)
                      ((const long_wait *)left)->microseconds);
 }
 
-elapsed *occplan_elapsed_new(survey *s, const GPtrArray *recordings)
+elapsed *occplan_elapsed_new(survey *s, const occplan_kernels *const *recordings, size_t count)
 {
     g_autoptr(elapsed) e = g_new(elapsed, 1);
     *e = (elapsed){.gpus = g_array_new(FALSE, FALSE, sizeof(gpu_time)),
                    .waits = g_array_new(FALSE, FALSE, sizeof(long_wait))};
-    for (size_t i = 0; i < recordings->len; i++) {
-        const timeline *t = ((const occplan_kernels *)recordings->pdata[i])->timeline;
+    for (size_t i = 0; i < count; i++) {
+        const timeline *t = recordings[i]->timeline;
         if (!t)
             return NULL;
         add_timeline(s, e, t);

@@ -95,7 +95,7 @@ static inline const char *time_use_name(time_use use)
 }
 
 /* elapsed.c. NULL unless each of the `occplan_kernels` has a timeline. */
-elapsed *occplan_elapsed_new(survey *s, const GPtrArray *recordings);
+elapsed *occplan_elapsed_new(survey *s, const occplan_kernels *const *recordings, size_t count);
 /* Makes all of it the steady state. */
 void occplan_forget_start_up(elapsed *e);
 void occplan_elapsed_free(elapsed *e);

@@ -88,12 +88,17 @@ static void clear_refusal(gpointer refusal)
     occplan_findings_free((occplan_findings *)((occplan_refusal *)refusal)->findings);
 }
 
-bool occplan_is_recording(const occplan_kernels *kernels)
+const occplan_kernel *occplan_first_recorded(const occplan_kernels *kernels)
 {
     for (size_t i = 0; i < kernels->items->len; i++)
         if (build_of(kernel_at(kernels, i))->recorded)
-            return true;
-    return kernels->refused;
+            return kernel_at(kernels, i);
+    return NULL;
+}
+
+bool occplan_is_recording(const occplan_kernels *kernels)
+{
+    return occplan_first_recorded(kernels) || kernels->refused;
 }
 
 static recording *recording_new(survey *s)
@@ -237,7 +242,7 @@ void occplan_survey_account(survey *s, const occplan_catalog *catalog)
         g_array_append_val(r->usages, u);
         note_rounding(s, c, texts);
     }
-    r->time = occplan_elapsed_new(s, inputs);
+    r->time = occplan_elapsed_new(s, (const occplan_kernels *const *)inputs->pdata, inputs->len);
     share_out(r, inputs);
     find_leads(r);
     occplan_list_suggestions(r);

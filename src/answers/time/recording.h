@@ -56,6 +56,8 @@ static inline bool is_about_idle_sms(const usage *u)
 /* recording.c. Sets `s->recording` if any input is one, and puts those cells first in the list. */
 void occplan_survey_account(survey *s, const occplan_catalog *catalog);
 bool occplan_is_recording(const occplan_kernels *kernels);
+/* NULL if no launch was recorded. */
+const occplan_kernel *occplan_first_recorded(const occplan_kernels *kernels);
 void occplan_recording_clear(recording *r);
 
 /* suggestions.c */

@@ -31,9 +31,7 @@ static const cell *traced_cell(const survey *s, const traced_launch *traced)
         const cell *c = cell_at(s->listed, i);
         const occplan_kernel *kernel = c->public.kernel;
         if (c->outcome && g_str_equal(kernel->symbol, traced->symbol) &&
-            kernel->smem == traced->request.smem && kernel->regs == traced->regs &&
-            memcmp(&kernel->grid, traced->request.grid, sizeof kernel->grid) == 0 &&
-            memcmp(&kernel->threads, traced->request.threads, sizeof kernel->threads) == 0)
+            kernel->regs == traced->regs && has_sizes_of(kernel, &traced->request))
             return c;
     }
     return NULL;

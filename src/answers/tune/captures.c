@@ -3,6 +3,7 @@
 
 #include "answers/time/recording.h"
 #include "readers/formats.h"
+#include "recorder/run.h"
 
 #include <elf.h>
 #include <math.h>
@@ -68,9 +69,7 @@ static kin kin_of(const survey *s, const tuned_kernel *k, const journal_request 
             continue;
         if (dim_count(launched->threads) != threads)
             found.largest_block = (uint32_t)MAX(found.largest_block, dim_count(launched->threads));
-        if (launched->smem != request->smem ||
-            memcmp(&launched->grid, request->grid, sizeof request->grid) != 0 ||
-            memcmp(&launched->threads, request->threads, sizeof request->threads) != 0)
+        if (!has_sizes_of(launched, request))
             continue;
         found.advice = found.cell ? found.advice : u->public.advice;
         found.cell = found.cell ? found.cell : cell_at(s->listed, u->index);

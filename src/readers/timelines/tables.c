@@ -101,9 +101,8 @@ static size_t lay_out_words(table *t, const char *header, table_column *layout)
 static const GRegex *tail_pattern(table_kind kind)
 {
     static const char *const texts[] = {
-        ("^[-|\\s]*+([a-z].{0,99}?\\(\\d+\\)|[a-z].{0,99}?)(?:[|\\s]++\\d++){2,3}[|\\s]++([^|\\d].*"
-         "+"
-         ")"),
+        ("^[-|\\s]*+([a-z].{0,99}?\\(\\d+\\)|[a-z].{0,99}?)(?:[|\\s]++\\d++){2,3}"
+         "[|\\s]++([^|\\d].*+)"),
         "^[-\\s]*+([a-z].{0,99}?)(?:\\s++\\d++){2}\\s++(?:-\\s++)*+(\\D.*+)",
         "^[|\\s]*+()(\\D.*+)"};
     static GRegex *patterns[TABLE_KINDS];

@@ -27,7 +27,6 @@ static uint64_t bytes_kept;
 static bool has_room(snapshot *s, uint64_t size)
 {
     struct statvfs disk;
-
     s->header.needed = s->size + size;
     return fstatvfs(s->file, &disk) == 0 && may_write(s->size + size) &&
            bytes_kept + s->size + 2 * size <= (uint64_t)disk.f_bavail * disk.f_frsize;

@@ -1,6 +1,8 @@
 /* Memory at the program's own addresses, so that every pointer in it still holds. */
 #include "recorder/replay/server.h"
 
+#include "model/arithmetic.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
@@ -25,7 +27,7 @@ static GArray *extents_of(const capture *c, uint64_t step)
     GArray *extents = g_array_new(FALSE, FALSE, sizeof(extent));
     for (size_t i = 0; i < count; i++) {
         uint64_t from = regions[i].address / step * step;
-        uint64_t to = (regions[i].address + regions[i].content.size + step - 1) / step * step;
+        uint64_t to = round_up(regions[i].address + regions[i].content.size, step);
         if (regions[i].kind != MEMORY_VARIABLE)
             g_array_append_val(extents,
                                ((extent){from, to - from, regions[i].kind == MEMORY_PINNED}));
@@ -60,7 +62,7 @@ static void map_pages(extent pages)
 /* What follows each region differs, so that even a copy past the ends of two shows. */
 static void mark_end(const capture_region *region, uint32_t mark)
 {
-    uint64_t end = (region->address + region->content.size + 3) / 4 * 4;
+    uint64_t end = round_up(region->address + region->content.size, 4);
     if (end % PAGE)
         must(cuda.cuMemsetD32_v2(end, mark, (PAGE - end % PAGE) / sizeof mark));
 }

@@ -54,6 +54,13 @@ const char *phrase_launch(document *doc, const occplan_launch *launch)
     return doc_text(doc, "%s", flags);
 }
 
+const char *phrase_dims(document *doc, occplan_dim3 dim)
+{
+    return dim.z != 1   ? doc_text(doc, "%ux%ux%u", dim.x, dim.y, dim.z)
+           : dim.y != 1 ? doc_text(doc, "%ux%u", dim.x, dim.y)
+                        : doc_text(doc, "%u", dim.x);
+}
+
 const char *phrase_count(document *doc, int64_t count)
 {
     return count < 0 || count == OCCPLAN_UNLIMITED ? "-" : doc_text(doc, "%" PRId64, count);

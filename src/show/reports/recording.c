@@ -29,13 +29,6 @@ static const occplan_cell *cell_of_row(const page *p, size_t index)
     return g_array_index(p->all_rows, usage_row, index).costliest->public.cell;
 }
 
-static const char *phrase_dims(document *doc, occplan_dim3 dim)
-{
-    return dim.z != 1   ? doc_text(doc, "%ux%ux%u", dim.x, dim.y, dim.z)
-           : dim.y != 1 ? doc_text(doc, "%ux%u", dim.x, dim.y)
-                        : doc_text(doc, "%u", dim.x);
-}
-
 static const char *es(int64_t count)
 {
     return count == 1 ? "" : "es";

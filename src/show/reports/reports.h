@@ -17,6 +17,9 @@ const char *phrase_kernel(document *doc, const char *demangled);
 const char *phrase_gpu(document *doc, const occplan_gpu *gpu);
 const char *phrase_launch(document *doc, const occplan_launch *launch);
 
+/* "16x8", without the sides of 1 at its end. */
+const char *phrase_dims(document *doc, occplan_dim3 dim);
+
 /* "-" for OCCPLAN_UNLIMITED or a negative value. */
 const char *phrase_count(document *doc, int64_t count);
 

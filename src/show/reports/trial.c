@@ -14,14 +14,7 @@ static double ratio_of(const form *f)
     return f->trial.speed.ratio;
 }
 
-static const char *phrase_dims(document *doc, occplan_dim3 d)
-{
-    return d.z > 1   ? doc_text(doc, "%ux%ux%u", d.x, d.y, d.z)
-           : d.y > 1 ? doc_text(doc, "%ux%u", d.x, d.y)
-                     : doc_text(doc, "%u", d.x);
-}
-
-static const char *phrase_time(document *doc, double microseconds)
+static const char *phrase_exact_time(document *doc, double microseconds)
 {
     return microseconds < 1e4 ? doc_text(doc, "%.4g us", microseconds)
                               : doc_text(doc, "%.4g ms", microseconds / 1e3);
@@ -60,8 +53,8 @@ static void add_advice(document *doc, const tuned_kernel *k)
     speedup s = k->best->trial.speed;
     doc_item(doc, "Speed-up",
              "%.2f times (%.2f to %.2f, measured): %s instead of %s, which saves %.1f%%.", s.ratio,
-             s.low, s.high, phrase_time(doc, s.microseconds),
-             phrase_time(doc, s.microseconds * s.ratio), 100 * share_saved(k));
+             s.low, s.high, phrase_exact_time(doc, s.microseconds),
+             phrase_exact_time(doc, s.microseconds * s.ratio), 100 * share_saved(k));
     doc_item(doc, "Likely cause", "%s", k->reason);
     for (char **change = k->best->changes; *change; change++)
         doc_item(doc, "Change", "%s `%s`",
@@ -207,7 +200,7 @@ static void add_occupancy(document *doc, const tuned_kernel *k)
         for (const chart_point *p = points; p <= now; p++) {
             half = p < now && p->x <= now->x / 2 ? p : half;
             g_string_append_printf(list, "%s%.0f: %s", p > points ? ", " : "", p->x,
-                                   phrase_time(doc, p->y));
+                                   phrase_exact_time(doc, p->y));
         }
         doc_paragraph(doc,
                       "Occupancy %s: with %.0f instead of %.0f blocks per SM, it takes %.2f "
@@ -238,7 +231,7 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
                   " launch%s with a grid of %s and blocks of %s, in %s%s. "
                   "One was replayed%s.%s",
                   k->launches, k->launches == 1 ? "" : "es", phrase_dims(doc, launch->grid),
-                  phrase_dims(doc, launch->threads), phrase_time(doc, k->microseconds),
+                  phrase_dims(doc, launch->threads), phrase_exact_time(doc, k->microseconds),
                   k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "",
                   k->captured_share < k->share - 0.001
                       ? doc_text(doc, " Its launches of other sizes take %.1f%% of the GPU time.",

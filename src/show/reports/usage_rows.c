@@ -97,14 +97,9 @@ static void add_row(document *doc, doc_table *table, const usage_row *row, bool 
     table_cell(table, "%s", phrase_blocks(doc, row));
     if (row->least_blocks < row->most_blocks)
         table_briefly(table, doc_text(doc, "%" PRIu64 "+", row->least_blocks));
-    table_cell(table, "%s",
-               phrase_count(doc, kernel->threads.x
-                                     ? (int64_t)MIN(occplan_dim3_count(kernel->threads), INT64_MAX)
-                                     : -1));
+    table_cell(table, "%s", phrase_count(doc, recorded_size(kernel->threads)));
     table_cell(table, "%s", phrase_count(doc, kernel->regs));
-    table_cell(
-        table, "%s",
-        phrase_count(doc, kernel->smem < 0 ? -1 : kernel->smem + MAX(kernel->static_smem, 0)));
+    table_cell(table, "%s", phrase_count(doc, recorded_smem(kernel)));
     if (local_memory)
         table_cell(table, "%s", phrase_count(doc, kernel->stack_bytes));
     table_cell(table, "%s", phrase_count(doc, residency ? (int64_t)residency->blocks_per_sm : -1));
