@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 
 import pytest
 from timelines import KERNELS, Program, kernel_span, nsys_export, repeated, span, torch_trace
@@ -268,6 +269,19 @@ def test_a_summary_of_nsys(occplan, table):
     blend, _ = inspect(occplan, table)["kernels"]
     assert (blend["share"], blend["launches"], blend["idle_sms"]) == (0.8, 10, 92)
     assert (blend["regs"], blend["waves"], blend["advice"]["code"]) == (None, None, "small_grid")
+
+
+@pytest.mark.parametrize("regs", ["1,024", "32x", "32 64", 31.5])
+def test_a_figure_is_read_whole_or_refused(occplan, regs):
+    text = torch_trace([kernel_span("k", 0, 1, regs=regs)])
+    assert f"registers per thread: '{regs}'" in occplan.error("inspect", occplan.write("in", text))
+
+
+@pytest.mark.parametrize("wrong", ["regs:1,024", "regs:32x", "grid:864x2", "grid:864,1,1,2"])
+def test_a_figure_of_jax_is_read_whole_or_refused(occplan, wrong):
+    label = wrong.split(":")[0]
+    text = re.sub(label + r":\S+", wrong, repeated(loads_data).as_jax())
+    assert f"{label}: " in occplan.error("inspect", occplan.write("input", text))
 
 
 def test_an_unescaped_quote_is_named(occplan):

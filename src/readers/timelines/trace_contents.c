@@ -5,18 +5,19 @@
 #include <math.h>
 
 enum {
-    LONGEST_HOST_TEXT = 400
+    LONGEST_HOST_TEXT = 400,
+    MOST_DETAILS = 32
 };
 
 static const double MOST_MICROSECONDS = 2e15;
 
-/* Up to one of `ends`. -1 for an empty text. */
-static occplan_status figure(const char *text, const char *ends, const char *name, double *value,
+/* -1 for an empty text. */
+static occplan_status figure(const char *text, const char *name, double *value,
                              occplan_error *error)
 {
     char *end = NULL;
     *value = *text ? g_ascii_strtod(text, &end) : -1;
-    if (*text && (!strchr(ends, *end) || !(*value >= 0 && *value <= 1e15)))
+    if (*text && (*end || !(*value >= 0 && *value <= 1e15)))
         return BAD_INPUT(error, "%s: '%.39s' is not a figure that a launch can have", name, text);
     return OCCPLAN_OK;
 }
@@ -25,21 +26,23 @@ static occplan_status count(const char *text, const char *name, int64_t *value,
                             occplan_error *error)
 {
     double real = 0;
-    TRY(figure(text, "x, ", name, &real, error));
+    TRY(figure(text, name, &real, error));
+    if (real != floor(real))
+        return BAD_INPUT(error, "%s: '%.39s' is not a whole number", name, text);
     *value = (int64_t)real;
     return OCCPLAN_OK;
 }
 
-static occplan_status read_dims(const char *text, const char *name, int64_t dims[3],
-                                occplan_error *error)
+static occplan_status read_dims(const char *text, const char *separators, const char *name,
+                                int64_t dims[3], occplan_error *error)
 {
     for (size_t axis = 0; axis < 3 && (axis || *text); axis++) {
-        g_autofree char *side = g_strndup(text, strcspn(text, "x, "));
+        g_autofree char *side = g_strndup(text, strcspn(text, separators));
         TRY(count(*side ? side : "1", name, &dims[axis], error));
         text += strlen(side);
-        text += *text && *text != ' ';
+        text += *text != '\0';
     }
-    return OCCPLAN_OK;
+    return *text ? BAD_INPUT(error, "%s: has more than three sizes", name) : OCCPLAN_OK;
 }
 
 /* INT64_MIN for what is no time. A double cannot hold the nanoseconds since 1970. */
@@ -107,7 +110,7 @@ static occplan_status add_launch(trace_contents *t, const trace_element *e, laun
     if (strlen(text_of(e, KEY_NAME)) > READER_LONGEST_NAME)
         return BAD_INPUT(error, "name: is past the limit of %d bytes", READER_LONGEST_NAME);
     f->symbol = occplan_kernels_keep(t->kernels, text_of(e, KEY_NAME));
-    TRY(figure(text_of(e, KEY_DURATION), "", "dur", &microseconds, error));
+    TRY(figure(text_of(e, KEY_DURATION), "dur", &microseconds, error));
     t->launches++;
     t->sized += f->threads[0] > 0;
     TRY(occplan_tally_add(t->tally, f, 1, microseconds >= 0, MAX(microseconds, 0) * 1e3, error));
@@ -122,8 +125,8 @@ static occplan_status add_torch_launch(trace_contents *t, const trace_element *e
                                        occplan_error *error)
 {
     launch_figures f = LAUNCH_FIGURES_INIT;
-    TRY(read_dims(text_of(e, KEY_GRID), "grid", f.grid, error));
-    TRY(read_dims(text_of(e, KEY_BLOCK), "block", f.threads, error));
+    TRY(read_dims(text_of(e, KEY_GRID), "x,", "grid", f.grid, error));
+    TRY(read_dims(text_of(e, KEY_BLOCK), "x,", "block", f.threads, error));
     TRY(count(text_of(e, KEY_DEVICE), "device", &f.device, error));
     TRY(count(text_of(e, KEY_REGS), "registers per thread", &f.regs, error));
     TRY(count(text_of(e, KEY_SMEM), "shared memory", &f.smem, error));
@@ -160,10 +163,11 @@ static occplan_status take_torch_event(trace_contents *t, const trace_element *e
 }
 
 /* Of "regs:56 static_shared:0 dynamic_shared:0 grid:2000,1,1 block:128,1,1". */
-static const char *detail(const trace_element *e, const char *label)
+static const char *detail(char *const *words, const char *label)
 {
-    const char *found = strstr(text_of(e, KEY_KERNEL_DETAILS), label);
-    return found ? found + strlen(label) : "";
+    while (*words && !g_str_has_prefix(*words, label))
+        words++;
+    return *words ? *words + strlen(label) : "";
 }
 
 static occplan_status add_xla_launch(trace_contents *t, const trace_element *e, int64_t device,
@@ -171,13 +175,14 @@ static occplan_status add_xla_launch(trace_contents *t, const trace_element *e, 
 {
     launch_figures f = LAUNCH_FIGURES_INIT;
     const char *maker = text_of(e, *text_of(e, KEY_SCOPE) ? KEY_SCOPE : KEY_HLO_OP);
+    g_auto(GStrv) words = g_strsplit_set(text_of(e, KEY_KERNEL_DETAILS), " \n", MOST_DETAILS);
     f.device = device;
     t->is_xla = true;
-    TRY(read_dims(detail(e, "grid:"), "grid", f.grid, error));
-    TRY(read_dims(detail(e, "block:"), "block", f.threads, error));
-    TRY(count(detail(e, "regs:"), "regs", &f.regs, error));
-    TRY(count(detail(e, "static_shared:"), "static_shared", &f.static_smem, error));
-    TRY(count(detail(e, "dynamic_shared:"), "dynamic_shared", &f.smem, error));
+    TRY(read_dims(detail(words, "grid:"), ",", "grid", f.grid, error));
+    TRY(read_dims(detail(words, "block:"), ",", "block", f.threads, error));
+    TRY(count(detail(words, "regs:"), "regs", &f.regs, error));
+    TRY(count(detail(words, "static_shared:"), "static_shared", &f.static_smem, error));
+    TRY(count(detail(words, "dynamic_shared:"), "dynamic_shared", &f.smem, error));
     return add_launch(t, e, &f, g_str_has_prefix(maker, "command_buffer") ? "" : maker, error);
 }
 
