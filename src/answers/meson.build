@@ -36,7 +36,6 @@ library_answers = files(
   'time/recording.c',
   'time/suggestions.c',
   'time/usage.c',
-  'time/waiting.c',
 )
 
 # What only the fronts ask.

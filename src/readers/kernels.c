@@ -2,7 +2,7 @@
 
 #include "advice/findings.h"
 #include "catalog/catalog.h"
-#include "readers/timelines/timeline.h"
+#include "readers/time/timeline.h"
 #include "support/arena.h"
 #include "support/demangle.h"
 
@@ -37,6 +37,7 @@ void occplan_kernels_free(occplan_kernels *kernels)
     g_clear_pointer(&kernels->ptx, g_ptr_array_unref);
     g_clear_pointer(&kernels->refused, g_ptr_array_unref);
     g_clear_pointer(&kernels->timeline, occplan_timeline_free);
+    g_clear_pointer(&kernels->account, occplan_account_free);
     g_clear_pointer(&kernels->files, g_array_unref);
     g_clear_pointer(&kernels->listed_targets, g_array_unref);
     g_ptr_array_unref(kernels->arena);

@@ -139,12 +139,14 @@ static inline bool occplan_fails_on(const occplan_kernel *kernel, const occplan_
 }
 
 typedef struct timeline timeline;
+typedef struct time_account time_account;
 
 struct occplan_kernels {
     GPtrArray *items;
-    GPtrArray *ptx;     /* the kernels of its PTX; NULL unless they are wanted */
-    GPtrArray *refused; /* NULL unless it is a recorded run */
-    timeline *timeline; /* NULL unless it says when each launch ran */
+    GPtrArray *ptx;        /* the kernels of its PTX; NULL unless they are wanted */
+    GPtrArray *refused;    /* NULL unless it is a recorded run */
+    timeline *timeline;    /* while one is read */
+    time_account *account; /* NULL unless it says where the elapsed time went */
     GPtrArray *arena;
     const char *path; /* of the regular file that is being read; NULL for memory and pipes */
     uint32_t module;  /* that is being read, as are the next two */

@@ -1,47 +1,9 @@
-/* All the time from a GPU's first work to its last, and why it waited. */
+/* The accounts of some recordings, as one. */
 #ifndef OCCPLAN_ANSWERS_TIME_ELAPSED_H
 #define OCCPLAN_ANSWERS_TIME_ELAPSED_H
 
 #include "answers/kernels/survey.h"
-#include "readers/timelines/timeline.h"
-
-typedef enum {
-    TIME_KERNELS,
-    TIME_COPIES,
-    TIME_LAUNCH_BOUND, /* from here on, the GPU is idle */
-    TIME_ROUND_TRIPS,
-    TIME_HOST_WORK,
-    TIME_UNKNOWN_WAIT,
-    TIME_USES
-} time_use;
-
-enum {
-    MOST_LONG_WAITS = 3,
-    TIME_SLICES = 188
-};
-
-/* In microseconds, as are all times here. */
-typedef struct {
-    double whole, spent[TIME_USES];
-} time_split;
-
-typedef struct {
-    const timeline *timeline;
-    size_t first, first_steady, end; /* of its work there */
-    int64_t device;                  /* -1: unknown */
-    const char *name;                /* or NULL */
-    time_split all, steady;          /* the latter is what follows any start-up */
-    time_split *slices;              /* TIME_SLICES equal parts of `all`, in order */
-} gpu_time;
-
-typedef struct {
-    time_use cause;
-    double at, microseconds;
-    int64_t device;
-    bool in_start_up;
-    const char *host; /* what that was doing; or NULL */
-    const char *next; /* the operator or kernel that ended it; or NULL */
-} long_wait;
+#include "readers/time/account.h"
 
 typedef struct {
     double microseconds;
@@ -88,13 +50,7 @@ static inline time_use ranked_use(const time_split *split, size_t rank)
     return TIME_UNKNOWN_WAIT;
 }
 
-static inline const char *time_use_name(time_use use)
-{
-    return (const char *[]){"kernels",     "copies",    "launch_bound",
-                            "round_trips", "host_work", "unknown_wait"}[use];
-}
-
-/* elapsed.c. NULL unless each of the `occplan_kernels` has a timeline. */
+/* elapsed.c. NULL unless each of the `occplan_kernels` has an account. */
 elapsed *occplan_elapsed_new(survey *s, const occplan_kernels *const *recordings, size_t count);
 /* Makes all of it the steady state. */
 void occplan_forget_start_up(elapsed *e);
@@ -103,7 +59,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(elapsed, occplan_elapsed_free)
 
 /* parts.c */
 
-/* The timed launches of one kernel with the same sizes, by one operator with the same shapes. */
+/* Either sum of a counted_part. */
 typedef struct {
     const occplan_kernel *kernel; /* NULL for whole graphs */
     const char *operator_name, *shapes;
@@ -111,7 +67,7 @@ typedef struct {
     double squares; /* of the launches' times, added up; -1: unknown */
 } time_part;
 
-/* Those of a recording, with the most time first. With `e`, they are those of the steady state. */
+/* Those of a recording, with the most time first. With `e`, they are those of its steady state. */
 GArray *occplan_list_parts(const occplan_kernels *kernels, const elapsed *e);
 
 #endif

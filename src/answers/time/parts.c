@@ -1,38 +1,14 @@
 /* A recording's launches, added up by kernel and operator. */
 #include "answers/time/elapsed.h"
 
-/* Equal texts have one address. */
-static guint part_hash(gconstpointer key)
+static void add_counted(GArray *parts, const time_account *account, bool steady)
 {
-    const time_part *p = key;
-    return g_direct_hash(p->kernel) * 31 + g_direct_hash(p->operator_name) * 7 +
-           g_direct_hash(p->shapes);
-}
-
-static gboolean part_equal(gconstpointer left, gconstpointer right)
-{
-    const time_part *a = left, *b = right;
-    return a->kernel == b->kernel && a->operator_name == b->operator_name && a->shapes == b->shapes;
-}
-
-static void add_work(GArray *parts, GHashTable *places, const timeline *t, size_t first, size_t end)
-{
-    for (size_t i = first; i < end; i++) {
-        const gpu_work *work = work_at(t, i);
-        if (!work->kernel && work->kind != WORK_GRAPH)
-            continue;
-        time_part key = {work->kernel, work->operator_name, .shapes = work->shapes};
-        size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, &key));
-        if (!place) {
-            g_array_append_val(parts, key);
-            g_hash_table_insert(places, g_memdup2(&key, sizeof key),
-                                GSIZE_TO_POINTER(place = parts->len));
-        }
-        time_part *part = &g_array_index(parts, time_part, place - 1);
-        double microseconds = 1e-3 * (double)(work->end - work->start);
-        part->launches++;
-        part->microseconds += microseconds;
-        part->squares += microseconds * microseconds;
+    for (size_t i = 0; i < account->parts->len; i++) {
+        const counted_part *p = account->parts->pdata[i];
+        time_sum sum = steady ? p->steady : p->all;
+        if (sum.launches > 0)
+            g_array_append_val(parts, ((time_part){p->kernel, p->operator_name, p->shapes,
+                                                   sum.launches, sum.microseconds, sum.squares}));
     }
 }
 
@@ -58,15 +34,10 @@ static int most_time_first(const void *left, const void *right)
 GArray *occplan_list_parts(const occplan_kernels *kernels, const elapsed *e)
 {
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(time_part));
-    g_autoptr(GHashTable) places = g_hash_table_new_full(part_hash, part_equal, g_free, NULL);
-    const timeline *t = kernels->timeline;
-    if (!t)
+    if (kernels->account)
+        add_counted(parts, kernels->account, e && start_up_of(e) > 0);
+    else
         add_totals(parts, kernels);
-    else if (!e)
-        add_work(parts, places, t, 0, t->work->len);
-    for (size_t i = 0; e && i < e->gpus->len; i++)
-        if (t && gpu_time_at(e, i)->timeline == t)
-            add_work(parts, places, t, gpu_time_at(e, i)->first_steady, gpu_time_at(e, i)->end);
     g_array_sort(parts, most_time_first);
     return parts;
 }

@@ -1,6 +1,7 @@
 #include "readers/timelines/tally.h"
 
 #include "readers/inference.h"
+#include "readers/time/accountant.h"
 #include "support/arena.h"
 
 enum {
@@ -105,6 +106,11 @@ occplan_status occplan_tally_add(tally *t, const launch_figures *figures, int64_
     return OCCPLAN_OK;
 }
 
+const occplan_kernel *const *occplan_tally_future_kernel(const tally *t)
+{
+    return &t->latest->kernel;
+}
+
 void occplan_tally_keep_times(tally *t)
 {
     g_clear_pointer(&t->kernels->timeline, occplan_timeline_free);
@@ -113,7 +119,7 @@ void occplan_tally_keep_times(tally *t)
 
 void occplan_tally_place(tally *t, gpu_work work)
 {
-    work.total = t->latest;
+    work.future_kernel = occplan_tally_future_kernel(t);
     occplan_timeline_add_work(t->kernels->timeline, work);
 }
 
@@ -183,22 +189,18 @@ static int by_time(gconstpointer left, gconstpointer right)
     return (a->launches < b->launches) - (a->launches > b->launches);
 }
 
-static void finish_timeline(tally *t)
+static void account_for_timeline(occplan_kernels *kernels)
 {
-    timeline *times = t->kernels->timeline;
-    if (times->spoilt) {
-        g_clear_pointer(&t->kernels->timeline, occplan_timeline_free);
-        return;
-    }
-    for (size_t i = 0; i < t->totals->len; i++) {
-        total *own = t->totals->pdata[i];
-        own->kernel = ((const total *)g_hash_table_lookup(t->by_figures, own))->kernel;
-    }
+    timeline *times = kernels->timeline;
     for (size_t i = 0; i < times->work->len; i++) {
         gpu_work *work = &g_array_index(times->work, gpu_work, i);
-        work->kernel = work->total ? ((const total *)work->total)->kernel : NULL;
+        work->kernel = work->future_kernel ? *work->future_kernel : NULL;
     }
-    occplan_timeline_link(times);
+    accountant *a = occplan_accountant_new(kernels);
+    occplan_accountant_take(a, times, INT64_MAX);
+    g_clear_pointer(&kernels->account, occplan_account_free);
+    kernels->account = occplan_accountant_finish(a);
+    g_clear_pointer(&kernels->timeline, occplan_timeline_free);
 }
 
 void occplan_tally_finish(tally *t)
@@ -226,6 +228,10 @@ void occplan_tally_finish(tally *t)
             sum->launches - sum->timed;
         sum->kernel = kernel;
     }
+    for (size_t i = 0; i < t->totals->len; i++) {
+        total *own = t->totals->pdata[i];
+        own->kernel = ((const total *)g_hash_table_lookup(t->by_figures, own))->kernel;
+    }
     if (t->kernels->timeline)
-        finish_timeline(t);
+        account_for_timeline(t->kernels);
 }

@@ -3,7 +3,7 @@
 #define OCCPLAN_READERS_TIMELINES_TALLY_H
 
 #include "readers/formats.h"
-#include "readers/timelines/timeline.h"
+#include "readers/time/timeline.h"
 
 /* What tells launches apart. Start from LAUNCH_FIGURES_INIT, in which all is unknown. */
 typedef struct {
@@ -37,7 +37,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(tally, occplan_tally_free)
 occplan_status occplan_tally_add(tally *t, const launch_figures *figures, int64_t launches,
                                  int64_t timed, double nanoseconds, occplan_error *error);
 
-/* Gives the kernels a timeline. Each launch must then be placed in it, right after it is added. */
+/* Where the kernel of the launches that were added last is, once the tally is finished. */
+const occplan_kernel *const *occplan_tally_future_kernel(const tally *t);
+
+/* Gives the kernels a timeline, which becomes their account. Each launch must then be placed in it,
+ * right after it is added. */
 void occplan_tally_keep_times(tally *t);
 void occplan_tally_place(tally *t, gpu_work work);
 

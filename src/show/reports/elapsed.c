@@ -78,11 +78,11 @@ static void list_uses(document *doc, const elapsed *e)
 /* Each column is one slice of the time, filled from below with what was done in it. */
 static void draw_gpu(document *doc, GString *svg, const gpu_time *gpu, double top)
 {
-    double width = (double)WIDTH / TIME_SLICES;
+    double width = WIDTH / (double)gpu->slice_count;
     double bottom = top + LINE + STRIP_HEIGHT;
     svg_label(svg, 0, top + 14, "start", INK, "%s", phrase_device(doc, gpu->device));
     svg_label(svg, WIDTH, top + 14, "end", INK, "%s", phrase_time(doc, gpu->all.whole));
-    for (size_t i = 0; i < TIME_SLICES; i++) {
+    for (size_t i = 0; i < gpu->slice_count; i++) {
         double y = bottom;
         for (time_use use = 0; use < TIME_USES; use++) {
             double height = STRIP_HEIGHT * CLAMP(share_in(&gpu->slices[i], use), 0, 1);

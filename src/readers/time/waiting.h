@@ -1,8 +1,8 @@
 /* Why a GPU had nothing to do, going by what the host did. */
-#ifndef OCCPLAN_ANSWERS_TIME_WAITING_H
-#define OCCPLAN_ANSWERS_TIME_WAITING_H
+#ifndef OCCPLAN_READERS_TIME_WAITING_H
+#define OCCPLAN_READERS_TIME_WAITING_H
 
-#include "answers/time/elapsed.h"
+#include "readers/time/timeline.h"
 
 typedef struct host_states host_states;
 
@@ -20,8 +20,18 @@ typedef struct {
 /* Of the idle time from `since` to the start of `next`. */
 gap_cause occplan_cause_of_gap(const host_states *h, int64_t since, const gpu_work *next);
 
-/* What the threads of `last` and `next` were doing in between; or NULL. */
-const char *occplan_host_doing(survey *s, const timeline *t, int64_t since, const gpu_work *last,
-                               const gpu_work *next);
+static inline gpointer thread_key(const host_event *event)
+{
+    return GSIZE_TO_POINTER(((uint64_t)event->process << 32 ^ event->thread) + 1);
+}
+
+typedef struct {
+    int64_t since;
+    gpointer last_thread; /* that launched the work before; or NULL */
+    const gpu_work *next;
+} idle_span;
+
+/* What that thread and the one of `next` were doing in it; or NULL. */
+const char *occplan_host_doing(occplan_kernels *texts, const timeline *t, idle_span span);
 
 #endif

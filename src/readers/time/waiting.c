@@ -1,4 +1,4 @@
-#include "answers/time/waiting.h"
+#include "readers/time/waiting.h"
 
 enum {
     PROMPT_NS = 20000, /* an idle GPU starts work this soon after its launch */
@@ -88,11 +88,6 @@ static stretch launch_of(const timeline *t, const gpu_work *work)
                                     : is_plain_copy || (reads_back && work->end <= call->end),
                      reads_back,
                      strstr(call->name, "GraphLaunch")};
-}
-
-static gpointer thread_key(const host_event *event)
-{
-    return GSIZE_TO_POINTER((uint64_t)event->process << 32 ^ event->thread);
 }
 
 /* The launches, and the waits of the threads that make them. */
@@ -194,9 +189,11 @@ gap_cause occplan_cause_of_gap(const host_states *h, int64_t since, const gpu_wo
     return found;
 }
 
-static bool is_of_thread(const host_event *event, const gpu_work *work)
+static bool may_explain(const host_event *event, idle_span span)
 {
-    return work->call && thread_key(event) == thread_key(work->call);
+    return thread_key(event) == span.last_thread ||
+           (span.next->call && thread_key(event) == thread_key(span.next->call)) ||
+           (event->kind == HOST_PROFILER && event->process == span.next->process);
 }
 
 static int64_t length_of(const host_event *event)
@@ -204,17 +201,15 @@ static int64_t length_of(const host_event *event)
     return event->end - event->start;
 }
 
-const char *occplan_host_doing(survey *s, const timeline *t, int64_t since, const gpu_work *last,
-                               const gpu_work *next)
+const char *occplan_host_doing(occplan_kernels *texts, const timeline *t, idle_span span)
 {
     const host_event *inner = NULL;
     const host_event *outer = NULL;
-    int64_t gap = next->start - since;
+    int64_t gap = span.next->start - span.since;
     for (size_t i = 0; i < t->host->len; i++) {
         const host_event *event = host_event_at(t, i);
-        if (MIN(event->end, next->start) - MAX(event->start, since) <= gap / 2 || !*event->name ||
-            !(is_of_thread(event, last) || is_of_thread(event, next) ||
-              (event->kind == HOST_PROFILER && event->process == next->process)))
+        if (MIN(event->end, span.next->start) - MAX(event->start, span.since) <= gap / 2 ||
+            !*event->name || !may_explain(event, span))
             continue;
         inner = !inner || length_of(event) < length_of(inner) ? event : inner;
         if (length_of(event) / 2 <= gap && (!outer || length_of(event) > length_of(outer)))
@@ -223,5 +218,5 @@ const char *occplan_host_doing(survey *s, const timeline *t, int64_t since, cons
     return !inner ? NULL
            : !outer || outer->name == inner->name
                ? inner->name
-               : occplan_survey_text(s, "%s > %s", outer->name, inner->name);
+               : occplan_kernels_text(texts, "%s > %s", outer->name, inner->name);
 }

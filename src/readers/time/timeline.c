@@ -1,4 +1,4 @@
-#include "readers/timelines/timeline.h"
+#include "readers/time/timeline.h"
 
 enum {
     MOST_EVENTS = 50000000

@@ -1,8 +1,8 @@
 /* When each thing happened, on the GPUs and on the host. Times are in nanoseconds. */
-#ifndef OCCPLAN_READERS_TIMELINES_TIMELINE_H
-#define OCCPLAN_READERS_TIMELINES_TIMELINE_H
+#ifndef OCCPLAN_READERS_TIME_TIMELINE_H
+#define OCCPLAN_READERS_TIME_TIMELINE_H
 
-#include "readers/kernels.h"
+#include "readers/time/account.h"
 
 typedef enum {
     HOST_CALL,     /* of CUDA */
@@ -32,17 +32,15 @@ typedef enum {
 
 typedef struct {
     int64_t start, end;
+    int64_t correlation;    /* -1: none */
+    const host_event *call; /* once linked; NULL: unknown */
     union {
-        int64_t correlation;    /* while it is read; -1: none */
-        const host_event *call; /* afterwards; NULL: unknown */
-    };
-    union {
-        void *total; /* the tally's, while it is read */
+        const occplan_kernel *const *future_kernel; /* until the tally is finished */
         const occplan_kernel *kernel;
     };
     const char *operator_name, *shapes; /* or NULL */
     int32_t device;
-    uint32_t process : 30, kind : 2;
+    uint32_t process : 29, kind : 2, taken : 1;
 } gpu_work;
 
 struct timeline {
@@ -79,7 +77,5 @@ static inline const host_event *host_event_at(const timeline *t, size_t index)
 {
     return &g_array_index(t->host, host_event, index);
 }
-
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
 
 #endif
