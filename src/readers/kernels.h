@@ -164,6 +164,7 @@ struct occplan_kernels {
     size_t uncompiled;        /* PTX and other code that the driver would compile */
     uint32_t unknown_kind;    /* of the last fatbin entry that is of no known kind; else 0 */
     bool only_messages;       /* errors without figures, which are its findings */
+    bool loses_times;         /* a run, of which work is missing throughout */
     GArray *listed_targets;   /* of a text that has one whole list of them; or NULL */
     size_t cubins;
     uint64_t unpacked_bytes;

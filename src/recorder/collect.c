@@ -2,7 +2,9 @@
  * sizes, times and GPUs. */
 #include "recorder/run.h"
 
+#include "readers/time/account_json.h"
 #include "readers/timelines/tally.h"
+#include "recorder/journal_file.h"
 #include "support/file.h"
 #include "support/json.h"
 
@@ -12,29 +14,23 @@ enum {
 
 typedef struct {
     program_run *run;
+    const batch_reader *batches;
     FILE *out;
     size_t written;
     json_t *gpus, *refused;
+    bool has_times;
     uint64_t gaps;
     int32_t errors[GAP_COUNT];
 } collection;
 
 typedef struct {
     collection *all;
+    const char *name;
     bytes journal;
     GPtrArray *entries[ENTRY_TRACED + 1];
-    GHashTable *kernels; /* the issued entry of each, which has the facts that CUPTI lacks */
+    GHashTable *kernels;     /* the issued entry of each, which has the facts that CUPTI lacks */
+    GHashTable *cooperative; /* those launches, of which CUPTI knows only some */
 } process;
-
-static const char *text_at(const process *p, uint32_t offset)
-{
-    const entry_head *head = (const entry_head *)(p->journal.data + offset);
-    if (!offset || offset % 8 || !holds(p->journal, offset, sizeof *head) ||
-        head->kind != ENTRY_TEXT || head->size < sizeof *head ||
-        !holds(p->journal, offset, head->size))
-        return NULL;
-    return memchr(head + 1, 0, head->size - sizeof *head) ? (const char *)(head + 1) : NULL;
-}
 
 static int64_t reported_regs(const journal_entry *entry)
 {
@@ -59,9 +55,9 @@ static int64_t gpu_index(const process *p, int32_t ordinal)
     const journal_header *top = (const journal_header *)p->journal.data;
     /* A launch that is refused before there is a context has no device. */
     ordinal = ordinal < 0 && !top->devices[1].sms ? 0 : ordinal;
-    if (ordinal < 0 || ordinal >= JOURNAL_MOST_DEVICES || top->devices[ordinal].sms <= 0)
+    const journal_device *device = device_at(p->journal, ordinal);
+    if (!device)
         return -1;
-    const journal_device *device = &top->devices[ordinal];
     g_autofree char *name = g_strndup(device->name, sizeof device->name);
     g_autoptr(json_t) gpu = json_pack("{so si si si}", "name", occplan_json_string(name), "major",
                                       device->major, "minor", device->minor, "sms", device->sms);
@@ -79,9 +75,9 @@ static json_t *json_of_entry(const process *p, const journal_entry *entry,
                              const journal_facts *known)
 {
     const journal_request *asked = &entry->request;
-    const char *object = text_at(p, asked->object);
+    const char *object = text_at(p->journal, asked->object);
     g_autofree char *stub = object ? occplan_function_at(object, asked->function) : NULL;
-    const char *symbol = stub ? stub : text_at(p, asked->symbol);
+    const char *symbol = stub ? stub : text_at(p->journal, asked->symbol);
     json_t *json = json_pack("{so}", "symbol", occplan_json_string(symbol ? symbol : ""));
     set_figure(json, "gpu", gpu_index(p, asked->device));
     if (asked->attribute < 0) {
@@ -141,6 +137,12 @@ static void write_launch(const process *p, const journal_entry *entry, uint64_t 
     g_autoptr(json_t) json = json_of_entry(p, entry, &(issued ? issued : entry)->facts);
     set_figure(json, "launches", (int64_t)(untimed ? untimed : entry->count));
     set_figure(json, "nanoseconds", untimed ? -1 : (int64_t)entry->nanoseconds);
+    g_autoptr(GBytes) launch = key_of(entry, true);
+    set_figure(json, "cooperative", g_hash_table_contains(p->cooperative, launch) ? 1 : -1);
+    const counted_part *part = occplan_part_of_entry(
+        p->all->batches, p->name, (uint32_t)((const uint8_t *)entry - p->journal.data));
+    if (part && !untimed)
+        occplan_write_part(json, part);
     fputs(p->all->written++ ? ",\n" : "\n", p->all->out);
     json_dumpf(json, p->all->out, 0);
 }
@@ -180,7 +182,7 @@ static void write_untimed(const process *p)
 static void add_refusal(const process *p, const journal_entry *entry)
 {
     json_t *json = json_of_entry(p, entry, &entry->facts);
-    const char *call = text_at(p, entry->request.call);
+    const char *call = text_at(p->journal, entry->request.call);
     json_object_set_new(json, "call", occplan_json_string(call ? call : "CUDA"));
     set_figure(json, "error", entry->request.error);
     set_figure(json, "attribute", entry->request.attribute);
@@ -212,23 +214,28 @@ static void list_entries(process *p)
         }
         if (head.kind == ENTRY_ISSUED)
             g_hash_table_insert(p->kernels, key_of(entry, false), (void *)entry);
+        if (head.kind == ENTRY_ISSUED && entry->request.cooperative)
+            g_hash_table_add(p->cooperative, key_of(entry, true));
         if (head.kind != ENTRY_TEXT && entry->count)
             g_ptr_array_add(p->entries[head.kind], (void *)entry);
         at += head.size;
     }
 }
 
-static void add_process(collection *all, bytes journal)
+static void add_process(collection *all, const char *name, bytes journal)
 {
     const journal_header *top = (const journal_header *)journal.data;
     g_autoptr(GHashTable) kernels = table_new(NULL);
-    process p = {all, journal, .kernels = kernels};
+    g_autoptr(GHashTable) cooperative = table_new(NULL);
+    process p = {all, name, journal, .kernels = kernels, .cooperative = cooperative};
     for (size_t kind = 0; kind < G_N_ELEMENTS(p.entries); kind++)
         p.entries[kind] = g_ptr_array_new();
     list_entries(&p);
     /* A helper process that is killed before it launches anything has lost nothing. */
-    uint64_t gaps = top->gaps & ~(top->used > sizeof *top ? 0 : 1U << GAP_ENDED_ABRUPTLY);
-    all->gaps |= gaps;
+    bool launched =
+        g_hash_table_size(kernels) || p.entries[ENTRY_TIMED]->len || p.entries[ENTRY_REFUSED]->len;
+    all->gaps |= top->gaps & ~(launched ? 0 : 1U << GAP_ENDED_ABRUPTLY);
+    all->has_times |= p.entries[ENTRY_TIMED]->len > 0;
     for (run_gap gap = 0; gap < GAP_COUNT; gap++)
         all->errors[gap] = MAX(all->errors[gap], top->errors[gap]);
     all->run->driver_version = MAX(all->run->driver_version, top->driver_version);
@@ -240,7 +247,7 @@ static void add_process(collection *all, bytes journal)
     if (p.entries[ENTRY_TRACED]->len && !all->run->traced.symbol) {
         const journal_entry *traced = p.entries[ENTRY_TRACED]->pdata[0];
         all->run->traced =
-            (traced_launch){g_strdup(text_at(&p, traced->request.symbol)), traced->request,
+            (traced_launch){g_strdup(text_at(journal, traced->request.symbol)), traced->request,
                             reported_regs(traced), traced->facts.local_bytes, traced->nanoseconds};
     }
     for (size_t kind = 0; kind < G_N_ELEMENTS(p.entries); kind++)
@@ -255,6 +262,22 @@ static void write_list(FILE *out, const char *key, json_t *list)
         json_dumpf(json_array_get(list, i), out, 0);
     }
     fputc(']', out);
+}
+
+/* A wait cannot be told from work that was not recorded. */
+static void write_account(collection *all, const time_account *account)
+{
+    if (all->run->capture || all->gaps & GAPS_THAT_LOSE_TIMES || !all->has_times)
+        return;
+    all->gaps |= (uint64_t)!account << GAP_NO_WAITS;
+    if (!account || all->gaps >> GAP_NO_WAITS & 1)
+        return;
+    g_autoptr(json_t) gpus = json_array();
+    for (size_t i = 0; i < account->gpus->len; i++)
+        json_array_append_new(gpus,
+                              occplan_json_of_gpu_time(&g_array_index(account->gpus, gpu_time, i)));
+    fprintf(all->out, ",\n\"calls\": %" PRIu64, account->host_events);
+    write_list(all->out, "time", gpus);
 }
 
 static void write_gaps(collection *all, size_t processes)
@@ -277,14 +300,16 @@ static void write_gaps(collection *all, size_t processes)
     write_list(all->out, "gaps", gaps);
 }
 
-occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_error *error)
+occplan_status occplan_collect_journals(program_run *run, batch_reader *batches, FILE *out,
+                                        occplan_error *error)
 {
     g_autoptr(json_t) gpus = json_array();
     g_autoptr(json_t) refused = json_object();
     g_autoptr(GDir) folder = g_dir_open(run->folder, 0, NULL);
-    collection all = {.run = run, .out = out, .gpus = gpus, .refused = refused};
+    collection all = {run, batches, .out = out, .gpus = gpus, .refused = refused};
     size_t processes = 0;
     all.gaps |= (uint64_t)occplan_has_stragglers(run->folder) << GAP_OUTLIVED;
+    const time_account *account = occplan_finish_batches(batches);
     fprintf(out, "{\"format\": \"occplan-run\", \"version\": %d,\n\"launches\": [",
             RUN_FILE_VERSION);
     for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
@@ -295,7 +320,7 @@ occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_err
         TRY(occplan_map_file(path, &content, error));
         processes++;
         if (g_bytes_get_size(content) >= sizeof(journal_header))
-            add_process(&all, bytes_of(content));
+            add_process(&all, name, bytes_of(content));
         else
             all.gaps |= 1U << GAP_OUT_OF_ROOM;
     }
@@ -305,6 +330,7 @@ occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_err
         json_array_append(refusals, json_object_iter_value(at));
     write_list(out, "refused", refusals);
     write_list(out, "gpus", gpus);
+    write_account(&all, account);
     write_gaps(&all, processes);
     fputs("}\n", out);
     return OCCPLAN_OK;

@@ -8,6 +8,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+enum {
+    CHORE_PERIOD_NS = 100000000
+};
+
 typedef struct {
     sigset_t mask;
     struct sigaction on_child;
@@ -50,12 +54,13 @@ static bool has_reached_program(const siginfo_t *signal, pid_t program)
     return signal->si_pid == program;
 }
 
-static int await(pid_t program, const sigset_t *signals)
+static int await(pid_t program, const sigset_t *signals, chore meanwhile)
 {
     int ending = 0;
     while (waitpid(program, &ending, WNOHANG) == 0) {
         siginfo_t signal;
-        if (sigwaitinfo(signals, &signal) > 0 && signal.si_signo != SIGCHLD &&
+        struct timespec pause = {0, meanwhile.work(meanwhile.data) ? 0 : CHORE_PERIOD_NS};
+        if (sigtimedwait(signals, &signal, &pause) > 0 && signal.si_signo != SIGCHLD &&
             !has_reached_program(&signal, program))
             kill(program, signal.si_signo);
     }
@@ -65,8 +70,8 @@ static int await(pid_t program, const sigset_t *signals)
     return ending;
 }
 
-occplan_status occplan_host_program(char *const *argv, char *const *environment, int *ending,
-                                    occplan_error *error)
+occplan_status occplan_host_program(char *const *argv, char *const *environment, chore meanwhile,
+                                    int *ending, occplan_error *error)
 {
     int report[2];
     if (pipe2(report, O_CLOEXEC) != 0)
@@ -82,7 +87,7 @@ occplan_status occplan_host_program(char *const *argv, char *const *environment,
     close(report[1]);
     if (program > 0) {
         failure = read(report[0], &failure, sizeof failure) > 0 ? failure : 0;
-        *ending = await(program, &signals);
+        *ending = await(program, &signals, meanwhile);
     }
     close(report[0]);
     restore(&before);

@@ -16,15 +16,18 @@
 
 /* Files in that folder. */
 #define JOURNAL_PREFIX "journal-"
+#define BATCH_PREFIX "batch-" /* of journal_event; the time and its journal's name follow */
 #define PATCHES_FILE "patches"
 #define BLOCKS_FILE "blocks" /* of occplan_block_record */
 
 enum {
-    JOURNAL_MOST_DEVICES = 64
+    JOURNAL_MOST_DEVICES = 64,
+    STAMP_DIGITS = 19
 };
 
 typedef struct {
     char name[256];
+    uint8_t uuid[16];
     int32_t major, minor, sms;
 } journal_device;
 
@@ -80,5 +83,21 @@ typedef struct {
     uint64_t direct;      /* timed: those that were not part of a graph */
     uint64_t nanoseconds; /* traced: the shortest untraced launch like it, or 0 */
 } journal_entry;
+
+typedef enum {
+    EVENT_KERNEL,
+    EVENT_COPY, /* or a memset */
+    EVENT_READBACK,
+    EVENT_CALL,     /* from here on, they are the host's */
+    EVENT_RECORDING /* the recorder held a call up */
+} event_kind;
+
+typedef struct {
+    uint64_t start, end; /* by CUPTI's clock, which all processes share */
+    uint32_t kind;
+    uint32_t subject; /* the offset of a kernel's timed entry, or of a call's name */
+    uint32_t correlation;
+    uint32_t place; /* a device, or a thread */
+} journal_event;
 
 #endif

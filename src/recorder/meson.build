@@ -4,9 +4,11 @@ injected = shared_library(
   'occplan-recorder',
   files(
     '../support/kernel_library.c',
+    'injected/call_times.c',
     'injected/calls.c',
     'injected/capturing.c',
     'injected/driver.c',
+    'injected/events.c',
     'injected/holdings.c',
     'injected/imports.c',
     'injected/journal.c',
@@ -29,6 +31,7 @@ injected = shared_library(
 recorder_archive = static_library(
   'occplan-run',
   files(
+    'batches.c',
     'collect.c',
     'guest.c',
     'replay/capture_file.c',

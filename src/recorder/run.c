@@ -14,6 +14,10 @@
 #define INJECTION_VARIABLE "CUDA_INJECTION64_PATH"
 #define RECORDER_FILE "liboccplan-recorder.so"
 
+enum {
+    MOST_REMOVALS = 10
+};
+
 extern const unsigned char occplan_recorder_library[];
 extern const unsigned long occplan_recorder_library_size;
 
@@ -84,10 +88,12 @@ occplan_status occplan_run_program(program_run *run, char *const *argv, occplan_
                          "serves one at a time; run outside that tool, or unset it");
     TRY(prepare_folder(run, error));
     g_auto(GStrv) environment = environment_for(run);
-    TRY(occplan_host_program(argv, environment, &run->ending, error));
+    g_autoptr(batch_reader) batches = occplan_batch_reader_new(run->folder);
+    TRY(occplan_host_program(argv, environment, (chore){occplan_read_some_batches, batches},
+                             &run->ending, error));
     run->started = true;
     FILE *out = open_memstream(&run->text, &run->length);
-    occplan_status status = out ? occplan_collect_journals(run, out, error) : OCCPLAN_OK;
+    occplan_status status = out ? occplan_collect_journals(run, batches, out, error) : OCCPLAN_OK;
     bool failed = !out || ferror(out);
     if ((out && fclose(out) != 0) || failed)
         return OUT_OF_MEMORY(error);
@@ -120,15 +126,21 @@ occplan_status occplan_run_trace(const program_run *run, const char *name, const
     return occplan_trace_new(&draft, trace, error);
 }
 
-void occplan_run_clear(program_run *run)
+/* False if a process that outlives the program has just put another file there. */
+static bool remove_folder(const char *place)
 {
-    g_autoptr(GDir) folder = run->folder ? g_dir_open(run->folder, 0, NULL) : NULL;
+    g_autoptr(GDir) folder = g_dir_open(place, 0, NULL);
     for (const char *name = NULL; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *path = g_build_filename(run->folder, name, NULL);
+        g_autofree char *path = g_build_filename(place, name, NULL);
         remove(path);
     }
-    if (folder)
-        rmdir(run->folder);
+    return rmdir(place) == 0 || errno != ENOTEMPTY;
+}
+
+void occplan_run_clear(program_run *run)
+{
+    for (int tries = 0; run->folder && tries < MOST_REMOVALS && !remove_folder(run->folder);)
+        tries++;
     g_clear_pointer(&run->folder, g_free);
     g_clear_pointer(&run->text, free);
     g_clear_pointer(&run->traced.symbol, g_free);

@@ -2,6 +2,7 @@
 #ifndef OCCPLAN_RECORDER_RUN_H
 #define OCCPLAN_RECORDER_RUN_H
 
+#include "recorder/batches.h"
 #include "recorder/journal.h"
 #include "support/error.h"
 
@@ -10,10 +11,16 @@
 #include <stdio.h>
 #include <string.h>
 
+/* It is done now and then, and again at once if it says true. */
+typedef struct {
+    bool (*work)(void *data);
+    void *data;
+} chore;
+
 /* guest.c. Runs a program to its end, as if it had been started in our place. `*ending` is as
  * waitpid gives it. */
-occplan_status occplan_host_program(char *const *argv, char *const *environment, int *ending,
-                                    occplan_error *error);
+occplan_status occplan_host_program(char *const *argv, char *const *environment, chore meanwhile,
+                                    int *ending, occplan_error *error);
 
 static inline bool has_sizes_of(const occplan_kernel *kernel, const journal_request *request)
 {
@@ -58,7 +65,8 @@ occplan_status occplan_run_trace(const program_run *run, const char *name, const
 void occplan_run_clear(program_run *run);
 
 /* collect.c. Writes the journals in the folder as one run file. */
-occplan_status occplan_collect_journals(program_run *run, FILE *out, occplan_error *error);
+occplan_status occplan_collect_journals(program_run *run, batch_reader *batches, FILE *out,
+                                        occplan_error *error);
 
 /* stragglers.c. Whether a process of the run in this folder is still there. */
 bool occplan_has_stragglers(const char *folder);

@@ -5,7 +5,20 @@ import random
 import re
 
 import pytest
-from timelines import KERNELS, Program, kernel_span, nsys_export, repeated, span, torch_trace
+from timelines import (
+    KERNELS,
+    STEPS,
+    Program,
+    autotunes,
+    autotunes_as_xla,
+    kernel_span,
+    loads_data,
+    nsys_export,
+    repeated,
+    shares,
+    span,
+    torch_trace,
+)
 
 from support import DATA
 
@@ -14,27 +27,6 @@ RECORDINGS = DATA / "recordings"
 
 def inspect(occplan, content, flags="--gpu a100"):
     return occplan.json(f"inspect {flags}", occplan.write("input", content))
-
-
-def shares(time, key="shares"):
-    return {each["code"]: each["share"] for each in time[key]}
-
-
-def loads_data(p):
-    with p.inside("next(loader)", "user_annotation"):
-        p.work(5000)
-    p.launch(500)
-
-
-STEPS = {
-    "kernels": [lambda p: p.launch(300), lambda p: (p.graph(20, 50), p.work(400))],
-    "copies": [lambda p: (p.copy(900), p.launch(100))],
-    "launch_bound": [lambda p: (p.work(20), p.launch(3))],
-    "round_trips": [
-        lambda p: (p.work(15), p.launch(8), p.work(10), p.copy(2, "DtoH"), p.wait(), p.work(20))
-    ],
-    "host_work": [loads_data, lambda p: (p.launch(900), p.wait(), p.work(2000))],
-}
 
 
 @pytest.mark.parametrize("form", ["as_torch", "as_jax", "as_nsys"])
@@ -120,20 +112,6 @@ def test_the_longest_wait_names_what_the_host_did(occplan, form):
     assert (wait["code"], wait["host"], wait["microseconds"]) == ("host_work", "next(loader)", 4505)
 
 
-def autotunes(p):
-    for regs in range(32, 40):
-        p.work(50000)
-        for _ in range(20):
-            p.launch(100, regs=regs, blocks=1)
-
-
-def autotunes_as_xla(p):
-    for _ in range(8):
-        p.launch(900, "stream_executor::gpu::(anonymous namespace)::DelayKernel(int)", blocks=1)
-        p.launch(100, "trial", blocks=1)
-    p.launch(100, "stream_executor::gpu::RedzoneAllocatorKernelImpl(int)")
-
-
 @pytest.mark.parametrize("start", [autotunes, autotunes_as_xla])
 def test_a_start_up_is_kept_apart(occplan, start):
     p = Program()
@@ -183,7 +161,7 @@ def test_a_real_loop_that_waits_for_its_host(occplan):
     ]
 
 
-def test_a_saved_run_says_that_it_lacks_the_waits(occplan):
+def test_a_run_of_an_older_release_says_that_it_lacks_the_waits(occplan):
     assert occplan.json("inspect", DATA / "stored/v1/run.json")["time"] is None
     assert "GPU waited is unknown" in occplan.text("inspect", DATA / "stored/v1/run.json")
 

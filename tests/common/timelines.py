@@ -132,3 +132,38 @@ def repeated(step, times=30):
     for _ in range(times):
         step(program)
     return program
+
+
+def shares(time, key="shares"):
+    return {each["code"]: each["share"] for each in time[key]}
+
+
+def loads_data(p):
+    with p.inside("next(loader)", "user_annotation"):
+        p.work(5000)
+    p.launch(500)
+
+
+STEPS = {
+    "kernels": [lambda p: p.launch(300), lambda p: (p.graph(20, 50), p.work(400))],
+    "copies": [lambda p: (p.copy(900), p.launch(100))],
+    "launch_bound": [lambda p: (p.work(20), p.launch(3))],
+    "round_trips": [
+        lambda p: (p.work(15), p.launch(8), p.work(10), p.copy(2, "DtoH"), p.wait(), p.work(20))
+    ],
+    "host_work": [loads_data, lambda p: (p.launch(900), p.wait(), p.work(2000))],
+}
+
+
+def autotunes(p):
+    for regs in range(32, 40):
+        p.work(50000)
+        for _ in range(20):
+            p.launch(100, regs=regs, blocks=1)
+
+
+def autotunes_as_xla(p):
+    for _ in range(8):
+        p.launch(900, "stream_executor::gpu::(anonymous namespace)::DelayKernel(int)", blocks=1)
+        p.launch(100, "trial", blocks=1)
+    p.launch(100, "stream_executor::gpu::RedzoneAllocatorKernelImpl(int)")

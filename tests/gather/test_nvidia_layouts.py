@@ -17,6 +17,15 @@ LAUNCH = "function=f shape.grid=gridDimX shape.threads=blockDimX smem=sharedMemB
 RUNTIME_LAUNCH = "stub=func shape.grid=gridDim shape.threads=blockDim smem=sharedMem"
 CUPTI_LAYOUTS = [
     ("api_call", "CUpti_CallbackData", CALLS),
+    ("cupti_call", "CUpti_CallbackData", "kept=correlationData correlation=correlationId"),
+    ("added_any_node", "cuGraphAddNode_params", "node=nodeParams"),
+    ("added_any_node", "cuGraphAddNode_v2_params", "node_after_edges=nodeParams"),
+    ("added_any_node", "cuGraphAddNode_v3_params", "node_after_edges=nodeParams"),
+    (
+        "any_node",
+        "CUgraphNodeParams",
+        "type=type kernel.smem=kernel.sharedMemBytes kernel.extra=kernel.kern",
+    ),
     ("driver_launch", "cuLaunchKernel_params", LAUNCH),
     ("driver_launch", "cuLaunchCooperativeKernel_params", LAUNCH),
     (
@@ -86,11 +95,17 @@ RECORD = """kind=kind cache_config=cacheConfig
     launch_type=launchType has_carveout=isSharedMemoryCarveoutRequested
     carveout=sharedMemoryCarveoutRequested executed_carveout=sharedMemoryExecuted
     graph_node=graphNodeId cluster=clusterX cluster_policy=clusterSchedulingPolicy
-    active_clusters=maxActiveClusters"""
+    active_clusters=maxActiveClusters correlation=correlationId"""
+COPY = "kind=kind start=start end=end device=deviceId"
+
+
 CUPTI_NUMBERS = """DOMAIN_DRIVER=CUPTI_CB_DOMAIN_DRIVER_API
     DOMAIN_RUNTIME=CUPTI_CB_DOMAIN_RUNTIME_API
     SITE_ENTER=CUPTI_API_ENTER RECORD_CONCURRENT_KERNEL=CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL
     LAUNCH_TYPE_COOPERATIVE=CUPTI_ACTIVITY_LAUNCH_TYPE_COOPERATIVE_SINGLE_DEVICE
+    RECORD_COPY=CUPTI_ACTIVITY_KIND_MEMCPY RECORD_MEMSET=CUPTI_ACTIVITY_KIND_MEMSET
+    RECORD_PEER_COPY=CUPTI_ACTIVITY_KIND_MEMCPY2 COPY_DEVICE_TO_HOST=CUPTI_ACTIVITY_MEMCPY_KIND_DTOH
+    NODE_OF_KERNEL=CU_GRAPH_NODE_TYPE_KERNEL
     FLUSH_FORCED=CUPTI_ACTIVITY_FLAG_FLUSH_FORCED
     CUPTI_HAS_A_SUBSCRIBER=CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED
     LAUNCH_COOPERATIVE=CU_LAUNCH_ATTRIBUTE_COOPERATIVE
@@ -153,7 +168,18 @@ def hold_equal(folder, package, header, layouts, equals):
     source = folder / "layouts.cpp"
     ours = f'#define _Alignas alignas\n#include "{INJECTED}/nvidia.h"'
     source.write_text(f"#include <{header}>\n{ours}\n{checks}")
-    output_of("c++", "-fsyntax-only", "-w", f"-I{include}", f"-I{toolkit}", source)
+    folders = [include, PACKAGES / "cu13/include", toolkit]
+    output_of("c++", "-fsyntax-only", "-w", *(f"-I{each}" for each in folders), source)
+
+
+def records(kernel, copy, memset, peer):
+    own, of_peers = f"{COPY} correlation=correlationId", f"{COPY} peer_correlation=correlationId"
+    return [
+        ("kernel_record", f"CUpti_ActivityKernel{kernel}", RECORD),
+        ("copy_record", f"CUpti_ActivityMemcpy{copy}", f"{own} direction=copyKind"),
+        ("copy_record", f"CUpti_ActivityMemset{memset}", own),
+        ("copy_record", f"CUpti_ActivityMemcpyPtoP{peer}", of_peers),
+    ]
 
 
 def calls():
@@ -162,13 +188,12 @@ def calls():
 
 def test_cupti(tmp_path):
     numbers = [(number, f"CUPTI_{domain}_TRACE_CBID_{name}") for domain, name, number in calls()]
-    layouts = [*CUPTI_LAYOUTS, ("kernel_record", "CUpti_ActivityKernel10", RECORD)]
+    layouts = [*CUPTI_LAYOUTS, *records(10, 6, 4, 4), *records(13, 7, 5, 5)]
     hold_equal(tmp_path, "cu13", "cupti.h", layouts, pairs(CUPTI_NUMBERS) + numbers)
 
 
 def test_the_oldest_cupti(tmp_path):
-    layouts = [("kernel_record", "CUpti_ActivityKernel9", RECORD)]
-    hold_equal(tmp_path, "cuda_cupti", "cupti_activity.h", layouts, [])
+    hold_equal(tmp_path, "cuda_cupti", "cupti_activity.h", records(9, 5, 4, 4), [])
 
 
 def test_the_compute_sanitizer(tmp_path):
@@ -177,5 +202,9 @@ def test_the_compute_sanitizer(tmp_path):
         for domain, name, number in calls()
     ]
     hold_equal(
-        tmp_path, "cu13", "sanitizer.h", SANITIZER_LAYOUTS, pairs(SANITIZER_NUMBERS) + numbers
+        tmp_path,
+        "cu13/compute-sanitizer",
+        "sanitizer.h",
+        SANITIZER_LAYOUTS,
+        pairs(SANITIZER_NUMBERS) + numbers,
     )

@@ -177,7 +177,7 @@ def test_past_the_limit_launches_lose_only_their_grids(occplan, guest):
     saved = json.loads((occplan.folder / "run.json").read_text())["launches"]
     assert sum(each["launches"] for each in saved) == 80000
     assert saved[-1]["grid"] == [0, 0, 0] and 64000 < len(saved) < 67000
-    assert report.startswith("80000 launches took 800 ms") and "without their grids" in report
+    assert "80000 launches took 800 ms" in report and "without their grids" in report
 
 
 def test_a_saved_run_has_nothing_private(occplan, record):

@@ -13,6 +13,7 @@ CONFIGURED += ["cudaLaunchKernelExC_ptsz_v11060"]
 COOPERATIVE = ["cuLaunchCooperativeKernel", "cuLaunchCooperativeKernel_ptsz"]
 COOPERATIVE += ["cudaLaunchCooperativeKernel_v9000", "cudaLaunchCooperativeKernel_ptsz_v9000"]
 NODES = ["cuGraphAddKernelNode", "cuGraphAddKernelNode_v2", "cudaGraphAddKernelNode_v10000"]
+NODES += ["cuGraphAddNode", "cuGraphAddNode_v2", "cuGraphAddNode_v3"]
 SETTINGS = ["cuFuncSetAttribute", "cuKernelSetAttribute", "cudaFuncSetAttribute_v9000"]
 
 
@@ -74,10 +75,25 @@ def test_a_node_counts_each_time_that_its_graph_runs(record, name):
     assert (tally(result), result["findings"]) == ({"work()": (7, 0)}, [])
 
 
-@pytest.mark.parametrize("begin", ["cuStreamBeginCapture_v2", "cuStreamBeginCaptureToGraph"])
+def test_a_refused_node_that_is_no_kernel_is_no_launch(record):
+    assert record("call('cuGraphAddNode_v2', node_type=1, threads=2000); launch()")["refused"] == []
+
+
+def test_a_capture_that_began_unseen_does_not_hide_the_next(record):
+    result = record("""
+for begin in "cuStreamBeginInSomeNewWay", "cuStreamBeginCapture_v2":
+    call(begin, stream=8)
+    launch(5 * ("_v2" in begin), stream=8)
+    call("cuStreamEndCapture", stream=8)
+launch()
+""")
+    assert tally(result) == {"work()": (1, 0)}
+
+
+@pytest.mark.parametrize("begin", ["Capture_v2", "CaptureToGraph", "RecaptureToGraph"])
 def test_a_captured_launch_counts_only_when_its_graph_runs(record, begin):
     result = record(f"""
-call("{begin}", stream=8)
+call("cuStreamBegin{begin}", stream=8)
 launch(kernel="captured", stream=8)
 launch(2, kernel="beside", stream=16)
 call("cuStreamEndCapture", stream=8)

@@ -104,6 +104,18 @@ def test_python_program_equals_pytorchs_profiler(occplan, program):
     assert all(k["plan"]["launchable"] and not k["untimed"] for k in result["kernels"])
 
 
+@needs_torch
+@pytest.mark.parametrize(
+    "stage", ["kernels", "graph", "copies", "launch_bound", "round_trips", "host_work"]
+)
+def test_the_staged_cause_comes_first_in_a_run_and_in_a_trace(occplan, stage):
+    program = [sys.executable, PROGRAMS / "waits.py", stage]
+    output_of(*program, occplan.folder / "trace.json")
+    results = record(occplan, "", *program)[0], occplan.json("inspect trace.json")
+    causes = [result["time"]["steady_shares"][0]["code"] for result in results]
+    assert causes == [stage.replace("graph", "kernels")] * 2
+
+
 def exact_results(*command):
     return [word for word in output_of(*command).split() if word.lstrip("-").startswith("0x")]
 

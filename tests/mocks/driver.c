@@ -20,10 +20,15 @@ static const struct {
 #define CALL(domain, name, id, form, per_thread) {DOMAIN_##domain, id, #name},
 #include "recorder/injected/calls.def"
 #undef CALL
+    {DOMAIN_DRIVER, 216, "cuMemsetD8Async"},
+    {DOMAIN_DRIVER, 306, "cuMemcpyAsync"},
+    {DOMAIN_DRIVER, 514, "cuGraphLaunch"},
 };
 
 api_callback mock_subscriber;
-int mock_held;
+int mock_held, mock_first_gpu;
+_Atomic uint64_t mock_clock = 1;
+_Thread_local uint32_t mock_correlation;
 
 static bool enabled[DOMAIN_RESOURCE + 1][MOST_IDS];
 static _Thread_local int device;
@@ -104,6 +109,20 @@ int cuDeviceGetName(char *name, int length, int index)
     return 0;
 }
 
+int cuDeviceGetUuid_v2(char *uuid, int index)
+{
+    memset(uuid, mock_first_gpu + index, 16);
+    return 0;
+}
+
+int cuptiGetCallbackName(uint32_t domain, uint32_t id, const char **name)
+{
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        if (calls[i].domain == domain && calls[i].id == id)
+            return point((void **)name, (void *)calls[i].name);
+    return INVALID_VALUE;
+}
+
 int cuDeviceGetAttribute(int *value, int attribute, int index)
 {
     const int *figures = index < 2 ? (const int[]){8, 0, MOCK_SMS} : (const int[]){7, 5, 40};
@@ -134,30 +153,57 @@ void mock_start(void)
     ((int (*)(void))dlsym(library, "InitializeInjection"))();
 }
 
-void mock_announce(const api_call *call)
+static void tell(const api_call *call)
 {
+    static _Thread_local uint64_t kept[DOMAIN_RUNTIME + 1];
     for (size_t i = 0; mock_subscriber && i < sizeof calls / sizeof *calls; i++)
         if (strcmp(calls[i].name, call->name) == 0 && enabled[calls[i].domain][calls[i].id])
-            mock_subscriber(NULL, calls[i].domain, calls[i].id, call);
+            mock_subscriber(NULL, calls[i].domain, calls[i].id,
+                            &(cupti_call){*call, .kept = &kept[calls[i].domain], mock_correlation});
+}
+
+void mock_announce(const api_call *call)
+{
+    static _Atomic uint32_t made;
+    if (call->site == SITE_ENTER)
+        mock_correlation = ++made;
+    else
+        mock_clock += MOCK_CALL_NS;
+    tell(call);
+}
+
+/* One that does nothing; mock_replay_work has what it launched. */
+void mock_replay_call(const char *name, uint64_t start, uint64_t end, uint32_t correlation)
+{
+    const int done = 0;
+    const driver_launch launch = {"k", .shape = {{1, 1, 1}, {256, 1, 1}}};
+    mock_correlation = correlation;
+    mock_clock = start;
+    tell(&(api_call){SITE_ENTER, name, &launch, &done, "k"});
+    mock_clock = end;
+    tell(&(api_call){!SITE_ENTER, name, &launch, &done, "k"});
 }
 
 static int carry_out(const char *name, const mock_request *r)
 {
-    if (strstr(name, "BeginCapture") || strstr(name, "EndCapture"))
+    if (strstr(name, "StreamBegin") || strstr(name, "EndCapture"))
         return point(&captured_stream, strstr(name, "Begin") ? r->stream : NULL);
     if (strstr(name, "SetAttribute"))
         return r->smem > 163 * 1024 ? INVALID_VALUE : 0;
-    if (!strstr(name, "Kernel"))
+    if (!strstr(name, "Kernel") && !strstr(name, "Node"))
         return 0;
     if (r->threads > 1024 || r->smem > 48 * 1024 || r->cluster ||
         ((r->cooperative || strstr(name, "Cooperative")) && r->blocks > 32 * MOCK_SMS))
         return INVALID_VALUE;
+    /* CUPTI overlooks the attribute. */
+    mock_request reported = *r;
+    reported.cooperative = strstr(name, "Cooperative") != NULL;
     if (strstr(name, "Node") || (captured_stream && r->stream == captured_stream))
         graph[node_count++ % MOST_NODES] = *r;
     else if (mock_sanitizing)
         mock_sanitize(r);
     else
-        mock_record_activity(r, false);
+        mock_record_activity(&reported, false);
     return 0;
 }
 
@@ -176,6 +222,10 @@ int mock_call(const char *name, const char *inner, const mock_request *r) /* NOL
     configured_launch configured = {inner ? (void *)&runtimes_config : &config,
                                     .function = r->symbol};
     added_node node = {.node = &launch};
+    const any_node general = {(int32_t)r->node_type,
+                              .kernel = {.shape = shape, r->smem, .extra = (void **)r->symbol}};
+    added_any_node any = strstr(name, "_v") ? (added_any_node){.node_after_edges = &general}
+                                            : (added_any_node){.node = &general};
     function_setting of_function = {r->symbol, FUNCTION_MAX_SMEM, (int32_t)r->smem};
     kernel_setting of_kernel = {FUNCTION_MAX_SMEM, (int32_t)r->smem, r->symbol};
     int result = 0;
@@ -184,7 +234,7 @@ int mock_call(const char *name, const char *inner, const mock_request *r) /* NOL
         call.arguments = &configured;
         call.symbol = mock_sanitizing ? "misnamed" : r->symbol; /* as the real one does */
     } else if (strstr(name, "Node")) {
-        call.arguments = &node;
+        call.arguments = strstr(name, "Kernel") ? (void *)&node : &any;
     } else if (strstr(name, "SetAttribute")) {
         call.arguments = strstr(name, "Func") ? (void *)&of_function : &of_kernel;
     }

@@ -11,6 +11,7 @@ enum {
     MOCK_REGS = 40,
     MOCK_SMS = 108,
     MOCK_L2_BYTES = 4100,
+    MOCK_CALL_NS = 5000,
     MOCK_LAUNCH_NS = 10000
 };
 
@@ -24,7 +25,7 @@ enum {
 typedef struct {
     char *symbol;
     void *stream;
-    uint32_t device, blocks, threads, smem, cluster, cooperative;
+    uint32_t device, blocks, threads, smem, cluster, cooperative, node_type;
     int32_t carveout;
 } mock_request;
 
@@ -34,6 +35,10 @@ extern bool mock_sanitizing;
 extern int mock_held;
 
 int mock_enable(uint32_t on, void *subscriber, uint32_t domain, uint32_t id);
+
+/* The host's, which only calls move on; and the number of the latest call. */
+extern _Atomic uint64_t mock_clock;
+extern _Thread_local uint32_t mock_correlation;
 
 /* Tells the subscriber, as the driver does before and after each call. */
 void mock_announce(const api_call *call);

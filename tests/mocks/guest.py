@@ -25,14 +25,22 @@ USUAL = {
     "smem": 0,
     "cluster": 0,
     "cooperative": 0,
+    "node_type": 0,
     "carveout": -1,
 }
 
 
+def handle_of(symbol):
+    """Never freed, since the last records are read after Python has shut down."""
+    if symbol not in handles:
+        handles[symbol] = ctypes.create_string_buffer(symbol.encode())
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(handles[symbol]))
+    return handles[symbol]
+
+
 def call(name, kernel="work", **figures):
-    symbol = f"_Z{len(kernel)}{kernel}v".encode()
-    handle = handles.setdefault(kernel, ctypes.create_string_buffer(symbol))
-    request = struct.pack("PP6Ii", ctypes.addressof(handle), *(USUAL | figures).values())
+    handle = handle_of(f"_Z{len(kernel)}{kernel}v")
+    request = struct.pack("PP7Ii", ctypes.addressof(handle), *(USUAL | figures).values())
     inner = INNER.get(name.split("_")[0])
     return cuda.mock_call(name.encode(), inner and inner.encode(), request)
 

@@ -63,12 +63,6 @@ int cuGetErrorString(int error, const char **text)
     return 0;
 }
 
-int cuDeviceGetUuid_v2(uint8_t *uuid, int device)
-{
-    memset(uuid, device + 1, 16);
-    return 0;
-}
-
 int cuEventRecord(void)
 {
     recorded_us[0] = recorded_us[1];

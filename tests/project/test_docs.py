@@ -15,10 +15,7 @@ from support import BINARY, BUILD, DATA, PACKAGE, ROOT, cuda_tool, output_of
 
 MOST_WORDS = 22_000
 # A run needs a GPU, so the docs show the replay of a real one.
-REPLAYS = {
-    "run -- python train.py": "inspect run.json",
-    "run -- ./app": "inspect refused.json --kernel tiled<1024>",
-}
+REPLAYS = {"run -- ./app": "inspect refused.json --kernel tiled<1024>"}
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 

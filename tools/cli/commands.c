@@ -47,7 +47,7 @@ static const option run_flags[] = {
 static const command run_command = {
     .name = "run",
     .operands = PROGRAM_OPERANDS,
-    .summary = "record a program, and plan every kernel that it launches",
+    .summary = "record a program, show where its time went, and plan its kernels",
     .examples =
         "  occplan run -- python train.py\n"
         "  occplan run --save run.json -- ./app\n"

@@ -201,9 +201,7 @@ static bool is_partial(const occplan_kernels *kernels)
     for (size_t i = 0; i < kernels->items->len; i++)
         if (build_of(kernel_at(kernels, i))->recorded && kernel_at(kernels, i)->microseconds < 0)
             return true;
-    return occplan_findings_find(kernels->findings, CODE_NOT_RECORDED) ||
-           occplan_findings_find(kernels->findings, CODE_OTHER_PROFILER) ||
-           (kernels->refused && kernels->refused->len);
+    return kernels->loses_times || (kernels->refused && kernels->refused->len);
 }
 
 static void note_doubts(survey *s, time_difference *d, const occplan_kernels *const both[2])

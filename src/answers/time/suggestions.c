@@ -24,7 +24,7 @@ static const struct {
                         "processes. A CPU profiler shows what it is."},
     [TIME_UNKNOWN_WAIT] = {CODE_UNKNOWN_WAIT, OCCPLAN_MEASURED,
                            "The GPU waits, and the input does not show why.",
-                           "Record the host's CUDA calls too, as Nsight Systems does."},
+                           "Record the host's CUDA calls too, as `occplan run` does."},
 };
 
 static occplan_finding *suggest(recording *r, finding_code code, occplan_confidence confidence,
@@ -61,7 +61,7 @@ static void suggest_for_waits(recording *r, const elapsed *e)
             "A long run pays this once. Keep the compilers' caches, or record after a warm-up.";
 }
 
-/* Without a timeline, only the autotuner's own kernels can be told apart. */
+/* Without an account, only the autotuner's own kernels can be told apart. */
 static void suggest_for_autotuning(recording *r)
 {
     double share = 0;

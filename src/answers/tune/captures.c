@@ -159,8 +159,6 @@ static void add_original(tuning *t, tuned_kernel *k, const capture *c, const out
     launch.carveout = hint_of(&c->header, launch.carveout);
     launch.launch_bounds = (uint32_t)MAX(k->ptx ? k->ptx->launch_bounds : 0, 0);
     launch.no_opt_in = 0;
-    /* CUPTI does not report it when it is given as an attribute. */
-    launch.cooperative |= (uint32_t)c->header.request.cooperative;
     form *original = form_new("original", &launch, (kernel_bounds){0});
     original->spill_stores = k->shipped ? k->shipped->spill_bytes : -1;
     original->stack = c->header.facts.local_bytes;

@@ -9,6 +9,11 @@ typedef enum {
     GAP_COUNT
 } run_gap;
 
+/* After the others, each process is whole up to some moment. */
+#define GAPS_THAT_LOSE_TIMES                                                                       \
+    (~(uint64_t)(1U << GAP_ENDED_ABRUPTLY | 1U << GAP_OUTLIVED | 1U << GAP_GRIDS_DROPPED |         \
+                 1U << GAP_NO_WAITS))
+
 enum {
     RUN_FILE_VERSION = 1
 };

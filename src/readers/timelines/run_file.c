@@ -1,6 +1,7 @@
 /* The file of `occplan run --save`; docs/formats.md describes it. */
 #include "advice/findings.h"
 #include "readers/json_stream.h"
+#include "readers/time/account_json.h"
 #include "readers/timelines/gaps.h"
 #include "readers/timelines/tally.h"
 #include "support/arena.h"
@@ -35,9 +36,15 @@ typedef struct {
 } refusal;
 
 typedef struct {
+    counted_part part;
+    const occplan_kernel *const *kernel;
+} future_part;
+
+typedef struct {
     occplan_kernels *kernels;
     tally *tally;
-    GArray *refusals;
+    GArray *refusals, *parts;
+    time_account *account;
     int64_t gpus;
     bool noted[GAP_COUNT];
 } run;
@@ -113,8 +120,24 @@ static occplan_status read_launch(run *r, const json_t *entry, occplan_error *er
     TRY(read_integer(entry, "launches", 1, (int64_t)MOST_LAUNCHES, &launches, error));
     READ("untimed", launches, &untimed);
     READ("nanoseconds", INT64_MAX, &nanoseconds);
-    return occplan_tally_add(r->tally, &f, launches, nanoseconds < 0 ? 0 : launches - untimed,
-                             (double)MAX(nanoseconds, 0), error);
+    int64_t timed = nanoseconds < 0 ? 0 : launches - untimed;
+    TRY(occplan_tally_add(r->tally, &f, launches, timed, (double)MAX(nanoseconds, 0), error));
+    future_part read = {.part.all = {(double)timed, (double)nanoseconds / 1e3, -1},
+                        .kernel = occplan_tally_future_kernel(r->tally)};
+    TRY(occplan_read_part(entry, &read.part, error));
+    if (timed)
+        g_array_append_val(r->parts, read);
+    return OCCPLAN_OK;
+}
+
+static occplan_status read_time(run *r, const json_t *entry, occplan_error *error)
+{
+    GArray *gpus = r->account->gpus;
+    if (gpus->len == MOST_TIMED_GPUS)
+        return BAD_INPUT(error, "is past the limit of %d GPUs", MOST_TIMED_GPUS);
+    g_array_set_size(gpus, gpus->len + 1);
+    return occplan_read_gpu_time(r->kernels, entry, &g_array_index(gpus, gpu_time, gpus->len - 1),
+                                 error);
 }
 
 static occplan_status read_refusal(run *r, const json_t *entry, occplan_error *error)
@@ -162,6 +185,7 @@ static occplan_status read_gap(run *r, const json_t *entry, occplan_error *error
     if (r->noted[gap])
         return OCCPLAN_OK;
     r->noted[gap] = true;
+    r->kernels->loses_times |= GAPS_THAT_LOSE_TIMES >> gap & 1;
     occplan_findings *findings = r->kernels->findings;
     occplan_finding *finding =
         occplan_findings_add(findings, gaps[gap].code, OCCPLAN_CERTAIN, "%s", gaps[gap].message);
@@ -176,6 +200,7 @@ static occplan_status read_entry(void *data, const char *list, json_t *entry, oc
 {
     return (g_str_equal(list, "launches")  ? read_launch
             : g_str_equal(list, "refused") ? read_refusal
+            : g_str_equal(list, "time")    ? read_time
             : g_str_equal(list, "gpus")    ? read_gpu
                                            : read_gap)(data, entry, error);
 }
@@ -194,6 +219,15 @@ static void add_refusals(run *r)
     }
 }
 
+static void add_parts(run *r)
+{
+    for (size_t i = 0; i < r->parts->len; i++) {
+        future_part *read = &g_array_index(r->parts, future_part, i);
+        read->part.kernel = *read->kernel;
+        occplan_account_add_part(r->account, &read->part);
+    }
+}
+
 static occplan_status check_format(const json_t *root, occplan_error *error)
 {
     return occplan_json_check_format(root, "occplan-run", RUN_FILE_VERSION, error);
@@ -207,21 +241,29 @@ static bool is_run(bytes input)
 
 static occplan_status read_run(occplan_kernels *kernels, bytes input, occplan_error *error)
 {
-    static const char *const lists[] = {"gpus", "gaps", "launches", "refused", NULL};
+    static const char *const lists[] = {"gpus", "gaps", "launches", "refused", "time", NULL};
     static const char *const skipped[] = {NULL};
     g_autoptr(json_t) root = NULL;
     g_autoptr(tally) launches = occplan_tally_new(kernels, "run");
     g_autoptr(GArray) refusals = g_array_new(FALSE, FALSE, sizeof(refusal));
-    run r = {.kernels = kernels, .tally = launches, .refusals = refusals};
+    g_autoptr(GArray) parts = g_array_new(FALSE, FALSE, sizeof(future_part));
+    g_autoptr(time_account) account = occplan_account_new();
+    run r = {kernels, launches, refusals, parts, .account = account};
     TRY(occplan_json_stream(kernels->path, input,
                             &(json_visitor){lists, skipped, read_entry, &r, check_format}, &root,
                             error));
     TRY(check_format(root, error));
     for (const char *const *list = lists; *list; list++)
-        if (!json_is_array(json_object_get(root, *list)))
+        if (!json_is_array(json_object_get(root, *list)) &&
+            (json_object_get(root, *list) || !g_str_equal(*list, "time")))
             return BAD_INPUT(error, "%s: expected a list", *list);
+    TRY(read_integer(root, "calls", 0, INT64_MAX, (int64_t *)&account->host_events, error));
     occplan_tally_finish(launches);
     add_refusals(&r);
+    if (account->gpus->len && parts->len && !kernels->account) {
+        add_parts(&r);
+        kernels->account = g_steal_pointer(&account);
+    }
     return OCCPLAN_OK;
 }
 

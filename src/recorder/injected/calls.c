@@ -11,6 +11,8 @@ typedef enum {
     FORM_LAUNCH,
     FORM_COOPERATIVE,
     FORM_CONFIGURED,
+    FORM_ANY_NODE,
+    FORM_ANY_NODE_WITH_EDGES,
     FORM_NODE,
     FORM_FUNCTION_SETTING,
     FORM_KERNEL_SETTING,
@@ -52,13 +54,18 @@ static _Thread_local struct {
     live_launch launch;
 } thread;
 
+static bool is_wanted(const watched_call *w)
+{
+    return w->form <= FORM_WAIT || hooks->keeps_holdings;
+}
+
 void watch_calls(int (*enable)(uint32_t, void *, uint32_t, uint32_t), void *subscriber,
                  const call_hooks *wanted)
 {
     hooks = wanted;
     /* An older library refuses the calls that came after it. */
     for (size_t i = 0; i < COUNT_OF(watched); i++)
-        if (watched[i].form <= FORM_WAIT || hooks->keeps_holdings)
+        if (is_wanted(&watched[i]))
             enable(1, subscriber, watched[i].domain, watched[i].id);
     if (hooks->keeps_holdings)
         enable(1, subscriber, DOMAIN_RESOURCE, MODULE_LOADED);
@@ -67,6 +74,11 @@ void watch_calls(int (*enable)(uint32_t, void *, uint32_t, uint32_t), void *subs
 void unwatch_this_thread(void)
 {
     thread.in_callback = true;
+}
+
+bool is_programs_call(void)
+{
+    return !thread.in_callback && journal_is_ours();
 }
 
 bool is_any_capture_open(void)
@@ -121,6 +133,21 @@ static const char *symbol_in(const watched_call *w, const api_call *call)
     return named ? call->symbol : NULL;
 }
 
+static bool is_node(const watched_call *w)
+{
+    return w->form >= FORM_ANY_NODE && w->form <= FORM_NODE;
+}
+
+/* NULL for a node that is no kernel. */
+static const driver_launch *node_in(const watched_call *w, const api_call *call)
+{
+    const added_any_node *added = call->arguments;
+    if (w->form == FORM_NODE)
+        return ((const added_node *)call->arguments)->node;
+    const any_node *node = w->form == FORM_ANY_NODE ? added->node : added->node_after_edges;
+    return node && node->type == NODE_OF_KERNEL ? &node->kernel : NULL;
+}
+
 static live_launch read_call(const watched_call *w, const api_call *call)
 {
     live_launch l = {.entry = blank_entry(ENTRY_ISSUED)};
@@ -135,21 +162,19 @@ static live_launch read_call(const watched_call *w, const api_call *call)
         const kernel_setting *given = call->arguments;
         l.handle = given->kernel, request->attribute = given->attribute;
         request->value = given->value;
-    } else if (w->domain == DOMAIN_RUNTIME && w->form != FORM_NODE) {
+    } else if (is_node(w)) {
+        const driver_launch *given = node_in(w, call);
+        l.handle = given->function || w->form == FORM_NODE ? given->function : given->extra;
+        take_shape(request, given->shape, given->smem);
+    } else if (w->domain == DOMAIN_RUNTIME) {
         const runtime_launch *given = call->arguments;
         l.handle = given->stub;
         take_shape(request, given->shape, given->smem);
     } else {
-        const driver_launch *given =
-            w->form == FORM_NODE ? ((const added_node *)call->arguments)->node : call->arguments;
-        if (given) {
-            l.handle = given->function, l.stream = w->form == FORM_NODE ? NULL : given->stream;
-            take_shape(request, given->shape, given->smem);
-        }
-        if (given && w->form != FORM_NODE) {
-            l.arguments = given->arguments;
-            l.extra = w->form == FORM_LAUNCH ? given->extra : NULL;
-        }
+        const driver_launch *given = call->arguments;
+        l.handle = given->function, l.stream = given->stream, l.arguments = given->arguments;
+        l.extra = w->form == FORM_LAUNCH ? given->extra : NULL;
+        take_shape(request, given->shape, given->smem);
     }
     request->cooperative |= w->form == FORM_COOPERATIVE;
     if (!l.stream && w->per_thread_stream)
@@ -268,7 +293,9 @@ static void on_other_call(const watched_call *w, const api_call *call)
     } else if (w->form == FORM_BEGIN_CAPTURE
                    ? *call->result != 0
                    : *call->result == 0 || *call->result == ERROR_CAPTURE_INVALIDATED) {
-        JOURNAL_ADD(open_captures, -1);
+        /* One that a newer CUDA began in an unknown way must not hide all later ones. */
+        if (JOURNAL_ADD(open_captures, -1) <= 0)
+            JOURNAL_ADD(open_captures, 1);
     }
 }
 
@@ -311,7 +338,8 @@ void on_call(void *user, uint32_t domain, uint32_t id, const void *data)
         const module_resource *module = ((const resource_event *)data)->module;
         note_variables((code_image){module->cubin, module->size});
     }
-    if (w == watched + COUNT_OF(watched) || thread.in_callback || !journal_is_ours())
+    if (w == watched + COUNT_OF(watched) || !is_wanted(w) || !is_programs_call() ||
+        (is_node(w) && !node_in(w, call)))
         return;
     int programs_errno = errno;
     thread.in_callback = true;

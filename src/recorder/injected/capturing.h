@@ -9,7 +9,6 @@
 #define CAPTURE_FUNCTIONS(F)                                                                       \
     F(cuCtxSetCurrent, void *)                                                                     \
     F(cuCtxGetLimit, size_t *, int)                                                                \
-    F(cuDeviceGetUuid_v2, uint8_t *, int)                                                          \
     F(cuFuncGetParamInfo, void *, size_t, size_t *, size_t *)                                      \
     F(cuKernelGetLibrary, void **, void *)                                                         \
     F(cuModuleGetGlobal_v2, uint64_t *, size_t *, void *, const char *)                            \

@@ -36,6 +36,7 @@ static void describe_devices(void)
     for (int i = 0; i < count && i < JOURNAL_MOST_DEVICES; i++) {
         journal_device *device = &journal_top()->devices[i];
         driver.cuDeviceGetName(device->name, sizeof device->name, i);
+        driver.cuDeviceGetUuid_v2(device->uuid, i);
         driver.cuDeviceGetAttribute(&device->major, DEVICE_MAJOR, i);
         driver.cuDeviceGetAttribute(&device->minor, DEVICE_MINOR, i);
         driver.cuDeviceGetAttribute(&device->sms, DEVICE_SMS, i);

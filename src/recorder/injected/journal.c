@@ -32,6 +32,11 @@ journal_header *journal_top(void)
     return (journal_header *)journal.bytes;
 }
 
+const char *journal_name(void)
+{
+    return strrchr(journal.path, '/') + 1;
+}
+
 bool journal_is_ours(void)
 {
     return !journal.forked;

@@ -22,6 +22,13 @@ typedef struct {
     const char *symbol;
 } api_call;
 
+typedef struct {
+    api_call api;
+    uint64_t unused[2];
+    uint64_t *kept; /* from a call's start to its end */
+    uint32_t correlation;
+} cupti_call;
+
 typedef void (*api_callback)(void *user, uint32_t domain, uint32_t id, const void *data);
 
 typedef struct {
@@ -76,6 +83,16 @@ typedef struct {
     void *before[4];
     const driver_launch *node; /* which has no stream */
 } added_node;
+
+typedef struct {
+    int32_t type, unused[3];
+    driver_launch kernel; /* which has no stream; without a function, `extra` is its CUkernel */
+} any_node;
+
+typedef struct {
+    void *before[4];
+    const any_node *node, *node_after_edges;
+} added_any_node;
 
 typedef struct {
     void *function;
@@ -171,6 +188,7 @@ enum {
     DEVICE_SMS = 16,
     DEVICE_MAJOR = 75,
     DEVICE_MINOR = 76,
+    NODE_OF_KERNEL = 0,
     STREAM_PER_THREAD = 2,
     ERROR_INVALID_HANDLE = 400,
     ERROR_CAPTURE_INVALIDATED = 901
@@ -187,7 +205,8 @@ typedef struct {
     launch_shape shape;
     int32_t static_smem;
     uint32_t smem;
-    uint32_t unused_5[5];
+    uint32_t unused_5[2], correlation;
+    uint64_t grid_id;
     const char *symbol;
     uint64_t unused_6[3];
     uint8_t launch_type, has_carveout, carveout, unused_7;
@@ -200,8 +219,21 @@ typedef struct {
     int32_t active_clusters;
 } kernel_record;
 
+/* And those of a copy or a memset like this. */
+typedef struct {
+    uint32_t kind;
+    uint8_t direction; /* of a copy */
+    uint64_t bytes, start, end;
+    uint32_t device, unused_1[2], correlation;
+    uint32_t unused_2[3], peer_correlation; /* which a copy between GPUs has instead */
+} copy_record;
+
 enum {
+    RECORD_COPY = 1,
+    RECORD_MEMSET = 2,
     RECORD_CONCURRENT_KERNEL = 10,
+    RECORD_PEER_COPY = 22,
+    COPY_DEVICE_TO_HOST = 2,
     LAUNCH_TYPE_COOPERATIVE = 1,
     FLUSH_FORCED = 1,
     CUPTI_HAS_A_SUBSCRIBER = 39

@@ -20,6 +20,7 @@ bool may_write(uint64_t size);
 /* False in a forked child, which must leave its parent's journal alone. */
 bool journal_is_ours(void);
 journal_header *journal_top(void);
+const char *journal_name(void);
 void journal_note_gap(run_gap gap, int error);
 void journal_clear_gap(run_gap gap);
 
@@ -34,6 +35,11 @@ journal_entry *journal_find(journal_entry draft, bool *is_new);
 
 /* A launch of which nothing is known yet. */
 journal_entry blank_entry(entry_kind kind);
+
+/* events.c. Any thread may call these. */
+
+void add_event(journal_event event);
+void send_events(void);
 
 /* libraries.c */
 
@@ -64,6 +70,7 @@ void watch_for_other_profiler(void *cupti, void (*before_it_starts)(void));
     F(cuDriverGetVersion, int *)                                                                   \
     F(cuDeviceGetCount, int *)                                                                     \
     F(cuDeviceGetName, char *, int, int)                                                           \
+    F(cuDeviceGetUuid_v2, uint8_t *, int)                                                          \
     F(cuDeviceGetAttribute, int *, int, int)                                                       \
     F(cuCtxGetDevice, int *)                                                                       \
     F(cuCtxGetCurrent, void **)                                                                    \
@@ -125,6 +132,23 @@ bool is_any_capture_open(void);
 
 /* Its calls to the driver are ours, and not the program's. */
 void unwatch_this_thread(void);
+
+bool is_programs_call(void);
+
+/* call_times.c */
+
+/* CUPTI's. */
+typedef struct {
+    void *subscriber;
+    int (*enable)(uint32_t, void *, uint32_t, uint32_t);
+    int (*name_of)(uint32_t, uint32_t, const char **);
+    int (*read_clock)(uint64_t *);
+} call_timer;
+
+void time_calls(call_timer timer);
+
+/* As on_call, which it calls. */
+void on_timed_call(void *user, uint32_t domain, uint32_t id, const void *data);
 
 /* timing.c */
 

@@ -191,7 +191,7 @@ capture_state snapshot_before(snapshot *s, const live_launch *launch)
     capture_header *header = &s->header;
     size_t stack = 0;
     driver_ask_facts(launch->handle, &header->facts);
-    copier.cuDeviceGetUuid_v2(header->device_uuid, header->request.device);
+    driver.cuDeviceGetUuid_v2(header->device_uuid, header->request.device);
     copier.cuCtxGetLimit(&stack, LIMIT_STACK);
     header->stack_bytes = stack;
     code_image code = code_of(launch->handle);

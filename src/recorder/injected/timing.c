@@ -1,4 +1,4 @@
-/* Each launch's time and figures, from CUPTI's activity records. */
+/* The time and the figures of each launch and copy, from CUPTI's activity records. */
 #include "recorder/injected/recorder.h"
 
 #include <pthread.h>
@@ -25,6 +25,9 @@ enum {
       void (*)(void *, uint32_t, uint8_t *, size_t, size_t))                                       \
     F(cuptiActivityEnable, uint32_t)                                                               \
     F(cuptiActivityGetNextRecord, uint8_t *, size_t, const kernel_record **)                       \
+    F(cuptiActivityGetNumDroppedRecords, void *, uint32_t, size_t *)                               \
+    F(cuptiGetCallbackName, uint32_t, uint32_t, const char **)                                     \
+    F(cuptiGetTimestamp, uint64_t *)                                                               \
     F(cuptiActivityFlushAll, uint32_t)
 
 static struct {
@@ -37,9 +40,17 @@ static struct {
     int64_t began_ns, spent_ns;
 } collection = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+static const uint32_t copy_kinds[] = {RECORD_COPY, RECORD_MEMSET, RECORD_PEER_COPY};
+
 static call_hooks hooks;
 static void *subscriber;
 static int start_status = -1; /* CUPTI's; -1 until one is found */
+
+/* Capturing holds the program up, so its waits would say nothing. */
+static bool sends_events(void)
+{
+    return !hooks.keeps_holdings;
+}
 
 static void lend_buffer(uint8_t **buffer, size_t *size, size_t *most_records)
 {
@@ -73,18 +84,55 @@ static void note_record(const kernel_record *record)
     JOURNAL_ADD(entry->nanoseconds, record->end - record->start);
     JOURNAL_ADD(entry->count, 1);
     JOURNAL_ADD(entry->direct, !record->graph_node);
+    if (sends_events())
+        add_event((journal_event){record->start, record->end, EVENT_KERNEL,
+                                  (uint32_t)((char *)entry - (char *)journal_top()),
+                                  record->correlation, record->device});
+}
+
+static void note_copy(const copy_record *record)
+{
+    bool reads_back = record->kind == RECORD_COPY && record->direction == COPY_DEVICE_TO_HOST;
+    add_event((journal_event){
+        record->start, record->end, reads_back ? EVENT_READBACK : EVENT_COPY, 0,
+        record->kind == RECORD_PEER_COPY ? record->peer_correlation : record->correlation,
+        record->device});
+}
+
+/* Work that was refused, or that never ended, leaves a record without a time. */
+static void take_record(const kernel_record *record)
+{
+    const copy_record *copy = (const copy_record *)record;
+    if (record->kind == RECORD_CONCURRENT_KERNEL && record->start && record->end > record->start)
+        note_record(record);
+    for (size_t i = 0; i < COUNT_OF(copy_kinds) && sends_events(); i++)
+        if (record->kind == copy_kinds[i] && copy->start && copy->end > copy->start)
+            note_copy(copy);
+}
+
+static void pass_on(void)
+{
+    size_t dropped = 0;
+    if (cupti.cuptiActivityGetNumDroppedRecords(NULL, 0, &dropped) == 0 && dropped)
+        journal_note_gap(GAP_RECORDS_DROPPED, 0);
+    send_events();
 }
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t filled)
 {
     (void)context, (void)stream, (void)size;
     const kernel_record *record = NULL;
-    /* A launch that was refused, or that never ended, leaves a record without a time. */
     while (journal_is_ours() && cupti.cuptiActivityGetNextRecord(buffer, filled, &record) == 0)
-        if (record->kind == RECORD_CONCURRENT_KERNEL && record->start &&
-            record->end > record->start)
-            note_record(record);
+        take_record(record);
     free(buffer);
+    if (journal_is_ours())
+        pass_on();
+}
+
+static void flush(uint32_t flags)
+{
+    cupti.cuptiActivityFlushAll(flags);
+    pass_on();
 }
 
 int64_t now_ns(void)
@@ -99,7 +147,7 @@ bool collect_now(void)
     pthread_mutex_lock(&collection.lock);
     bool running = !collection.over;
     if (running)
-        cupti.cuptiActivityFlushAll(0);
+        flush(0);
     pthread_mutex_unlock(&collection.lock);
     return running;
 }
@@ -136,7 +184,7 @@ static bool stop_collecting(void)
     collection.over = true;
     pthread_mutex_unlock(&collection.lock);
     if (running)
-        cupti.cuptiActivityFlushAll(FLUSH_FORCED);
+        flush(FLUSH_FORCED);
     return running;
 }
 
@@ -152,6 +200,8 @@ static void step_aside(void)
         return;
     journal_note_gap(GAP_OTHER_TOOL_LATER, 0);
     cupti.cuptiActivityDisable(RECORD_CONCURRENT_KERNEL);
+    for (size_t i = 0; i < COUNT_OF(copy_kinds); i++)
+        cupti.cuptiActivityDisable(copy_kinds[i]);
     cupti.cuptiActivityFlushAll(FLUSH_FORCED);
     cupti.cuptiUnsubscribe(subscriber);
 }
@@ -164,6 +214,17 @@ static void start_collecting(void *library)
     watch_for_other_profiler(library, step_aside);
 }
 
+static void start_events(void)
+{
+    for (size_t i = 0; i < COUNT_OF(copy_kinds); i++) {
+        int status = cupti.cuptiActivityEnable(copy_kinds[i]);
+        if (status != 0)
+            journal_note_gap(GAP_NO_WAITS, status);
+    }
+    time_calls((call_timer){subscriber, cupti.cuptiEnableCallback, cupti.cuptiGetCallbackName,
+                            cupti.cuptiGetTimestamp});
+}
+
 static bool is_settled(void)
 {
     return start_status == 0 || start_status == CUPTI_HAS_A_SUBSCRIBER;
@@ -173,7 +234,7 @@ static bool start_cupti(void *library)
 {
     if (!load_functions(library, &cupti, (const char *[]){CUPTI_FUNCTIONS(NAME_FUNCTION) NULL}))
         return false;
-    if ((start_status = cupti.cuptiSubscribe(&subscriber, on_call, NULL)) != 0)
+    if ((start_status = cupti.cuptiSubscribe(&subscriber, on_timed_call, NULL)) != 0)
         return is_settled();
     if ((start_status = cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer)) != 0 ||
         (start_status = cupti.cuptiActivityEnable(RECORD_CONCURRENT_KERNEL)) != 0) {
@@ -181,6 +242,8 @@ static bool start_cupti(void *library)
         return is_settled();
     }
     watch_calls(cupti.cuptiEnableCallback, subscriber, &hooks);
+    if (sends_events())
+        start_events();
     start_collecting(library);
     return true;
 }

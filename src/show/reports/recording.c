@@ -157,8 +157,10 @@ static void add_suggestions(const page *p)
     if (!r->time && r->public.microseconds > 0)
         doc_paragraph(
             p->doc,
-            "The input has only the kernels' times, so how long the GPU waited is unknown. A "
-            "trace of PyTorch or JAX, or an export of Nsight Systems, shows that.");
+            "The input has only the kernels' times, so how long the GPU waited is unknown.%s",
+            occplan_findings_at(r->findings, 0) && r->is_run
+                ? ""
+                : " Record again with `occplan run` to see that.");
     if (!r->suggestions->len && judged >= 0.99)
         doc_paragraph(p->doc, "No kernel loses a notable share of the time to a small grid or a "
                               "partly filled last wave.");
