@@ -52,12 +52,15 @@ static METHOD(html)
 
 PyMODINIT_FUNC PyInit__core(void)
 {
-    static PyMethodDef methods[] = {ENTRY(catalog),   ENTRY(gpu),       ENTRY(gpu_at),
-                                    ENTRY(describe),  ENTRY(gpu_state), ENTRY(gpu_from_state),
-                                    ENTRY(residency), ENTRY(keywords),  ENTRY(plan),
-                                    ENTRY(batch),     ENTRY(matmul),    ENTRY(rank),
-                                    ENTRY(probe),     ENTRY(corun),     ENTRY(html),
-                                    ENTRY(demangle),  ENTRY(barriers),  {NULL, NULL, 0, NULL}};
+    static PyMethodDef methods[] = {
+        ENTRY(catalog),       ENTRY(gpu),         ENTRY(gpu_at),
+        ENTRY(describe),      ENTRY(gpu_state),   ENTRY(gpu_from_state),
+        ENTRY(residency),     ENTRY(keywords),    ENTRY(plan),
+        ENTRY(batch),         ENTRY(matmul),      ENTRY(rank),
+        ENTRY(probe),         ENTRY(corun),       ENTRY(html),
+        ENTRY(demangle),      ENTRY(barriers),    ENTRY(search),
+        ENTRY(search_ask),    ENTRY(search_tell), ENTRY(search_estimates),
+        {NULL, NULL, 0, NULL}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "occplan._core", .m_size = -1,
                                      .m_methods = methods};
     no_gpu_error = PyErr_NewExceptionWithDoc(

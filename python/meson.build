@@ -1,6 +1,6 @@
 python_sources = files('convert.c', 'view.c')
 extension_sources = {
-  'core': files('answers.c', 'batch.c', 'core.c', 'gpu.c'),
+  'core': files('answers.c', 'batch.c', 'core.c', 'gpu.c', 'search.c'),
   'readers': files('readers.c'),
 }
 subdir('occplan')

@@ -25,4 +25,10 @@ METHOD(corun);
 /* batch.c */
 METHOD(batch);
 
+/* search.c */
+METHOD(search);
+METHOD(search_ask);
+METHOD(search_tell);
+METHOD(search_estimates);
+
 #endif

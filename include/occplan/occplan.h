@@ -15,6 +15,7 @@
 #include <occplan/launch.h>
 #include <occplan/matmul.h>
 #include <occplan/plan.h>
+#include <occplan/search.h>
 #include <occplan/status.h>
 #include <occplan/trace.h>
 

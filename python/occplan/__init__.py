@@ -22,11 +22,13 @@ from ._matmul_names import MatmulConfig
 from ._observe import inspect, probe
 from ._plan import RESOURCES, Plan, corun, plan
 from ._record import Record
+from ._search import Found, search
 from ._tune import tune
 
 __all__ = [
     "RESOURCES",
     "Batch",
+    "Found",
     "Gpu",
     "Launch",
     "MatmulConfig",
@@ -46,5 +48,6 @@ __all__ = [
     "probe",
     "rank",
     "results",
+    "search",
     "tune",
 ]

@@ -52,6 +52,7 @@ modules = [
   '_plan.py',
   '_readers.pyi',
   '_record.py',
+  '_search.py',
   '_tune.py',
   '_typing.py',
   'kernel_tuner.py',
