@@ -4,4 +4,5 @@ project('occplan-examples', 'c')
 occplan = dependency('occplan')
 
 executable('plan', 'plan.c', dependencies: occplan)
+executable('search', 'search.c', dependencies: occplan)
 executable('autotune', 'autotune.c', dependencies: occplan)

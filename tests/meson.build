@@ -1,4 +1,4 @@
-foreach name : ['plan', 'autotune']
+foreach name : ['plan', 'autotune', 'search']
   executable(name, '../examples' / name + '.c', dependencies: occplan_dep)
 endforeach
 

@@ -1,5 +1,6 @@
 """Finding the fastest config from a few timings."""
 
+import itertools
 import math
 import numbers
 import operator
@@ -63,7 +64,7 @@ class Search:
     def tell(self, index: int, time: float | None) -> None:
         """None, infinity and NaN stand for a config that cannot run."""
         if time is not None and not hasattr(time, "__float__"):
-            raise TypeError(f"configs[{index}]: its time is {time!r:.60}; expected a number or None")
+            raise TypeError(f"configs[{index}]: expected a number or None, not {time!r:.60}")
         known = math.inf if time is None or math.isnan(time) else float(time)
         _core.search_tell(self._search, index, known)
         self.times[index] = known if known < math.inf else None
@@ -98,7 +99,9 @@ def launch_of(config: Config, **figures: Figure[Config]) -> dict[str, Any]:
 
 def _tritons_threads(config: Mapping[str, Any]) -> int | None:
     warps = config.get("num_warps")
-    return int(warps) * WARP_SIZE if isinstance(warps, numbers.Integral) and int(warps) > 0 else None
+    return (
+        int(warps) * WARP_SIZE if isinstance(warps, numbers.Integral) and int(warps) > 0 else None
+    )
 
 
 def search(
@@ -120,9 +123,10 @@ def search(
     The figures of the launch are numbers, or functions of a config. `estimates` are believed times,
     such as those that the search for another problem size ended with.
     """
-    listed = list(configs)
+    listed = list(itertools.islice(configs, MOST_CONFIGS + 1))
     if not 0 < len(listed) <= MOST_CONFIGS:
-        raise ValueError(f"configs: there are {len(listed)}; expected from 1 to {MOST_CONFIGS}")
+        count = "too many" if listed else 0
+        raise ValueError(f"configs: there are {count}; expected from 1 to {MOST_CONFIGS}")
     for index, config in enumerate(listed):
         if not isinstance(config, Mapping):
             raise TypeError(f"configs[{index}]: expected a dict, not {config!r:.60}")

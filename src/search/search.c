@@ -23,6 +23,8 @@ static const double RIGHT_WITHIN = 1.03; /* of the best time, for their favourit
 /* How far the estimates are trusted at first, and how much that counts against the times. */
 static const double TRUST = 0.5, TRUST_WEIGHT = 0.1;
 static const double VARIETY = 0.3; /* among their favourites */
+/* The best config is often next to one that is too large, so a failure must not repel much. */
+static const double FAILURE_LOSS = 0.35;
 static const double JITTER = 0.15;
 static const double LEAST_SPREAD = 0.01;
 
@@ -45,7 +47,7 @@ struct occplan_search {
  * differences among slow configs count for little. */
 static double loss_of(double time, double best)
 {
-    return isinf(time) ? 1 : 1 - pow(best / time, 2);
+    return isinf(time) ? FAILURE_LOSS : 1 - pow(best / time, 2);
 }
 
 static occplan_status check_space(const occplan_search_space *space, occplan_error *error)
@@ -72,7 +74,8 @@ static void take_estimates(occplan_search *s, const double *estimates)
             best = estimates[s->favourite = s->order[i]];
     s->believed = isinf(best) ? NULL : g_new(double, s->traits.configs);
     for (size_t i = 0; s->believed && i < s->traits.configs; i++)
-        s->believed[i] = estimates[i] > 0 ? loss_of(MAX(estimates[i], best), best) : 1;
+        s->believed[i] =
+            estimates[i] > 0 && isfinite(estimates[i]) ? loss_of(MAX(estimates[i], best), best) : 1;
 }
 
 static void shuffle_candidates(occplan_search *s)
@@ -164,7 +167,7 @@ int64_t occplan_search_best(const occplan_search *search)
     return search ? best_of_first(search, search->chosen_count) : -1;
 }
 
-/* How many more it may choose. It goes on for as long as nothing has run. */
+/* How many more it may choose. Left to itself, it goes on for as long as nothing has run. */
 static size_t allowance(const occplan_search *s)
 {
     double spent = 0;
@@ -179,7 +182,7 @@ static size_t allowance(const occplan_search *s)
     bool gains =
         !s->budget_is_given && spent < LONGEST * budget &&
         best_time(s, s->chosen_count - MIN(s->batch, s->chosen_count)) > NOTABLE_GAIN * best;
-    return gains || isinf(best) ? s->batch : 0;
+    return gains || (isinf(best) && !s->budget_is_given) ? s->batch : 0;
 }
 
 typedef struct {

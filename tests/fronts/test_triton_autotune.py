@@ -3,12 +3,13 @@
 import sys
 import warnings
 from types import SimpleNamespace
+from unittest import mock
 
 import occplan as package
 import pytest
 import triton
 import triton.language as tl
-from occplan.triton import _live, _ranking, autotune, check, prune_configs_by
+from occplan.triton import _live, _ranking, _tuning, autotune, check, prune_configs_by
 from recorded_times import config_of
 from sample_kernels import (
     Tensor,
@@ -20,6 +21,7 @@ from sample_kernels import (
     set_boxes,
     tiles,
 )
+from synthetic_gpu import launch
 from triton.tools.tensor_descriptor import TensorDescriptor
 from triton_kernel import STANDARD_CONFIGS, matmul
 
@@ -33,9 +35,20 @@ SMALL = tiles([32, 64], [32, 64], [32], [4], [2, 3])
 
 
 def kept_by(tuner, *arguments, grid=one_block_a_tile, **keywords):
-    """The step of a launch that comes before the timing."""
-    tuner.nargs = dict(zip(tuner.arg_names, arguments, strict=False))
-    return tuner.prune_configs({"grid": grid, "warmup": False, **keywords})
+    """What a launch times, if the times bear the model out."""
+    if "prune_configs" not in vars(tuner):
+        tuner.nargs = dict(zip(tuner.arg_names, arguments, strict=False))
+        return tuner.prune_configs({"grid": grid, "warmup": False, **keywords})
+    tuner.cache.clear()
+    with mock.patch.object(_tuning.Tuning, "_contradicts", return_value=False):
+        launches = launch(tuner, lambda _: 1.0, *arguments, grid=grid, **keywords)
+    launched = (
+        config
+        for given in launches
+        for config in tuner.configs
+        if config.all_kwargs().items() <= given.items()
+    )
+    return list(dict.fromkeys(launched))
 
 
 def with_hook(configs, kernel=linear, gpu="h100", **keywords):
@@ -109,27 +122,26 @@ def test_settings_that_the_model_cannot_see_are_all_timed():
     assert kept_by(with_autotune(configs, top_k=1), *linear_arguments()) == configs[2:]
 
 
-def test_any_other_kernel_keeps_all_that_fit():
+def test_a_few_configs_of_any_other_kernel_are_all_that_fit():
     configs = [triton.Config({"BLOCK_Q": 64, "BLOCK_KV": 64}, 4, stages) for stages in (4, 1, 2)]
     tuner = with_autotune(configs, attention, "rtx-4090", top_k=1)
     heads = [Tensor(tl.float16, 1024, 128)] * 4
-    assert kept_by(tuner, *heads, 1024, HEAD=128, grid=(16,)) == configs[1:]
+    assert set(kept_by(tuner, *heads, 1024, HEAD=128, grid=(16,))) == set(configs[1:])
 
 
 def test_a_batch_is_not_ranked():
     tuner = with_autotune(SMALL[:3], top_k=1)
     kept = kept_by(tuner, *linear_arguments(), grid=lambda meta: (*one_block_a_tile(meta), 8))
-    assert kept == SMALL[:3]
+    assert set(kept) == set(SMALL[:3])
 
 
 def test_the_users_pruning_and_hooks_stay():
-    def hook(*_, **__):
-        raise AssertionError("pruning must not call it")
-
+    hook = mock.Mock()
     own = {"early_config_prune": lambda configs, named, **_: configs[:3]}
     tuner = with_autotune(SMALL, top_k=2, prune_configs_by=own, pre_hook=hook, reset_to_zero=["c"])
     kept = kept_by(tuner, *linear_arguments())
     assert len(kept) == 2 and set(kept) < set(SMALL[:3])
+    assert hook.call_count == 4  # one config is timed briefly first, and the last call resets
     assert type(tuner) is triton.runtime.Autotuner
     assert (tuner.pre_hook, tuner.reset_to_zero) == (hook, ["c"])
 
@@ -138,6 +150,13 @@ def test_a_config_that_does_not_build_is_dropped_with_a_warning():
     configs = [triton.Config(SMALL[0].kwargs | {"GROUP": group}) for group in (0, 1)]
     with pytest.warns(UserWarning, match="a group cannot be empty"):
         assert kept_by(with_autotune(configs), *linear_arguments()) == configs[1:]
+
+
+def test_a_warm_up_compiles_what_the_model_would_time():
+    tuner = with_autotune(SMALL, top_k=2)
+    kept = kept_by(tuner, *linear_arguments())
+    tuner.nargs = dict(zip(tuner.arg_names, linear_arguments(), strict=False))
+    assert tuner.prune_configs({"grid": one_block_a_tile}) == kept
 
 
 @either_way
@@ -223,6 +242,7 @@ def test_the_model_alone():
 
 def test_a_decorator_that_is_not_tritons_keeps_every_config():
     wrapped = SimpleNamespace(fn=linear, arg_names=linear.arg_names)
+    wrapped.run = lambda *given, **settings: linear.run(*given, **settings)
     with pytest.warns(UserWarning, match="All configs of linear are timed"):
         assert kept_by(with_autotune(SMALL, wrapped), *linear_arguments()) == SMALL
 

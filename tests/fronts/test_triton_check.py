@@ -5,7 +5,8 @@ import os
 import pytest
 import triton
 import triton.language as tl
-from occplan.triton import _compiler, _workers, check, watch
+from occplan import Gpu
+from occplan.triton import _call, _compiler, _workers, check, watch
 from sample_kernels import (
     Tensor,
     attention,
@@ -152,6 +153,38 @@ def test_what_cannot_be_built_and_what_is_unknown():
     assert (
         not report.passed and "unknown whether" in repr(report) and "needs a device" in str(report)
     )
+
+
+def test_a_chip_that_triton_cannot_compile_for():
+    report = check(scale, HEADS[0], 64, BLOCK=256, gpus=["k80", "t4"])
+    assert [cell.launchable for cell in report.cells] == [False, True] and not report
+    assert "ptxas does not know sm_37" in str(report)
+
+
+@triton.jit
+def specialised(a, b, c, K, SIDE: tl.constexpr):
+    left = tl.make_tensor_descriptor(a, [SIDE, K], [K, 1], [SIDE, 64])
+    right = tl.make_tensor_descriptor(b, [SIDE, K], [K, 1], [SIDE, 64])
+    out = tl.make_tensor_descriptor(c, [SIDE, SIDE], [SIDE, 1], [SIDE, SIDE])
+    total = tl.zeros((SIDE, SIDE), tl.float32)
+    for i in tl.range(0, tl.cdiv(K, 64), warp_specialize=True):
+        total = tl.dot(left.load([0, i * 64]), right.load([0, i * 64]).T, total)
+    out.store([0, 0], total.to(tl.float16))
+
+
+@pytest.mark.skipif(_call.triton_version() != (3, 6), reason="others specialise differently")
+def test_specialised_warps_need_registers_too():
+    configs = [{"SIDE": 128, "maxnreg": regs} for regs in (200, 168)]
+    report = check(specialised, *HEADS[:3], 4096, gpus="h100", configs=configs)
+    assert [(cell.threads, cell.launchable) for cell in report.cells] == [(384, False), (384, True)]
+
+
+@pytest.mark.skipif(_call.triton_version() < (3, 8), reason="needs Triton 3.8")
+def test_oversized_shared_memory():
+    configs = tiles([128], [128], [128], [4], [3, 5, 7])
+    report = check(linear, *linear_arguments(), gpus=Gpu(arch="10.7"), configs=configs)
+    assert [cell.launchable for cell in report.cells] == [True, True, False]
+    assert report.cells[1].smem > 232448 and "the most is 334848" in report.cells[2].reason
 
 
 def test_a_crash_of_the_compiler_spoils_one_cell(monkeypatch):

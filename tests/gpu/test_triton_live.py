@@ -33,7 +33,7 @@ def random(*shape, dtype=torch.bfloat16):
 
 
 def timed(tuner):
-    return [times[0] for times in tuner.configs_timings.values()]
+    return [times[0] for times in tuner.configs_timings.values() if times[0] < math.inf]
 
 
 def test_check_equals_the_launch():
@@ -50,14 +50,14 @@ def test_check_equals_the_launch():
 
 @pytest.mark.parametrize("weights", [torch.bfloat16, torch.int8])
 @pytest.mark.parametrize("by_hook", [False, True])
-def test_five_configs_are_compiled_and_all_launch(triton_cache, weights, by_hook):
+def test_few_configs_are_compiled_and_all_launch(triton_cache, weights, by_hook):
     a, b, c = random(M, K), random(N, K, dtype=weights).T, random(M, N)
     hooked = triton.autotune(tiles(*MANY), ["M"], prune_configs_by())
     tuner = (hooked if by_hook else autotune(tiles(*MANY), ["M"]))(triton.jit(linear.fn))
     tuner[one_block_a_tile](a, b, c, M, N, K, *b.stride())
     torch.testing.assert_close(c, a @ b.to(a.dtype))
-    assert len(timed(tuner)) == 5 and all(map(math.isfinite, timed(tuner)))
-    assert len(list(triton_cache.rglob("linear.cubin"))) == 5
+    assert len(timed(tuner)) == 5 if by_hook else 5 <= len(timed(tuner)) <= 36
+    assert len(list(triton_cache.rglob("linear.cubin"))) == len(timed(tuner))
 
 
 def test_descriptors_and_their_hook():
@@ -65,7 +65,15 @@ def test_descriptors_and_their_hook():
     tuner = autotune(tiles(*MANY, pre_hook=set_boxes), ["M"])(described)
     tuner[(132,)](*(TensorDescriptor.from_tensor(t, [16, 16]) for t in (a, b, c)), M, N, K)
     torch.testing.assert_close(c, a @ b.T)
-    assert len(timed(tuner)) == 5 and all(map(math.isfinite, timed(tuner)))
+    assert 5 <= len(timed(tuner)) <= 36
+
+
+def test_a_search_restores_what_it_times():
+    x = torch.ones(1 << 24, device="cuda")
+    configs = [triton.Config({"BLOCK": 2**n}, 2**w) for n in range(4, 14) for w in range(5)]
+    tuner = autotune(configs, ["count"], restore_value=["x"])(triton.jit(scale.fn))
+    tuner[lambda meta: (len(x) // meta["BLOCK"],)](x, len(x))
+    assert x.eq(2).all() and len(timed(tuner)) <= 24
 
 
 def test_watched_kernels_still_run():

@@ -171,6 +171,17 @@ def test_c_examples(occplan):
     )
 
 
+def test_the_c_example_of_a_search(tmp_path):
+    (tmp_path / "time.py").write_text("""import math, sys
+threads, items, unroll = (int(word.split("=")[1]) for word in sys.argv[1:])
+threads < 1024 or sys.exit(1)
+print(1 + abs(math.log2(threads / 128)) + abs(math.log2(items / 8)) + 1 / unroll)""")
+    found = output_of(BUILD / "tests/search", "h100", f"{sys.executable} -SI {tmp_path}/time.py")
+    assert re.fullmatch(r"-DTHREADS=128 -DITEMS=8 -DUNROLL=4, from [12]\d of 108 configs\n", found)
+    settings = found.split(",")[0].split()
+    output_of(cuda_tool("nvcc"), *settings, "-c", ROOT / "examples/timed.cu", cwd=tmp_path)
+
+
 def test_the_c_example_of_a_check():
     done = subprocess.run(
         [BUILD / "tests/check", DATA / "logs/ptxas.log"],

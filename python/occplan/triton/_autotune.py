@@ -6,14 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._gpu import Gpu, GpuName, list_gpus
-from .._matmul_names import BLOCK_K, BLOCK_M, BLOCK_N, Names, NotAMatmul, Size, Values
-from ._call import Call, UnknownKernel, require_triton
+from .._matmul_names import BLOCK_K, BLOCK_M, BLOCK_N, Names, Size, Values
+from ._call import Call, require_triton
 from ._live import launch_gpu
 from ._matmul import read_matmul
 from ._matmul_kernel import with_kernel
 from ._ranking import Ranking
-from ._stand_in import Target, target_of
+from ._stand_in import target_of
 from ._trials import Trials
+from ._tuner import Steering, Wishes
 
 Warn = Callable[[str | None], None]
 
@@ -34,33 +35,6 @@ def _warning_once() -> Warn:
     return warn
 
 
-def _launch_target(named: Gpu | None) -> Target | None:
-    """None where Triton builds for something other than an NVIDIA GPU."""
-    from triton import knobs
-    from triton.runtime import driver
-
-    if knobs.runtime.interpret:
-        return None
-    if named:
-        return target_of(named)
-    if driver.active.get_current_target().backend != "cuda":
-        return None
-    return target_of(launch_gpu(driver.active.get_current_device()))
-
-
-def _fastest(names: Names, given: list[Any], trials: Trials, top_k: int, warn: Warn) -> list[Any]:
-    values = trials.call.values
-    matmul = read_matmul(names, values, trials.call.tuner.use_cuda_graph)
-    tiles = [names.describe(config, values) for config in given]
-    matmul = with_kernel(matmul, trials, given, tiles)
-    if matmul.unmodelled:
-        raise NotAMatmul(matmul.unmodelled)
-    ranking = Ranking(trials.target.gpu, matmul, given, tiles)
-    kept = ranking.fastest_that_fit(trials, top_k)
-    warn(ranking.caveat)
-    return kept
-
-
 def autotune(
     configs: Sequence[Any],
     key: Sequence[str],
@@ -77,10 +51,11 @@ def autotune(
     split_k: str = "SPLIT_K",
     **options: Any,
 ) -> Callable[[Any], Any]:
-    """`triton.autotune`, which then times only the configs that launch.
+    """`triton.autotune`, which then times only a few of the configs that launch.
 
-    Of a matmul it times the `top_k` that are predicted fastest. The keywords after `gpu` say where
-    its sizes are, if their names are unusual. All other arguments are Triton's.
+    Of a plain matmul it times the `top_k` that are predicted fastest, and otherwise it searches.
+    With `top_k=None` it times all. The keywords after `gpu` say where a matmul's sizes are, if
+    their names are unusual. All other arguments are Triton's.
     """
     import triton
 
@@ -88,45 +63,12 @@ def autotune(
     _require_top_k(top_k)
     shape = (m or ("M", "m"), n or ("N", "n"), k or ("K", "k"))
     names = Names("autotune", *shape, block_m, block_n, block_k, split_k, dtype)
-
-    named = list_gpus(gpu)[0] if gpu else None
-
-    def choose(given: list[Any], trials: Trials, warn: Warn) -> tuple[list[Any], str]:
-        reason = "all that fit"
-        if top_k and len(given) > top_k:
-            if m or n or k:  # whoever names a size wants to hear of a mistake in it
-                names.shape(trials.call.values)
-            try:
-                return _fastest(names, given, trials, top_k, warn), "those predicted fastest"
-            except NotAMatmul as error:
-                reason += f". Not ranked: {error}"
-            except ValueError as error:
-                warn(f"{trials.call.name} could not be ranked: {error}")
-        trials.build(given)
-        return trials.not_refused(given), reason
+    wishes = Wishes(top_k, list_gpus(gpu)[0] if gpu else None, names, bool(m or n or k))
 
     def decorate(function: Any) -> Any:
         tuner = triton.autotune(configs, key, *arguments, **options)(function)
-        own_pruning, warn = tuner.prune_configs, _warning_once()
-
-        def prune(keywords: Values) -> list[Any]:
-            given, name = list(own_pruning(keywords)), tuner.base_fn.__name__
-            try:
-                if not (target := _launch_target(named)):
-                    return given
-                trials = Trials(Call(tuner, (), {**tuner.nargs, **keywords}), target)
-            except (UnknownKernel, ValueError) as error:  # such as a chip that is too new
-                warn(f"All configs of {name} are timed. {error}")
-                return given
-            kept, reason = choose(given, trials, warn)
-            if triton.knobs.autotuning.print:
-                print(f"occplan: {name} keeps {len(kept)} of {len(given)} configs: {reason}")
-            for cell in trials.unbuilt()[:1]:
-                warn(f"Triton cannot build some configs of {name}. {cell.reason}")
-            # With nothing to keep, Triton's own error is the one that callers expect.
-            return kept or [min(given, key=trials.size)]
-
-        tuner.prune_configs = prune
+        steering = Steering(tuner, wishes, _warning_once())
+        tuner.prune_configs, tuner._bench = steering.prune, steering.bench
         return tuner
 
     return decorate

@@ -1,6 +1,7 @@
 """One call of a kernel, and what Triton would compile for it under each config."""
 
 import copy
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -138,6 +139,10 @@ class Call:
         """The arguments as the kernel itself gets them."""
         values = {"grid": None, **self.values, **config.all_kwargs(), "warmup": True}
         return _apply(self._inner, _after_hook(config, values) if config.pre_hook else values)
+
+    def block_count(self, config: Any) -> int | None:
+        grid = self.values.get("grid")
+        return grid and math.prod(grid(self.values_with(config)) if callable(grid) else grid)
 
     def job(self, config: Any, target: Target) -> Job:
         """Triton's own launch path specialises the arguments, so nothing about them is guessed."""

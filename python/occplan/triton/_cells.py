@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from .._plan import plan
-from ._call import Call, Job
+from ._call import Call, Job, triton_version
 from ._compiler import Outcome, Refusal, last_words
 from ._report import Cell
 from ._stand_in import Target
 
 Compiler = Callable[[Sequence[Job | Refusal]], list[Outcome]]
+
+# From Triton 3.8 on, a launch switches these chips to their mode with more shared memory.
+OVERSIZED_SMEM = {107: 334_848}
 
 
 class Question(NamedTuple):
@@ -30,11 +33,17 @@ def cell_of(question: Question, outcome: Outcome) -> Cell:
     if isinstance(outcome, Refusal):
         launchable = False if outcome.certain else None
         return Cell(call.name, config, target.id, launchable, outcome.reason)
+    smem = outcome.smem
+    if (most := OVERSIZED_SMEM.get(target.capability)) and triton_version() >= (3, 8):
+        if smem > most:
+            too_much = f"The block asks for {smem} B of shared memory; the most is {most} B."
+            return Cell(call.name, config, target.id, False, too_much, *outcome[:3])
+        smem = min(smem, target.gpu.info.smem_per_block_optin)
     planned = plan(
         target.gpu,
         threads=outcome.threads,
         regs=outcome.regs,
-        smem=outcome.smem,
+        smem=smem,
         tmem_columns=outcome.tmem_columns,
         cluster=config.num_ctas if config.num_ctas > 1 else None,
     )

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import subprocess
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from ._stand_in import WARP_SIZE, assuming
 
 # Up to here, stopping early was compared with the full compile.
 NEWEST_COMPARED_TRITON = (3, 9)
-CACHE_FILE = "occplan-v1.allocation"
+CACHE_FILE = "occplan-v2.allocation"
 REGISTERS_PER_BLOCK = 65536
 
 
@@ -60,16 +61,25 @@ def _dots_in(ttir: str) -> Dots:
     return Dots(ttir.count(" tt.dot"), first and first[2], allows_tf32, "!tt.tensordesc" in ttir)
 
 
-def _may_lack_registers(job: Job) -> bool:
-    """ptxas keeps a block within the registers, unless `maxnreg` tells it otherwise."""
-    wanted: int = (job.options["maxnreg"] or 0) * job.options["num_warps"] * WARP_SIZE
+def _may_lack_registers(job: Job, threads: int) -> bool:
+    """ptxas keeps a block within the registers, unless `maxnreg` tells it otherwise. Specialised
+    warps come on top of `num_warps`."""
+    wanted: int = (job.options["maxnreg"] or 0) * threads
     return wanted > REGISTERS_PER_BLOCK
+
+
+@cache
+def _ptxas_knows(capability: int) -> bool:
+    from triton.backends.nvidia.compiler import get_ptxas, sm_arch_from_capability
+
+    ptxas = get_ptxas(*[capability][: get_ptxas.__code__.co_argcount]).path
+    command = [ptxas, "--gpu-name", sm_arch_from_capability(capability), "--version"]
+    return subprocess.run(command, capture_output=True, check=False).returncode == 0
 
 
 def can_stop_early(job: Job) -> bool:
     changed_later = job.options.get("instrumentation_mode") or job.options.get("min_shared_mem")
-    known = triton_version() <= NEWEST_COMPARED_TRITON
-    return known and not changed_later and not _may_lack_registers(job)
+    return triton_version() <= NEWEST_COMPARED_TRITON and not changed_later
 
 
 class _Allocated(Exception):
@@ -130,12 +140,13 @@ def _in_full(job: Job, target: Any) -> Allocation:
     import triton
 
     kernel = triton.compile(job.source, target, dict(job.options))
+    threads = kernel.metadata.num_warps * WARP_SIZE
     return Allocation(
         kernel.metadata.shared,
         kernel.metadata.tmem_size or 0,
-        kernel.metadata.num_warps * WARP_SIZE,
+        threads,
         _dots_in(kernel.asm.get("ttir", "")),
-        facts_of(kernel).launch["regs"] if _may_lack_registers(job) else None,
+        facts_of(kernel).launch["regs"] if _may_lack_registers(job, threads) else None,
     )
 
 
@@ -148,7 +159,13 @@ def allocate(job: Job, stop_early: bool) -> Outcome:
         target = driver.active.get_current_target()
         if stop_early and can_stop_early(job):
             try:
-                return _until_allocated(job, target)
+                if not _ptxas_knows(job.target.capability):
+                    return Refusal(
+                        f"Triton's ptxas does not know sm_{job.target.capability}.", True
+                    )
+                found = _until_allocated(job, target)
+                if not _may_lack_registers(job, found.threads):
+                    return found
             except CompilationError as error:
                 return Refusal(last_words(error), True)
             except Exception:

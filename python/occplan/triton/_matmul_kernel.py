@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from .._matmul_names import MatmulConfig
-from ._call import Call
 from ._matmul import Matmul, dtype_named
 from ._trials import Trials
 
@@ -14,11 +13,6 @@ from ._trials import Trials
 def _tile_count(shape: Sequence[int], tile: MatmulConfig) -> int:
     down, across = math.ceil(shape[0] / tile["block_m"]), math.ceil(shape[1] / tile["block_n"])
     return down * across * (tile.get("split_k") or 1)
-
-
-def _block_count(call: Call, config: Any) -> int | None:
-    grid = call.values.get("grid")
-    return grid and math.prod(grid(call.values_with(config)) if callable(grid) else grid)
 
 
 def with_kernel(
@@ -37,7 +31,7 @@ def with_kernel(
     if dots.by_descriptors:
         problem["loads"], problem["unaligned"] = "tma", False
     needed = [_tile_count(matmul.shape, tile) for tile in tiles]
-    blocks = [_block_count(trials.call, c) or n for c, n in zip(configs, needed, strict=True)]
+    blocks = [trials.call.block_count(c) or n for c, n in zip(configs, needed, strict=True)]
     if any(map(operator.lt, blocks, needed)):
         problem["persistent"] = True
         is_plain = is_plain and max(blocks) <= (trials.target.sms or 0)

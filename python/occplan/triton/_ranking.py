@@ -29,6 +29,8 @@ class Ranking:
             alike.setdefault(str(tile), (tile, []))[1].append(config)
         self._tiles, self._groups = map(list, zip(*alike.values(), strict=True))
         self.caveat: str | None = None if matmul.is_plain else NOT_PLAIN
+        splits = any((tile.get("split_k") or 1) > 1 for tile in tiles)
+        self.is_of_a_measured_kind = matmul.is_plain and not (splits or "b_dtype" in matmul.problem)
 
     def _order(self, tiles: Sequence[MatmulConfig]) -> list[RankedConfig]:
         """Where the layout is open, each one's order takes its turn."""
@@ -42,6 +44,11 @@ class Ranking:
         for entry in itertools.chain(*zip(*orders, strict=True)):
             entries.setdefault(entry.index, entry)
         return sorted(entries.values(), key=lambda entry: not entry.launchable)
+
+    def microseconds(self) -> dict[Any, float]:
+        """Of each config that the model expects to launch."""
+        order = self._order(self._tiles)
+        return {c: e.microseconds for e in order for c in self._groups[e.index] if e.microseconds}
 
     def _settle_doubts(self, trials: Trials) -> list[Any]:
         """The model's sizes are a plain kernel's, and this one may need less. So a config that it

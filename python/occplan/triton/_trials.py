@@ -8,7 +8,7 @@ from ._cells import Question, cell_of
 from ._compiler import Allocation, Dots
 from ._report import Cell
 from ._stand_in import Target
-from ._workers import measure
+from ._workers import TOO_SLOW, Patience, measure
 
 
 class Trials:
@@ -18,10 +18,15 @@ class Trials:
         self.call, self.target = call, target
         self._cells: dict[int, Cell] = {}
         self._dots: Dots | None = None
+        self._patience = Patience()
 
-    def _ask(self, configs: Sequence[Any], full_compile: bool) -> None:
+    def _ask(
+        self, configs: Sequence[Any], full_compile: bool, patience: Patience | None = None
+    ) -> None:
         questions = [Question(self.call, config, self.target) for config in configs]
-        outcomes = measure([q.job() for q in questions], full_compile, may_fork=False)
+        outcomes = measure(
+            [q.job() for q in questions], full_compile, may_fork=False, patience=patience
+        )
         for question, outcome in zip(questions, outcomes, strict=True):
             self._cells[id(question.config)] = cell_of(question, outcome)
             if isinstance(outcome, Allocation):
@@ -33,6 +38,11 @@ class Trials:
     def build(self, configs: Sequence[Any]) -> None:
         """In full: ptxas may still refuse, and Triton then finds the kernels in its cache."""
         self._ask(self.not_refused(configs), full_compile=True)
+
+    def build_in_time(self, configs: Sequence[Any]) -> list[Any]:
+        """Those that may launch, but for any that compile for far longer than the others."""
+        self._ask(self.not_refused(configs), full_compile=True, patience=self._patience)
+        return [c for c in self.not_refused(configs) if self.cell(c).reason != TOO_SLOW.reason]
 
     def cell(self, config: Any) -> Cell:
         return self._cells[id(config)]

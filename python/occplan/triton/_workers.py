@@ -1,19 +1,22 @@
 """Compiling many jobs on all cores."""
 
 import gc
+import math
 import multiprocessing
 import os
-import sys
+import statistics
 import time
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, as_completed, wait
 from concurrent.futures.process import BrokenProcessPool
 
 from ._call import Job
 from ._compiler import Allocation, Outcome, Refusal, allocate, key_of, recall, remember
+from ._progress import Progress
 
 Finished = Iterator[tuple[str, Outcome]]
+TOO_SLOW = Refusal("It compiles for far longer than the others.", False)
 
 # Set in each worker process. Kernels cannot be pickled, so they are inherited through fork.
 _inherited: Mapping[str, Job] = {}
@@ -61,30 +64,57 @@ def _in_processes(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
             yield from _in_processes(dict(half), stop_early)
 
 
-def _in_threads(jobs: Mapping[str, Job], stop_early: bool) -> Finished:
+class Patience:
+    """How long a compile may take, going by those before it."""
+
+    LEAST_SECONDS, TIMES_THE_USUAL = 10.0, 6
+    CACHED_SECONDS = 0.1  # a shorter one says nothing of the others
+
+    def __init__(self) -> None:
+        self._seconds: list[float] = []
+
+    def note(self, seconds: float) -> None:
+        if seconds > self.CACHED_SECONDS:
+            self._seconds.append(seconds)
+
+    def is_over(self, seconds: float) -> bool:
+        return len(self._seconds) > 1 and seconds > max(
+            self.LEAST_SECONDS, self.TIMES_THE_USUAL * statistics.median(self._seconds)
+        )
+
+
+def _in_threads(jobs: Mapping[str, Job], stop_early: bool, patience: Patience | None) -> Finished:
+    """A thread cannot be stopped, so one that takes too long is left to finish by itself."""
+    starts: dict[str, float] = {}
+
+    def work(key: str) -> Outcome:
+        starts[key] = time.monotonic()
+        outcome = allocate(jobs[key], stop_early)
+        if patience:
+            patience.note(time.monotonic() - starts[key])
+        return outcome
+
     pool = ThreadPoolExecutor(cores())
     try:
         # Triton swaps the warning filters as it goes, which threads would leave in a muddle.
         with warnings.catch_warnings():
-            keys = {pool.submit(allocate, job, stop_early): key for key, job in jobs.items()}
-            yield from ((keys[future], future.result()) for future in as_completed(keys))
+            keys = {pool.submit(work, key): key for key in jobs}
+            while keys:
+                wait(keys, timeout=0.1)
+                for future, key in list(keys.items()):
+                    seconds = time.monotonic() - starts.get(key, math.inf)
+                    if future.done() or (patience and patience.is_over(seconds)):
+                        yield keys.pop(future), future.result() if future.done() else TOO_SLOW
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not patience, cancel_futures=True)
 
 
 def _with_progress(finished: Finished, total: int) -> Finished:
-    """One changing line on a terminal, and an occasional one in a log."""
-    is_terminal = sys.stderr.isatty()
-    interval = 0.5 if is_terminal else 10
-    start = last = time.monotonic()
+    progress = Progress()
     for count, result in enumerate(finished, 1):
-        if time.monotonic() - last >= interval:
-            last = time.monotonic()
-            line = f"occplan: compiled {count} of {total}"
-            print(line, end="\r" if is_terminal else "\n", file=sys.stderr, flush=True)
+        progress.show(f"compiled {count} of {total}")
         yield result
-    if is_terminal and last != start:
-        print(end="\033[K", file=sys.stderr, flush=True)
+    progress.end()
 
 
 def measure(
@@ -92,6 +122,7 @@ def measure(
     full_compile: bool = False,
     progress: bool = False,
     may_fork: bool = True,
+    patience: Patience | None = None,
 ) -> list[Outcome]:
     """Compiles as little as gives the sizes, and remembers them."""
     keys = [key_of(job) if isinstance(job, Job) else "" for job in jobs]
@@ -105,7 +136,11 @@ def measure(
                 wanted[key] = job
     if wanted:
         forks = may_fork and not multiprocessing.current_process().daemon
-        finished = (_in_processes if forks else _in_threads)(wanted, not full_compile)
+        finished = (
+            _in_processes(wanted, not full_compile)
+            if forks
+            else _in_threads(wanted, not full_compile, patience)
+        )
         for key, outcome in _with_progress(finished, len(wanted)) if progress else finished:
             known[key] = outcome
             if isinstance(outcome, Allocation):

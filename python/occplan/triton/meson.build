@@ -9,10 +9,13 @@ modules = [
   '_matmul.py',
   '_matmul_kernel.py',
   '_nearest.py',
+  '_progress.py',
   '_ranking.py',
   '_report.py',
   '_stand_in.py',
   '_trials.py',
+  '_tuner.py',
+  '_tuning.py',
   '_watch.py',
   '_workers.py',
 ]

@@ -1,0 +1,125 @@
+"""Timing the configs of one call: the few that the matmul model picks, or those of a search."""
+
+import math
+import statistics
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from .._search import WARP_SIZE, Search
+from ._call import Call
+from ._progress import Progress
+from ._ranking import Ranking
+from ._trials import Trials
+
+Timing = Any  # Triton's: the median and two other quantiles, in ms, unless `do_bench` is the user's
+MOST_BLOCKS = 2**31 - 1
+CLEAR_LOSS = 1.3
+
+# On the shapes that the model was fitted on, one in 25 is further off than one of these.
+MOST_DISORDER, MOST_ERROR = 1.25, 1.35
+
+
+def _median(timing: Timing) -> float:
+    return float(timing[0] if isinstance(timing, Sequence) else timing)
+
+
+def timing_of(config: Any, timings: dict[Any, Timing]) -> Timing:
+    """For one that was not timed, infinity in a form that Triton can compare with the others."""
+    best = min(timings.values(), key=_median)
+    never = type(best)([math.inf] * len(best)) if isinstance(best, list | tuple) else math.inf
+    return timings.get(config, never)
+
+
+def _launch_of(call: Call, config: Any) -> dict[str, Any]:
+    try:
+        blocks = min(call.block_count(config) or 0, MOST_BLOCKS)
+    except Exception:  # the user's grid, which fails again if this config is ever launched
+        blocks = 0
+    return {"grid": blocks or None, "threads": config.num_warps * WARP_SIZE}
+
+
+class Tuning:
+    """`bench` is Triton's own, so hooks and `restore_value` work as they do without occplan."""
+
+    def __init__(self, trials: Trials, configs: list[Any], bench: Callable[[Any], Timing]) -> None:
+        self._trials, self._configs, self._bench = trials, configs, bench
+        self._tuner = trials.call.tuner
+        self._progress = Progress()
+        self.timings: dict[Any, Timing] = {}
+
+    def _best(self) -> float:
+        return min(map(_median, self.timings.values()), default=math.inf)
+
+    @contextmanager
+    def _sparing_losers(self) -> Iterator[None]:
+        """A user's own `do_bench` has no way to be asked for a short run."""
+        usual = self._tuner.do_bench
+
+        def brief_first(launch: Callable[[], None], quantiles: Sequence[float]) -> Timing:
+            if self._best() < math.inf:
+                brief = usual(launch, quantiles=quantiles, warmup=1, rep=2)
+                if min(brief) > CLEAR_LOSS * self._best():
+                    return brief
+            return usual(launch, quantiles=quantiles)
+
+        self._tuner.do_bench = usual if self._tuner._do_bench else brief_first
+        try:
+            yield
+        finally:
+            self._tuner.do_bench = usual
+
+    def _time(self, configs: Sequence[Any]) -> None:
+        with self._sparing_losers():
+            for config in configs:
+                self.timings[config] = self._bench(config)
+                done = f"{len(self.timings)} of the {len(self._configs)} configs"
+                self._progress.show(f"timed {done} of {self._trials.call.name}")
+
+    def _contradicts(self, ranking: Ranking) -> bool:
+        estimates = ranking.microseconds()
+        fastest: dict[float, float] = {}  # of the configs that the model cannot tell apart
+        for config, timing in self.timings.items():
+            if estimate := estimates.get(config):
+                fastest[estimate] = min(1000 * _median(timing), fastest.get(estimate, math.inf))
+        ratios = [time / estimate for estimate, time in fastest.items()]
+        if not ratios or not 0 < min(ratios) <= max(ratios) <= MOST_DISORDER * min(ratios):
+            return True
+        has_unit = not self._tuner._do_bench
+        return has_unit and not 1 / MOST_ERROR < statistics.median(ratios) < MOST_ERROR
+
+    def follow(self, ranking: Ranking, top_k: int) -> bool:
+        """False if the times contradict the model."""
+        self._time(ranking.fastest_that_fit(self._trials, top_k))
+        return not self._contradicts(ranking)
+
+    def _tell(self, search: Search, indexes: Sequence[int]) -> None:
+        for index in indexes:
+            time = _median(self.timings.get(self._configs[index], math.inf))
+            search.tell(index, max(time, sys.float_info.min))
+
+    def search(self, believed: dict[Any, float]) -> dict[Any, float]:
+        """Returns the times that are believed afterwards."""
+        trials, configs = self._trials, self._configs
+        search = Search(
+            [config.all_kwargs() for config in configs],
+            [_launch_of(trials.call, config) for config in configs],
+            trials.target.gpu,
+            [believed.get(config) for config in configs],
+        )
+        self._tell(search, [at for at, config in enumerate(configs) if config in self.timings])
+        while indexes := search.ask():
+            batch = [configs[index] for index in indexes]
+            trials.measure(batch)
+            self._time(trials.build_in_time(batch))
+            self._tell(search, indexes)
+        if self._best() == math.inf:
+            self._time([c for c in trials.not_refused(configs) if c not in self.timings])
+        return dict(zip(configs, search.estimates(), strict=True))
+
+    def finish(self) -> None:
+        """If nothing ran, the smallest wins, so that Triton raises its usual error."""
+        self._progress.end()
+        if self._best() == math.inf:
+            self.timings = {min(self._configs, key=self._trials.size): [sys.float_info.max]}
