@@ -115,8 +115,11 @@ static void count_work(whole_plan *whole)
     uint64_t tiles = tile_count(problem, config);
     out->wave_waste = 1 - (double)tiles / (double)round_up(tiles, capacity);
     matmul_clock clock = occplan_matmul_clock(problem, &occplan_matmul_constants);
-    out->microseconds =
-        clock.guessed ? 0 : occplan_matmul_microseconds(&clock, &whole->kernel, (double)capacity);
+    matmul_step step = occplan_matmul_step(&clock, &whole->kernel);
+    matmul_traffic traffic = occplan_matmul_traffic(&clock, &whole->kernel, (double)capacity);
+    out->microseconds = clock.guessed ? 0
+                                      : occplan_matmul_time(&clock, &whole->kernel, &step, &traffic,
+                                                            (double)capacity);
     const char *caveat = occplan_configs_caveat(problem->gpu, &problem->matmul, config, 1);
     if (caveat && !clock.guessed)
         occplan_findings_add(whole->findings, CODE_UNMEASURED, OCCPLAN_POSSIBLE, "%s", caveat);

@@ -4,6 +4,10 @@
 #include <occplan/fit.h>
 #include <stdlib.h>
 
+enum {
+    AT_ONCE = 32
+};
+
 static bool is_impossible(const matmul_problem *problem, const matmul_kernel *kernel)
 {
     return kernel->refusal || (problem->refusal && !problem->style->takes_any_type) ||
@@ -12,33 +16,61 @@ static bool is_impossible(const matmul_problem *problem, const matmul_kernel *ke
            (kernel->tmem_columns > problem->arch->tmem_columns && kernel->certain_smem);
 }
 
-static occplan_matmul_rank judge(const matmul_clock *clock, const occplan_matmul_config *config,
-                                 uint32_t index)
-{
-    const matmul_problem *problem = clock->problem;
+typedef struct {
     matmul_kernel kernel;
-    occplan_derive_kernel(problem, config, &kernel);
-    uint32_t per_sm = occplan_fit_one(problem->gpu, kernel.config.num_warps * WARP_SIZE,
-                                      kernel.regs, kernel.smem, 1, OCCPLAN_NO_CARVEOUT)
-                          .blocks_per_sm;
-    uint64_t capacity = (uint64_t)per_sm * problem->gpu->info.sms;
-    if (kernel.tmem_columns || kernel.config.cluster_m * kernel.config.cluster_n > 1) {
-        occplan_launch launch = occplan_matmul_launch(&kernel);
+    uint32_t per_sm;
+    double capacity; /* 0 if it cannot launch */
+    matmul_step step;
+    matmul_traffic traffic;
+} candidate;
+
+static void count_blocks(const matmul_problem *problem, candidate *c)
+{
+    const matmul_kernel *kernel = &c->kernel;
+    c->per_sm = occplan_fit_one(problem->gpu, kernel->config.num_warps * WARP_SIZE, kernel->regs,
+                                kernel->smem, 1, OCCPLAN_NO_CARVEOUT)
+                    .blocks_per_sm;
+    uint64_t capacity = (uint64_t)c->per_sm * problem->gpu->info.sms;
+    if (kernel->tmem_columns || kernel->config.cluster_m * kernel->config.cluster_n > 1) {
+        occplan_launch launch = occplan_matmul_launch(kernel);
         occplan_residency residency = occplan_residency_of(&problem->gpu->info, &launch);
-        per_sm = residency.blocks_per_sm;
+        c->per_sm = residency.blocks_per_sm;
         capacity = residency.concurrent_blocks;
     }
-    bool launchable = capacity && !kernel.refusal && !problem->refusal;
-    return (occplan_matmul_rank){
-        index,
-        launchable,
-        is_impossible(problem, &kernel),
-        (uint8_t)kernel.spill_risk,
-        launchable ? (uint8_t)per_sm : 0,
-        kernel.smem,
-        launchable
-            ? occplan_matmul_microseconds(clock, &kernel, (double)blocks_at_once(problem, capacity))
-            : 0};
+    c->capacity =
+        kernel->refusal || problem->refusal ? 0 : (double)blocks_at_once(problem, capacity);
+}
+
+/* One config is a long chain of divisions and roots. A stage at a time, the processor works on
+ * several at once. */
+static void judge(const matmul_clock *clock, const occplan_matmul_config *configs, size_t first,
+                  size_t count, occplan_matmul_rank *ranks)
+{
+    const matmul_problem *problem = clock->problem;
+    candidate all[AT_ONCE];
+    for (size_t i = 0; i < count; i++)
+        occplan_derive_kernel(problem, &configs[first + i], &all[i].kernel);
+    for (candidate *c = all; c < all + count; c++)
+        count_blocks(problem, c);
+    for (candidate *c = all; c < all + count; c++)
+        if (c->capacity > 0)
+            c->step = occplan_matmul_step(clock, &c->kernel);
+    for (candidate *c = all; c < all + count; c++)
+        if (c->capacity > 0)
+            c->traffic = occplan_matmul_traffic(clock, &c->kernel, c->capacity);
+    for (size_t i = 0; i < count; i++) {
+        const candidate *c = &all[i];
+        bool launchable = c->capacity > 0;
+        ranks[first + i] = (occplan_matmul_rank){
+            (uint32_t)(first + i),
+            launchable,
+            is_impossible(problem, &c->kernel),
+            (uint8_t)c->kernel.spill_risk,
+            launchable ? (uint8_t)c->per_sm : 0,
+            c->kernel.smem,
+            launchable ? occplan_matmul_time(clock, &c->kernel, &c->step, &c->traffic, c->capacity)
+                       : 0};
+    }
 }
 
 /* Positive floats are in the order of their bits. Those that cannot launch come last, the least
@@ -53,10 +85,22 @@ static uint32_t sort_key(const occplan_matmul_rank *rank)
                                   (uint32_t)MIN(rank->smem, (1U << 30) - 1);
 }
 
-static int ascending(const void *a, const void *b)
+/* By their upper halves, a byte at a time, which is several times as fast as qsort. */
+static void sort_keys(uint64_t *keys, size_t count)
 {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
+    g_autofree uint64_t *spare = g_new(uint64_t, count);
+    uint64_t *from = keys, *to = spare;
+    for (int shift = 32; shift < 64; shift += 8) {
+        size_t places[257] = {0};
+        for (size_t i = 0; i < count; i++)
+            places[(uint8_t)(from[i] >> shift) + 1]++;
+        for (size_t byte = 1; byte < 256; byte++)
+            places[byte] += places[byte - 1];
+        for (size_t i = 0; i < count; i++)
+            to[places[(uint8_t)(from[i] >> shift)]++] = from[i];
+        to = from;
+        from = to == keys ? spare : keys;
+    }
 }
 
 occplan_status occplan_rank_with(const matmul_constants *constants, const occplan_gpu *gpu,
@@ -75,12 +119,13 @@ occplan_status occplan_rank_with(const matmul_constants *constants, const occpla
     matmul_clock clock = occplan_matmul_clock(&problem, constants);
     g_autofree occplan_matmul_rank *unsorted = g_new(occplan_matmul_rank, count);
     g_autofree uint64_t *keys = g_new0(uint64_t, count + 1);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         TRY_AT(occplan_check_matmul_config(&configs[i], error), error, "configs[%zu]", i);
-        unsorted[i] = judge(&clock, &configs[i], (uint32_t)i);
+    for (size_t first = 0; first < count; first += AT_ONCE)
+        judge(&clock, configs, first, MIN(count - first, AT_ONCE), unsorted);
+    for (size_t i = 0; i < count; i++)
         keys[i] = (uint64_t)sort_key(&unsorted[i]) << 32 | i;
-    }
-    qsort(keys, count, sizeof *keys, ascending);
+    sort_keys(keys, count);
     for (size_t i = 0; i < count; i++)
         ranks[i] = unsorted[(uint32_t)keys[i]];
     occplan_vary_shortlist(constants, configs, ranks, count);

@@ -35,6 +35,9 @@ matmul_clock occplan_matmul_clock(const matmul_problem *problem, const matmul_co
                       known(gpu->memory_bandwidth_gbs, 12.0 * gpu->total_sms, &clock.guessed) *
                       1e3 / clock.clock_mhz;
 
+    clock.block_write_cycles = 1 / constants->block_write_rate;
+    clock.write_cycles = 1 / constants->write_rate;
+
     double m = problem->matmul.m;
     double n = problem->matmul.n;
     clock.operand_bytes = (m * problem->in_bytes + n * problem->b_bytes) * problem->matmul.k;
@@ -46,7 +49,8 @@ matmul_clock occplan_matmul_clock(const matmul_problem *problem, const matmul_co
 
 /* A wave lasts as long as its most loaded SM. */
 static double wave_time(const matmul_clock *clock, const matmul_kernel *kernel,
-                        const matmul_step *step, const matmul_traffic *traffic, double blocks)
+                        const matmul_step *step, const matmul_traffic *traffic, double steps,
+                        double blocks)
 {
     const matmul_constants *c = clock->constants;
     double per_sm = blocks / clock->sms;
@@ -67,25 +71,24 @@ static double wave_time(const matmul_clock *clock, const matmul_kernel *kernel,
 
     double filling =
         c->fill_cycles * ahead * most * (double)operand_bytes(clock->problem, &kernel->config);
-    double storing = traffic->written * (1 / c->block_write_rate + per_sm / c->write_rate);
-    return (double)steps_per_block(clock->problem, &kernel->config) * each_step + filling + storing;
+    double storing = traffic->written * (clock->block_write_cycles + per_sm * clock->write_cycles);
+    return steps * each_step + filling + storing;
 }
 
-double occplan_matmul_microseconds(const matmul_clock *clock, const matmul_kernel *kernel,
-                                   double capacity)
+double occplan_matmul_time(const matmul_clock *clock, const matmul_kernel *kernel,
+                           const matmul_step *step, const matmul_traffic *traffic, double capacity)
 {
     const matmul_constants *c = clock->constants;
     const occplan_matmul *matmul = &clock->problem->matmul;
-    matmul_step step = occplan_matmul_step(clock, kernel);
-    matmul_traffic traffic = occplan_matmul_traffic(clock, kernel, capacity);
     double blocks = (double)tile_count(clock->problem, &kernel->config);
+    double steps = (double)steps_per_block(clock->problem, &kernel->config);
     double full_waves = (double)(uint64_t)(blocks / capacity);
     double rest = blocks - full_waves * capacity;
     double cycles = c->start_cycles * (matmul->persistent ? 1 : full_waves + (rest > 0));
     if (full_waves > 0)
-        cycles += full_waves * wave_time(clock, kernel, &step, &traffic, capacity);
+        cycles += full_waves * wave_time(clock, kernel, step, traffic, steps, capacity);
     if (rest > 0)
-        cycles += wave_time(clock, kernel, &step, &traffic, rest);
+        cycles += wave_time(clock, kernel, step, traffic, steps, rest);
     cycles *= kernel->spill_risk == OCCPLAN_SPILL_LIKELY
                   ? SPILL_SLOWDOWN
                   : MIN(1 + c->spill_cost * kernel->missing_regs, SPILL_SLOWDOWN);

@@ -34,9 +34,10 @@ typedef struct {
     double sms, clock_mhz;
     double tensor_rate, core_rate; /* multiply-adds per cycle and SM */
     double l2_bytes, dram_rate;
-    double operand_bytes, result_bytes; /* of the whole matrices */
-    double evicted;                     /* the share of them that leaves L2 between uses */
-    bool guessed;                       /* typical figures stand in for some that the tables lack */
+    double block_write_cycles, write_cycles; /* for a byte */
+    double operand_bytes, result_bytes;      /* of the whole matrices */
+    double evicted;                          /* the share of them that leaves L2 between uses */
+    bool guessed; /* typical figures stand in for some that the tables lack */
 } matmul_clock;
 
 matmul_clock occplan_matmul_clock(const matmul_problem *problem, const matmul_constants *constants);
@@ -68,8 +69,9 @@ typedef struct {
 matmul_traffic occplan_matmul_traffic(const matmul_clock *clock, const matmul_kernel *kernel,
                                       double capacity);
 
-double occplan_matmul_microseconds(const matmul_clock *clock, const matmul_kernel *kernel,
-                                   double capacity);
+/* In microseconds. */
+double occplan_matmul_time(const matmul_clock *clock, const matmul_kernel *kernel,
+                           const matmul_step *step, const matmul_traffic *traffic, double capacity);
 
 /* Reorders the head of `ranks`, which are in order of time, so that it holds different bets. */
 void occplan_vary_shortlist(const matmul_constants *constants, const occplan_matmul_config *configs,

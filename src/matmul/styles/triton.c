@@ -28,7 +28,7 @@ static void choose_unit(const matmul_problem *problem, matmul_kernel *kernel)
                       !CHIP_HAS(problem, MMA_FP8);
     if (kernel->unit == UNIT_WGMMA) {
         kernel->warps_m = MIN(config->num_warps, config->block_m / 16);
-        kernel->warps_n = config->num_warps / kernel->warps_m;
+        kernel->warps_n = config->num_warps >> doublings(kernel->warps_m);
         /* Seen in the machine code, for 16-bit and fp8 operands. */
         kernel->serial_wgmma = config->block_n >= 256 && config->num_warps >= 8 &&
                                problem->b_along_k &&
@@ -64,7 +64,9 @@ static double single_loads(const matmul_problem *problem, const matmul_kernel *k
         problem->a_unaligned || kernel->a_route == ROUTE_SCATTERED ? config->block_m : 0;
     uint32_t columns =
         problem->b_unaligned || kernel->b_route == ROUTE_SCATTERED ? config->block_n : 0;
-    return (double)(rows + columns) * config->block_k / (config->num_warps * WARP_SIZE);
+    return rows + columns
+               ? (double)(rows + columns) * config->block_k / (config->num_warps * WARP_SIZE)
+               : 0;
 }
 
 /* Least squares on the kernels recorded for sm_90. Each load keeps an address, unless TMA does. */
@@ -89,7 +91,7 @@ static double registers_wanted(const matmul_problem *problem, const matmul_kerne
 static double trimmed_for_a_block(const matmul_problem *problem,
                                   const occplan_matmul_config *config, double wanted)
 {
-    uint32_t for_one = problem->arch->regs_per_sm / (config->num_warps * WARP_SIZE);
+    uint32_t for_one = problem->arch->regs_per_sm / WARP_SIZE >> doublings(config->num_warps);
     uint32_t blocks = (uint32_t)(for_one / (0.95 * wanted));
     uint32_t allowed = blocks > 1 ? for_one / blocks / 8 * 8 : UINT32_MAX;
     return MIN(wanted, allowed);

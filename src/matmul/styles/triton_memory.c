@@ -44,7 +44,7 @@ static uint64_t epilogue_bytes(const matmul_problem *problem, const matmul_kerne
     uint32_t all = bits_of(config->block_m) + bits_of(config->block_n);
     uint32_t threads = LANE_BITS + bits_of(config->num_warps);
     uint32_t per_thread = MAX(all, threads) - threads;
-    uint32_t widest = bits_of(16 / problem->out_bytes);
+    uint32_t widest = bits_of(16) - bits_of(problem->out_bytes);
     uint64_t thread_bits = thread_bits_of_sums(kernel) | bit_run(MIN(widest, per_thread), threads);
     uint32_t common = (uint32_t)__builtin_popcountll(bit_run(0, all) & ~thread_bits);
     /* Where matrix loads or stores move narrow results, an access is one word wide. */
