@@ -44,9 +44,6 @@ def session(occplan, shown):
 def test_page(occplan, page, monkeypatch):
     lay_out_files(occplan.folder)
     monkeypatch.chdir(occplan.folder)
-    for release in re.findall(r"by ptxas ([\d.]+)", page.read_text()):
-        if f"release {release}," not in output_of(cuda_tool("ptxas"), "--version"):
-            pytest.skip(f"its example needs ptxas {release}")
     for shown in blocks(page, "console"):
         if os.environ.get("OCCPLAN_UPDATE_DOCS"):
             page.write_text(

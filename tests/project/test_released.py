@@ -170,7 +170,8 @@ def python_names():
     named |= {f"triton.{name}": getattr(for_triton, name) for name in for_triton.__all__}
     kinds = package.results
     named |= {f"results.{name}": getattr(kinds, name) for name in kinds.__all__}
-    named["kernel_tuner.restriction"] = importlib.import_module("occplan.kernel_tuner").restriction
+    for name in ("restriction", "Strategy"):
+        named[f"kernel_tuner.{name}"] = vars(importlib.import_module("occplan.kernel_tuner"))[name]
     for name, value in named.items():
         yield name
         if inspect.isfunction(value) or value is package.Gpu:
