@@ -115,7 +115,7 @@ static bool describe_launch(const occplan_gpu *gpu, const occplan_launch *launch
 static occplan_status add_launches(const occplan_search_space *space, traits *t,
                                    occplan_error *error)
 {
-    g_autofree double *figures = g_new(double, t->configs *LAUNCH_TRAITS);
+    g_autofree double *figures = g_new0(double, t->configs *LAUNCH_TRAITS);
     for (size_t i = 0; i < t->configs * LAUNCH_TRAITS; i++)
         figures[i] = NAN;
     for (size_t i = 0; i < t->configs; i++) {

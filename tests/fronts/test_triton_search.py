@@ -1,7 +1,9 @@
 """`autotune` inside Triton's own launch. The compiler is real, and the GPU is synthetic."""
 
+import gc
 import math
 import time
+import weakref
 
 import pytest
 import triton
@@ -76,6 +78,16 @@ def test_stored_results_need_no_compile_and_are_not_taken_for_all(monkeypatch):
     tuner = tuner_of(cache_results=True, top_k=None)
     scaled(tuner)
     assert len(timed(tuner)) == len(SIZES)
+
+
+def test_no_tensor_is_kept_alive():
+    for _ in "searched", "stored":
+        tuner, x = tuner_of(SIZES[:6], cache_results=True), Tensor(tl.float16, 4096)
+        alive = weakref.ref(x)
+        scaled(tuner, x=x)
+        del x
+        gc.collect()
+        assert alive() is None
 
 
 def test_a_compile_that_does_not_end_is_left_behind(monkeypatch):

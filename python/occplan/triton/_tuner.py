@@ -1,5 +1,6 @@
 """Takes over the choice of configs in one of Triton's autotuners."""
 
+import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -20,6 +21,12 @@ class Wishes(NamedTuple):
     gpu: Gpu | None
     names: Names
     names_sizes: bool  # whoever names a size wants to hear of a mistake in it
+
+
+class _Waiting(list[Any]):
+    """Configs in Triton's hands. The call's tensors go with them if it finds a stored result."""
+
+    trials: Trials
 
 
 def _launch_target(named: Gpu | None) -> Target | None:
@@ -44,7 +51,7 @@ class Steering:
         self._tuner, self._wishes, self._warn = tuner, wishes, warn
         self._own_pruning, self._own_bench = tuner.prune_configs, tuner._bench
         self._name: str = tuner.base_fn.__name__
-        self._waiting: tuple[Trials, list[Any]] | None = None
+        self._waiting: weakref.ref[_Waiting] | None = None
         self._timings: dict[Any, Timing] | None = None
         self._believed: dict[Any, float] = {}  # after the last search
 
@@ -64,8 +71,9 @@ class Steering:
                 self._wishes.names.shape(trials.call.values)
             if not keywords.get("warmup", True):
                 # Stored results go by this list, and must not pass for those of timing everything.
-                self._waiting = trials, given[::-1]
-                return self._waiting[1]
+                waiting = _Waiting(given[::-1])
+                waiting.trials, self._waiting = trials, weakref.ref(waiting)
+                return waiting
             if (ranking := self._ranking(trials, given)) and ranking.is_of_a_measured_kind:
                 kept = ranking.fastest_that_fit(trials, top_k)
                 return self._keep(trials, given, kept, "those predicted fastest")
@@ -120,9 +128,9 @@ class Steering:
         def bench(config: Any) -> Timing:
             return self._own_bench(*args, config=config, **keywords)
 
-        if self._waiting:
-            (trials, listed), self._waiting = self._waiting, None
-            self._timings = self._tune(trials, listed[::-1], bench).timings
+        listed, self._waiting = self._waiting() if self._waiting else None, None
+        if listed:
+            self._timings = self._tune(listed.trials, listed[::-1], bench).timings
             # Triton is going through this list, and so goes on with only those that were timed.
             listed[1:] = self._timings
         return bench(config) if self._timings is None else timing_of(config, self._timings)
