@@ -9,6 +9,7 @@ from . import _core
 from ._record import Table, brief, typed
 from .results import GpuInfo
 
+WARP_SIZE = 32
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
 

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from . import _core
-from ._gpu import Gpu, GpuName, choose
+from ._gpu import WARP_SIZE, Gpu, GpuName, choose
 
 MOST_CONFIGS = 100_000
-WARP_SIZE = 32
 Config = TypeVar("Config", bound=Mapping[str, Any])
 Figure = Callable[[Config], Any] | int | None
 _ABSENT = object()

@@ -39,16 +39,10 @@ def restriction(
     def is_worth_trying(*values: Any, **keywords: Any) -> bool:
         given_dict = len(values) == 1 and isinstance(values[0], Mapping)
         parameters = values[0] if given_dict else keywords or dict(zip(names, values, strict=True))
-
-        def amount(given: Amount) -> int | None:
-            return given(parameters) if callable(given) else given
-
         result = plan(
             chosen,
             threads=[parameters.get(name, 1) for name in block_size_names],
-            smem=amount(smem),
-            static_smem=amount(static_smem),
-            regs=amount(regs),
+            **launch_of(parameters, smem=smem, static_smem=static_smem, regs=regs),
         )
         return (
             result.launchable

@@ -44,7 +44,7 @@ static void suspect_launching(inquiry *q, uint64_t kernels)
         q,
         "A launch takes the CPU a few microseconds, so this could be the cause if a kernel lasts "
         "about as long as the CPU needs for %" PRIu64 " launch%s.",
-        kernels, kernels == 1 ? "" : "es");
+        kernels, occplan_plural_es(kernels));
     finding->experiment = "Give each kernel ten times the work, and see whether more overlap.";
     finding->fix = "Launch them as one CUDA graph, or batch the work into one larger grid.";
 }

@@ -1,6 +1,7 @@
 /* A trace has the time of each block's first instruction. On a saturated SM that can come long
  * after the block took its slot. */
 #include "explain/slots.h"
+#include "model/arithmetic.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,8 +16,7 @@ static int by_sm_and_start(gconstpointer left, gconstpointer right, gpointer blo
 {
     const occplan_block_record *a = (occplan_block_record *)blocks + *(const uint32_t *)left;
     const occplan_block_record *b = (occplan_block_record *)blocks + *(const uint32_t *)right;
-    return a->sm != b->sm ? (int)a->sm - (int)b->sm
-                          : (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+    return a->sm != b->sm ? (int)a->sm - (int)b->sm : THREE_WAY(a->start_ns, b->start_ns);
 }
 
 static void sort_blocks(tenancy *t)

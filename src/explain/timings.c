@@ -1,6 +1,7 @@
 /* Finding the steps in a noisy curve of time against block count. */
 #include "explain/timings.h"
 
+#include "model/arithmetic.h"
 #include "support/statistics.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ static int by_blocks(const void *left, const void *right)
 {
     const occplan_timing *a = left;
     const occplan_timing *b = right;
-    return (a->blocks > b->blocks) - (a->blocks < b->blocks);
+    return THREE_WAY(a->blocks, b->blocks);
 }
 
 double occplan_median_time(const occplan_timing *points, size_t from, size_t to)

@@ -1,5 +1,6 @@
 /* The configs nearest to one that cannot launch. */
 #include "matmul/matmul.h"
+#include "model/arithmetic.h"
 
 #include <math.h>
 
@@ -51,7 +52,7 @@ static int by_distance(gconstpointer a, gconstpointer b)
 {
     double left = ((const neighbour *)a)->distance;
     double right = ((const neighbour *)b)->distance;
-    return (left > right) - (left < right);
+    return THREE_WAY(left, right);
 }
 
 /* One that makes all the changes of a nearer one, and more, is no news. */

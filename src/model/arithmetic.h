@@ -11,6 +11,9 @@
 #define CLAMP(value, least, most) ((value) > (most) ? (most) : MAX(value, least))
 #endif
 
+/* For sorting: -1, 0 or 1. */
+#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* Counts stop here, far above anything that fits, so that sums and products cannot wrap. */
 #define OCCPLAN_HUGE (UINT64_C(1) << 55)
 

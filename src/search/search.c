@@ -167,22 +167,28 @@ int64_t occplan_search_best(const occplan_search *search)
     return search ? best_of_first(search, search->chosen_count) : -1;
 }
 
-/* How many more it may choose. Left to itself, it goes on for as long as nothing has run. */
-static size_t allowance(const occplan_search *s)
+/* Left to itself, it also goes on for as long as nothing has run. */
+static bool is_worth_going_on(const occplan_search *s)
 {
     double spent = 0;
     double best = best_time(s, s->chosen_count);
     for (size_t i = 0; i < s->chosen_count; i++)
-        spent += isinf(s->times[s->chosen[i]]) && !s->budget_is_given ? FAILURE_COST : 1;
+        spent += isinf(s->times[s->chosen[i]]) ? FAILURE_COST : 1;
     double budget = (double)s->budget;
-    if (s->believed && !s->budget_is_given && s->times[s->favourite] <= RIGHT_WITHIN * best)
+    if (s->believed && s->times[s->favourite] <= RIGHT_WITHIN * best)
         budget *= SHORTER;
-    if (spent + 1 <= budget)
-        return s->budget_is_given ? (size_t)(budget - spent) : s->batch;
-    bool gains =
-        !s->budget_is_given && spent < LONGEST * budget &&
-        best_time(s, s->chosen_count - MIN(s->batch, s->chosen_count)) > NOTABLE_GAIN * best;
-    return gains || (isinf(best) && !s->budget_is_given) ? s->batch : 0;
+    if (spent + 1 <= budget || isinf(best))
+        return true;
+    double before_last_batch = best_time(s, s->chosen_count - MIN(s->batch, s->chosen_count));
+    return spent < LONGEST * budget && before_last_batch > NOTABLE_GAIN * best;
+}
+
+static size_t next_batch_size(const occplan_search *s)
+{
+    size_t usual = MAX(s->batch, OPENING - MIN(s->chosen_count, OPENING));
+    if (s->budget_is_given)
+        return MIN(usual, s->budget - MIN(s->chosen_count, s->budget));
+    return is_worth_going_on(s) ? usual : 0;
 }
 
 typedef struct {
@@ -270,9 +276,8 @@ size_t occplan_search_ask(occplan_search *search, uint32_t *indexes, size_t room
     occplan_search *s = search;
     if (!s || !indexes)
         return 0;
-    size_t wanted = MAX(s->batch, OPENING - MIN(s->chosen_count, OPENING));
-    size_t allowed = allowance(s);
-    wanted = MIN(room, s->budget_is_given || !allowed ? MIN(wanted, allowed) : wanted);
+    size_t size = next_batch_size(s);
+    size_t wanted = MIN(size, room);
     forecast f = wanted && !occplan_belief_is_full(&s->belief) ? forecast_of(s) : (forecast){0};
     size_t count = 0;
     for (int64_t next = 0; count < wanted && (next = next_config(s, f)) >= 0; count++)

@@ -4,6 +4,7 @@
 #include "model/gpu.h"
 #include "model/launch.h"
 #include "model/residency.h"
+#include "support/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -48,22 +49,17 @@ static void keep_if_varied(traits *t, bool is_label)
     t->is_label[t->count++] = is_label;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void replace_by_ranks(double *column, size_t count)
 {
     g_autofree double *levels = g_memdup2(column, count * sizeof *column);
     size_t different = 1;
-    qsort(levels, count, sizeof *levels, ascending);
+    qsort(levels, count, sizeof *levels, occplan_ascending);
     for (size_t i = 1; i < count; i++)
         if (levels[i] != levels[different - 1])
             levels[different++] = levels[i];
     for (size_t i = 0; i < count; i++) {
-        const double *level = bsearch(&column[i], levels, different, sizeof *levels, ascending);
+        const double *level =
+            bsearch(&column[i], levels, different, sizeof *levels, occplan_ascending);
         column[i] = (double)(level - levels);
     }
 }
@@ -115,8 +111,9 @@ static bool describe_launch(const occplan_gpu *gpu, const occplan_launch *launch
 static occplan_status add_launches(const occplan_search_space *space, traits *t,
                                    occplan_error *error)
 {
-    g_autofree double *figures = g_new0(double, t->configs *LAUNCH_TRAITS);
-    for (size_t i = 0; i < t->configs * LAUNCH_TRAITS; i++)
+    size_t count = t->configs * LAUNCH_TRAITS;
+    g_autofree double *figures = g_new0(double, count);
+    for (size_t i = 0; i < count; i++)
         figures[i] = NAN;
     for (size_t i = 0; i < t->configs; i++) {
         occplan_launch launch;

@@ -24,4 +24,9 @@ static inline const char *occplan_plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
+static inline const char *occplan_plural_es(uint64_t count)
+{
+    return count == 1 ? "" : "es";
+}
+
 #endif

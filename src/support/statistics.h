@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* Orders doubles, for qsort and bsearch. */
+int occplan_ascending(const void *a, const void *b);
+
 /* The value that `fraction` of them are below; 0 when there are none. The input keeps its order. */
 double occplan_quantile(const double *values, size_t count, double fraction);
 

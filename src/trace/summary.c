@@ -1,6 +1,7 @@
 /* Counting what ran at once, and comparing it with the model. */
 #include "trace/trace.h"
 
+#include "model/arithmetic.h"
 #include "model/residency.h"
 #include "support/statistics.h"
 
@@ -22,7 +23,7 @@ static int in_order(const void *left, const void *right)
 {
     const event *a = left;
     const event *b = right;
-    return a->time != b->time ? (a->time > b->time) - (a->time < b->time) : a->change - b->change;
+    return a->time != b->time ? THREE_WAY(a->time, b->time) : a->change - b->change;
 }
 
 /* Adds up the most blocks at once: on each SM into `peak_by_sm`, and on all of them as the result.

@@ -6,9 +6,9 @@ from enum import IntEnum
 from functools import cache
 
 from .. import _core
+from .._gpu import WARP_SIZE
 from .facts import Facts, Loaded, Origin
 
-WARP_SIZE = 32
 MAJOR, MINOR = 75, 76  # of CUdevice_attribute
 LOAD_BALANCING = 2  # of CUclusterSchedulingPolicy
 SMEM_MODE = 17  # of CUfunction_attribute, in newer drivers

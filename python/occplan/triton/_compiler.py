@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .._compiled.libraries import facts_of
+from .._gpu import WARP_SIZE
 from ._call import Job, triton_version
-from ._stand_in import WARP_SIZE, assuming
+from ._stand_in import assuming
 
 # Up to here, stopping early was compared with the full compile.
 NEWEST_COMPARED_TRITON = (3, 9)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from .._gpu import Gpu
@@ -45,16 +46,20 @@ class Ranking:
             entries.setdefault(entry.index, entry)
         return sorted(entries.values(), key=lambda entry: not entry.launchable)
 
+    @cached_property
+    def _ranked(self) -> list[RankedConfig]:
+        return self._order(self._tiles)
+
     def microseconds(self) -> dict[Any, float]:
         """Of each config that the model expects to launch."""
-        order = self._order(self._tiles)
+        order = self._ranked
         return {c: e.microseconds for e in order for c in self._groups[e.index] if e.microseconds}
 
     def _settle_doubts(self, trials: Trials) -> list[Any]:
         """The model's sizes are a plain kernel's, and this one may need less. So a config that it
         finds too large is ranked as if it fitted, and compiled if it would then come first.
         Returns the configs that the model cannot rank even so."""
-        order = self._order(self._tiles)
+        order = self._ranked
         doubted = {entry.index for entry in order if not entry.launchable}
         room: MatmulConfig = {"smem": max((e.smem for e in order if e.launchable), default=1)}
         as_if = self._order([t | room if i in doubted else t for i, t in enumerate(self._tiles)])
@@ -65,12 +70,14 @@ class Ranking:
             cells = (trials.cell(config) for config in self._groups[index])
             if sizes := [cell.smem or 1 for cell in cells if cell.launchable]:
                 self._tiles[index] = self._tiles[index] | {"smem": min(sizes)}
+        if ahead:
+            self._ranked = self._order(self._tiles)
         return [c for entry in as_if if not entry.launchable for c in self._groups[entry.index]]
 
     def fastest_that_fit(self, trials: Trials, top_k: int) -> list[Any]:
         """The configs of `top_k` tiles, best first, and then any that could not be ranked."""
         unranked = self._settle_doubts(trials)
-        waiting = [self._groups[entry.index] for entry in self._order(self._tiles)]
+        waiting = [self._groups[entry.index] for entry in self._ranked]
         kept: list[list[Any]] = []
         while waiting and len(kept) < top_k:
             batch, waiting = waiting[: top_k - len(kept)], waiting[top_k - len(kept) :]
@@ -84,7 +91,7 @@ class Ranking:
     def possible(self, trials: Trials | None) -> list[Any]:
         """All but those that certainly cannot launch, best first. Without the compiler, that is
         the model's lower bound, which holds for a plain kernel whose loop has several steps."""
-        order = [(e, c) for e in self._order(self._tiles) for c in self._groups[e.index]]
+        order = [(e, c) for e in self._ranked for c in self._groups[e.index]]
         if trials:
             trials.measure([config for entry, config in order if not entry.launchable])
             return trials.not_refused([config for _, config in order])
@@ -96,4 +103,4 @@ class Ranking:
         ]
 
     def least_hopeless(self) -> Any:
-        return self._groups[self._order(self._tiles)[0].index][0]
+        return self._groups[self._ranked[0].index][0]

@@ -6,9 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
-from .._gpu import Gpu
-
-WARP_SIZE = 32
+from .._gpu import WARP_SIZE, Gpu
 
 
 class Target(NamedTuple):

@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from .._search import WARP_SIZE, Search
+from .._gpu import WARP_SIZE
+from .._search import Search
 from ._call import Call
 from ._progress import Progress
 from ._ranking import Ranking

@@ -2,6 +2,7 @@
 #include "answers/compare/difference.h"
 
 #include "answers/time/recording.h"
+#include "model/arithmetic.h"
 #include "support/kernel_library.h"
 
 #include <math.h>

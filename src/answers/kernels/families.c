@@ -1,13 +1,14 @@
 /* Gathering the builds of each kernel. */
 #include "answers/kernels/survey.h"
 
+#include "model/arithmetic.h"
 #include "support/arena.h"
 
 static int by_module(gconstpointer a, gconstpointer b)
 {
     uint32_t left = (*(kernel_build *const *)a)->module;
     uint32_t right = (*(kernel_build *const *)b)->module;
-    return (left > right) - (left < right);
+    return THREE_WAY(left, right);
 }
 
 /* Equal texts have one address. */

@@ -1,5 +1,7 @@
 #include "answers/time/elapsed.h"
 
+#include "model/arithmetic.h"
+
 static const double MICROSECONDS_FOR_AN_EVENT = 2; /* a guess */
 
 static void add_gpu(survey *s, elapsed *e, const gpu_time *gpu)

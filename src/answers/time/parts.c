@@ -1,5 +1,6 @@
 /* A recording's launches, added up by kernel and operator. */
 #include "answers/time/elapsed.h"
+#include "model/arithmetic.h"
 
 static void add_counted(GArray *parts, const time_account *account, bool steady)
 {

@@ -1,5 +1,6 @@
 /* What to do about a recording, by the share of its time that is at stake. */
 #include "answers/time/recording.h"
+#include "model/arithmetic.h"
 
 static const double LEAST_KERNEL_SHARE = 0.01;
 static const double LEAST_WAIT_SHARE = 0.05;

@@ -1,5 +1,6 @@
 #include "readers/binaries/cubin.h"
 
+#include "model/arithmetic.h"
 #include "support/arena.h"
 
 enum {
@@ -12,7 +13,7 @@ static int by_place(const void *first, const void *second)
     const function_start *a = first, *b = second;
     if (a->section != b->section)
         return a->section < b->section ? -1 : 1;
-    return (a->offset > b->offset) - (a->offset < b->offset);
+    return THREE_WAY(a->offset, b->offset);
 }
 
 static void describe_symbol(const cubin *c, program *p, uint32_t index, GArray *starts)

@@ -1,5 +1,7 @@
 #include "readers/binaries/host_scan.h"
 
+#include "model/arithmetic.h"
+
 enum {
     LOOKAHEAD = 64, /* enough for a fatbin's header and its first entry's, or a section's name */
     MOST_FATBINS = 1000000,
@@ -173,7 +175,7 @@ static int by_start(const void *a, const void *b)
 {
     uint64_t first = *(const uint64_t *)a;
     uint64_t second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
+    return THREE_WAY(first, second);
 }
 
 /* Of an array in the order of the file, whose elements begin with their `start`. */

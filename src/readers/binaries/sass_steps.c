@@ -1,4 +1,5 @@
 /* Cuts a section of machine code down to steps. */
+#include "model/arithmetic.h"
 #include "readers/binaries/sass.h"
 
 enum {
@@ -89,7 +90,7 @@ static int by_offset(const void *offset, const void *start)
     /* Before 7.0 either may be before or after the word that schedules a group of three. */
     int64_t difference =
         *(const int64_t *)offset / 16 - ((const function_start *)start)->offset / 16;
-    return (difference > 0) - (difference < 0);
+    return THREE_WAY(difference, 0);
 }
 
 static void add_branch(const function *f, uint32_t at, int64_t target, bool conditional)

@@ -99,6 +99,4 @@ void occplan_account_add_part(time_account *account, const counted_part *part);
 /* A set of what starts with a counted_part. Equal texts must have one address. */
 GHashTable *occplan_part_set_new(void);
 
-#define THREE_WAY(a, b) (((a) > (b)) - ((a) < (b)))
-
 #endif

@@ -1,5 +1,7 @@
 #include "readers/time/timeline.h"
 
+#include "model/arithmetic.h"
+
 enum {
     MOST_EVENTS = 50000000
 };

@@ -1,5 +1,7 @@
 #include "readers/time/waiting.h"
 
+#include "model/arithmetic.h"
+
 enum {
     PROMPT_NS = 20000, /* an idle GPU starts work this soon after its launch */
     LONG_NS = 300000   /* no framework takes this long for one launch */

@@ -171,7 +171,7 @@ void occplan_walk_take(walk *w, const host_states *host, const gpu_work *work, s
         take_gap(w, host, work);
     if (work->kind == WORK_KERNEL || work->kind == WORK_GRAPH) {
         count_launch(w, work, left);
-        int64_t from = MAX(MAX(work->start, w->latest_start), w->kernels_until);
+        int64_t from = MAX(w->latest_start, w->kernels_until);
         spend(w, TIME_COPIES, from, MIN(work->end, w->busy_until), -1);
         spend(w, TIME_KERNELS, from, work->end, 1);
         w->kernels_until = MAX(w->kernels_until, work->end);

@@ -1,5 +1,7 @@
 #include "readers/time/window.h"
 
+#include "model/arithmetic.h"
+
 enum {
     WINDOW_EVENTS = 1 << 17,
     SAMPLES = 1024, /* of their starts, from which the middle is taken */

@@ -1,4 +1,5 @@
 /* The code that the program loads, and the variables in it. */
+#include "model/arithmetic.h"
 #include "recorder/injected/capturing.h"
 
 #include <dlfcn.h>
@@ -35,7 +36,7 @@ static int by_handle(const void *left, const void *right)
 {
     uintptr_t a = (uintptr_t)((const code_source *)left)->handle;
     uintptr_t b = (uintptr_t)((const code_source *)right)->handle;
-    return (a > b) - (a < b);
+    return THREE_WAY(a, b);
 }
 
 /* A handle that comes again was given back in between. */

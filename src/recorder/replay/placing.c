@@ -16,7 +16,7 @@ static int by_address(gconstpointer left, gconstpointer right)
 {
     uint64_t a = ((const extent *)left)->address;
     uint64_t b = ((const extent *)right)->address;
-    return (a > b) - (a < b);
+    return THREE_WAY(a, b);
 }
 
 /* The regions, widened to whole steps. Those that then overlap are joined. */
@@ -82,7 +82,7 @@ static int regions_by_address(const void *left, const void *right)
 {
     uint64_t a = ((const capture_region *)left)->address;
     uint64_t b = ((const capture_region *)right)->address;
-    return (a > b) - (a < b);
+    return THREE_WAY(a, b);
 }
 
 GArray *place_memory(const capture *c)

@@ -1,6 +1,7 @@
 /* `occplan check`: the verdict, the files, the problems, then the matrix. */
 #include "show/reports/matrix.h"
 
+#include "model/arithmetic.h"
 #include "readers/targets.h"
 
 enum {
@@ -34,7 +35,7 @@ static int by_weight(gconstpointer a, gconstpointer b)
     const problem *right = *(problem *const *)b;
     int worse =
         occplan_state_severity(right->first->state) - occplan_state_severity(left->first->state);
-    return worse ? worse : (right->kernels > left->kernels) - (right->kernels < left->kernels);
+    return worse ? worse : THREE_WAY(right->kernels, left->kernels);
 }
 
 static GPtrArray *gather_problems(const survey *s)

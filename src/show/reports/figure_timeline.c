@@ -1,4 +1,5 @@
 /* When blocks ran on each SM: one bar for each block, or their density when there are too many. */
+#include "model/arithmetic.h"
 #include "show/document/chart.h"
 #include "show/reports/figures.h"
 #include "support/statistics.h"
@@ -32,7 +33,7 @@ static int by_start(const void *a, const void *b)
 {
     uint64_t left = ((const occplan_block_record *)a)->start_ns;
     uint64_t right = ((const occplan_block_record *)b)->start_ns;
-    return (left > right) - (left < right);
+    return THREE_WAY(left, right);
 }
 
 static void draw_bars(const timeline *t)

@@ -1,5 +1,6 @@
 /* Why the kernels of a profile left slots idle. */
 #include "show/reports/kernels.h"
+#include "support/names.h"
 
 enum {
     MOST_EXPLAINED = 10
@@ -66,5 +67,5 @@ void report_profiled(document *doc, const inspection *all, GHashTable *names)
                       troubled->len - MOST_EXPLAINED);
     if (well_filled)
         doc_paragraph(doc, "In %zu %slaunch%s, the SMs held at least 80%% of the warps that fit.",
-                      well_filled, troubled->len ? "other " : "", well_filled == 1 ? "" : "es");
+                      well_filled, troubled->len ? "other " : "", occplan_plural_es(well_filled));
 }

@@ -1,6 +1,7 @@
 /* The report on a run or a timeline: what was refused, what may cost most, and where the time went.
  */
 #include "show/reports/usage_rows.h"
+#include "support/names.h"
 
 #include <sys/wait.h>
 
@@ -29,11 +30,6 @@ static const occplan_cell *cell_of_row(const page *p, size_t index)
     return g_array_index(p->all_rows, usage_row, index).costliest->public.cell;
 }
 
-static const char *es(int64_t count)
-{
-    return count == 1 ? "" : "es";
-}
-
 static void add_headline(const page *p)
 {
     document *doc = p->doc;
@@ -44,8 +40,10 @@ static void add_headline(const page *p)
         refused += occplan_recording_refusal(&r->public, i)->kernel->launches;
     const char *ran = r->public.microseconds > 0
                           ? doc_text(doc, "%" PRId64 " launch%s took %s of GPU time", launches,
-                                     es(launches), phrase_time(doc, r->public.microseconds))
-                          : doc_text(doc, "%" PRId64 " launch%s ran", launches, es(launches));
+                                     occplan_plural_es((uint64_t)launches),
+                                     phrase_time(doc, r->public.microseconds))
+                          : doc_text(doc, "%" PRId64 " launch%s ran", launches,
+                                     occplan_plural_es((uint64_t)launches));
     if (refused)
         doc_headline(doc, TONE_BAD, "CUDA refused %" PRId64 " call%s; %s", refused,
                      occplan_plural((uint64_t)refused), ran);

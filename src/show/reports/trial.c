@@ -1,7 +1,9 @@
 /* The report of `occplan tune` on a program. */
 #include "show/reports/kernels.h"
 
+#include "model/arithmetic.h"
 #include "show/document/chart.h"
+#include "support/names.h"
 
 enum {
     FORMS_IN_TEXT = 8
@@ -159,7 +161,7 @@ static void add_forms(document *doc, const tuned_kernel *k)
 static int by_blocks(gconstpointer left, gconstpointer right)
 {
     double a = ((const chart_point *)left)->x, b = ((const chart_point *)right)->x;
-    return (a > b) - (a < b);
+    return THREE_WAY(a, b);
 }
 
 /* The forms that keep the block and the grid: with the original's code and padding, or rebuilt. */
@@ -226,17 +228,17 @@ static void add_kernel(document *doc, const tuning *t, const tuned_kernel *k)
 {
     const occplan_launch *launch = &form_at(k, 0)->launch;
     doc_heading(doc, "%s: %.1f%% of the GPU time", phrase_kernel(doc, k->name), 100 * k->share);
-    doc_paragraph(doc,
-                  "The program made %" PRId64
-                  " launch%s with a grid of %s and blocks of %s, in %s%s. "
-                  "One was replayed%s.%s",
-                  k->launches, k->launches == 1 ? "" : "es", phrase_dims(doc, launch->grid),
-                  phrase_dims(doc, launch->threads), phrase_exact_time(doc, k->microseconds),
-                  k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "",
-                  k->captured_share < k->share - 0.001
-                      ? doc_text(doc, " Its launches of other sizes take %.1f%% of the GPU time.",
-                                 100 * (k->share - k->captured_share))
-                      : "");
+    doc_paragraph(
+        doc,
+        "The program made %" PRId64 " launch%s with a grid of %s and blocks of %s, in %s%s. "
+        "One was replayed%s.%s",
+        k->launches, occplan_plural_es((uint64_t)k->launches), phrase_dims(doc, launch->grid),
+        phrase_dims(doc, launch->threads), phrase_exact_time(doc, k->microseconds),
+        k->launches == 1 ? "" : " each", k->cold ? ", with the L2 cache flushed" : "",
+        k->captured_share < k->share - 0.001
+            ? doc_text(doc, " Its launches of other sizes take %.1f%% of the GPU time.",
+                       100 * (k->share - k->captured_share))
+            : "");
     add_verdict(doc, t, k);
     add_forms(doc, k);
     add_occupancy(doc, k);
