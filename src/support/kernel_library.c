@@ -1,13 +1,14 @@
 #include "support/kernel_library.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
     MOST_SIGNS = 24
 };
 
-/* A sign that starts with ^ starts the name. One with * may be anywhere in it, and the
- * others anywhere before its templates. */
+/* A sign that starts with ^ starts the name, and one with = is a pattern for all of it. One with *
+ * may be anywhere in it, and the others anywhere before its templates. */
 static const struct {
     kernel_library library;
     const char *signs[MOST_SIGNS];
@@ -36,7 +37,9 @@ static const struct {
     {{"cuSOLVER", COMPUTES},
      {"^cusolver", "^gesvdbj_", "^gesvdj_", "^syevj_", "^pegasus_", "FnrmA_stage", "offA_stage",
       "^batched_svd_", "^svd_column_rotate_batch", "^svd_row_rotate_batch"}},
-    {{"XLA", COMPUTES}, {"^xla::", "^xla_", "^stream_executor::", "^gemm_fusion_dot"}},
+    {{"XLA", COMPUTES},
+     {"^xla::", "^xla_", "^stream_executor::", "^gemm_fusion_dot", "=fusion", "=fusion_[0-9]*",
+      "=loop_*_fusion", "=loop_*_fusion_[0-9]*", "=input_*_fusion", "=input_*_fusion_[0-9]*"}},
     {{"CuPy", COMPUTES}, {"^cupy_"}},
     {{"cuFFT", COMPUTES}, {"^regular_fft", "^vector_fft"}},
 };
@@ -52,6 +55,7 @@ static const kernel_library *by_signs(const char *name)
     for (size_t i = 0; i < sizeof libraries / sizeof *libraries; i++)
         for (const char *const *sign = libraries[i].signs; *sign; sign++)
             if (**sign == '^'   ? starts_with(name, *sign + 1)
+                : **sign == '=' ? !name[length] && !fnmatch(*sign + 1, name, 0)
                 : **sign == '*' ? strstr(name, *sign + 1) != NULL
                                 : memmem(name, length, *sign, strlen(*sign)) != NULL)
                 return &libraries[i].library;

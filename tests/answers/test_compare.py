@@ -182,6 +182,13 @@ def test_saved_runs(occplan):
     assert (result["elapsed"], codes(result)) == (None, ["partly_recorded"])
 
 
+def test_two_real_runs_of_one_program(occplan):
+    runs = [(RECORDINGS / f"train_timed_{number}.json").read_text() for number in (1, 2)]
+    result = compare(occplan, *runs, "--max-slowdown 5")
+    assert {change["verdict"] for change in result["changes"]} == {"same"}
+    assert result["elapsed"]["verdict"] == "same"
+
+
 def test_bad_input(occplan):
     assert "two runs" in occplan.error("compare", BEFORE)
     assert "no saved run" in occplan.error("compare", BEFORE, DATA / "logs/ptxas.log")

@@ -1,5 +1,6 @@
 """Where the elapsed time of a timeline went."""
 
+import gzip
 import json
 import random
 import re
@@ -36,6 +37,14 @@ def test_the_staged_cause_comes_first(occplan, form, cause, step):
     assert result["time"]["shares"][0]["code"] == cause and result["time"]["start_up"] == 0
     assert sum(shares(result["time"]).values()) == pytest.approx(1)
     assert [each["code"] for each in result["suggestions"]][:1] == [cause] * (cause != "kernels")
+
+
+@pytest.mark.parametrize("stage", ["kernels", "graph", "copies", "launch_bound", "round_trips"])
+def test_a_cause_that_was_staged_on_a_gpu_comes_first(occplan, stage):
+    first = occplan.json("inspect", RECORDINGS / f"waits/{stage}.json.gz")["time"]["steady_shares"][
+        0
+    ]
+    assert first["code"] == stage.replace("graph", "kernels") and first["share"] > 0.8
 
 
 def test_a_wait_costs_what_the_host_could_have_launched_meanwhile(occplan):
@@ -232,6 +241,32 @@ def test_a_trace_of_jax(occplan):
     )
     empty = json.dumps({"traceEvents": [{"ph": "X", "name": "fusion", "ts": 1, "dur": 1}]})
     assert "ProfilerActivity" not in occplan.error("inspect", occplan.write("tpu.json", empty))
+
+
+def test_a_real_trace_of_jax(occplan):
+    path = RECORDINGS / "jax_trace.json.gz"
+    events = json.loads(gzip.decompress(path.read_bytes()))["traceEvents"]
+    times = [event["dur"] for event in events if "kernel_details" in event.get("args", ())]
+    result = occplan.json("inspect --gpu h200", path)
+    assert result["launches"] == len(times) == 200
+    busy = shares(result["time"])["kernels"] * result["time"]["microseconds"]
+    assert busy == pytest.approx(sum(times), rel=0.001)
+
+
+@pytest.mark.parametrize(
+    ("name", "library"),
+    [
+        ("fusion_12", "XLA"),
+        ("loop_multiply_fusion", "XLA"),
+        ("input_reduce_fusion_3", "XLA"),
+        ("fusion_kernel", None),
+        ("fusion_2(float*)", None),
+    ],
+)
+def test_xlas_fusions_are_not_the_users_kernels(occplan, name, library):
+    p = Program()
+    p.launch(30, name)
+    assert inspect(occplan, p.as_jax())["kernels"][0].get("library") == library
 
 
 SUMMARY = (RECORDINGS / "synthetic_nsys_summary.txt").read_text()
