@@ -6,9 +6,10 @@
 enum {
     MOST_CONFIGS = 100000,
     MOST_SETTINGS = 256,
-    LEAST_BUDGET = 12,
-    LEAST_BATCH = 3,
-    OPENING = 6,
+    SMALL_SPACE = 18,
+    LEAST_BUDGET = 15,
+    LEAST_BATCH = 4,
+    OPENING = 7,
     BELIEVED_OPENING = 3,
     SAMPLE = 160 /* of the configs, from which the opening is chosen */
 };
@@ -92,10 +93,11 @@ static void shuffle_candidates(occplan_search *s)
 static void set_budget(occplan_search *s, size_t given)
 {
     double usual = BUDGET_PER_CUBE_ROOT * cbrt((double)s->candidates);
-    s->budget =
-        given ? given : MAX(LEAST_BATCH * (size_t)lround(usual / LEAST_BATCH), LEAST_BUDGET);
-    if (!given && s->candidates <= LEAST_BUDGET + OPENING)
-        s->budget = s->candidates;
+    size_t whole_batches =
+        OPENING + LEAST_BATCH * (size_t)lround(MAX(usual - OPENING, 0) / LEAST_BATCH);
+    s->budget = given                          ? given
+                : s->candidates <= SMALL_SPACE ? s->candidates
+                                               : MAX(whole_batches, LEAST_BUDGET);
     s->budget_is_given = given || s->budget == s->candidates;
     s->batch = s->budget >= s->candidates ? s->candidates : MAX(s->budget / 10, LEAST_BATCH);
 }

@@ -9,13 +9,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* In deviations: how far a likeness reaches in all traits at once, and in one alone. */
-static const double JOINT_REACH = 1.15;
-static const double LONE_REACH = 1.5;
+/* In deviations of a trait. */
+static const double REACH = 1.5;
 static const double LABEL_DISTANCE = 2;
 
 typedef enum {
     ALL_WARPS, /* the fewer, the more work each has */
+    CRAMMING,  /* large sizes on few warps, where a kernel runs out of registers */
     SMS_IN_USE,
     WAVE_FILL,
     RESIDENT_WARPS,
@@ -64,10 +64,11 @@ static void replace_by_ranks(double *column, size_t count)
     }
 }
 
-/* Sizes matter by their ratios. Numbers that reach down to 0 are no sizes, and go by their order.
+/* Sizes matter by their ratios, and their logarithms add up to a config's `bulk`. Numbers that
+ * reach down to 0 are no sizes, and go by their order.
  */
 static occplan_status add_setting(const occplan_search_space *space, size_t setting, traits *t,
-                                  occplan_error *error)
+                                  double *bulks, occplan_error *error)
 {
     double *column = column_at(t, t->count);
     bool is_label = space->labels && space->labels[setting];
@@ -79,7 +80,7 @@ static occplan_status add_setting(const occplan_search_space *space, size_t sett
         are_sizes &= column[i] > 0;
     }
     for (size_t i = 0; i < t->configs && are_sizes; i++)
-        column[i] = log2(column[i]);
+        bulks[i] += column[i] = log2(column[i]);
     if (!are_sizes)
         replace_by_ranks(column, t->configs);
     keep_if_varied(t, is_label);
@@ -87,12 +88,15 @@ static occplan_status add_setting(const occplan_search_space *space, size_t sett
 }
 
 /* False if it cannot launch. What is unknown is left alone. */
-static bool describe_launch(const occplan_gpu *gpu, const occplan_launch *launch, double *figures)
+static bool describe_launch(const occplan_gpu *gpu, const occplan_launch *launch, double bulk,
+                            double *figures)
 {
     double blocks = (double)dim_count(launch->grid);
     double warps = MAX(ceil((double)dim_count(launch->threads) / WARP_SIZE), 1);
     double waves = gpu && gpu->info.sms ? blocks / gpu->info.sms : 0;
     figures[SPILLS] = log2(1 + (double)launch->spill_bytes);
+    if (launch->threads.x) /* the warps are usually among the sizes too */
+        figures[CRAMMING] = bulk - 2 * log2(warps);
     if (blocks > 0)
         figures[ALL_WARPS] = log2(blocks * warps);
     if (waves > 0) {
@@ -108,8 +112,8 @@ static bool describe_launch(const occplan_gpu *gpu, const occplan_launch *launch
     return residency.launchable;
 }
 
-static occplan_status add_launches(const occplan_search_space *space, traits *t,
-                                   occplan_error *error)
+static occplan_status add_launches(const occplan_search_space *space, const double *bulks,
+                                   traits *t, occplan_error *error)
 {
     size_t count = t->configs * LAUNCH_TRAITS;
     g_autofree double *figures = g_new0(double, count);
@@ -120,7 +124,8 @@ static occplan_status add_launches(const occplan_search_space *space, traits *t,
         if (!space->launches[i])
             continue;
         TRY_AT(occplan_read_launch(space->launches[i], &launch, error), error, "configs[%zu]", i);
-        t->cannot_launch[i] = !describe_launch(space->gpu, &launch, figures + i * LAUNCH_TRAITS);
+        t->cannot_launch[i] =
+            !describe_launch(space->gpu, &launch, bulks[i], figures + i * LAUNCH_TRAITS);
     }
     for (launch_trait trait = 0; trait < LAUNCH_TRAITS; trait++) {
         for (size_t i = 0; i < t->configs; i++)
@@ -135,9 +140,10 @@ occplan_status occplan_traits_of(const occplan_search_space *space, traits *t, o
     size_t most = (size_t)space->setting_count + LAUNCH_TRAITS;
     *t = (traits){space->count, 0, g_new(double, most * space->count), g_new(bool, most),
                   g_new0(bool, space->count)};
+    g_autofree double *bulks = g_new0(double, space->count);
     for (size_t setting = 0; setting < space->setting_count; setting++)
-        TRY(add_setting(space, setting, t, error));
-    return space->launches ? add_launches(space, t, error) : OCCPLAN_OK;
+        TRY(add_setting(space, setting, t, bulks, error));
+    return space->launches ? add_launches(space, bulks, t, error) : OCCPLAN_OK;
 }
 
 void occplan_traits_clear(traits *t)
@@ -147,19 +153,14 @@ void occplan_traits_clear(traits *t)
     g_free(t->cannot_launch);
 }
 
-/* Half of it is a Matern kernel. The other half lets one setting's effect carry to configs that
- * differ in all the rest. */
+/* Cubing a sum lets the effect of any three traits carry to configs that differ in all the rest. */
 double occplan_likeness(const traits *t, size_t a, size_t b)
 {
-    double squares = 0, lone = 0;
-    if (!t->count)
-        return 1;
+    double sum = 0;
     for (size_t i = 0; i < t->count; i++) {
         double distance = fabs(column_at(t, i)[a] - column_at(t, i)[b]);
-        distance = t->is_label[i] && distance > 0 ? LABEL_DISTANCE : distance;
-        squares += distance * distance;
-        lone += exp(-distance / LONE_REACH);
+        sum += exp(-(t->is_label[i] && distance > 0 ? LABEL_DISTANCE : distance) / REACH);
     }
-    double joint = sqrt(3 * squares / (double)t->count) / JOINT_REACH;
-    return ((1 + joint) * exp(-joint) + lone / (double)t->count) / 2;
+    double mean = t->count ? sum / (double)t->count : 1;
+    return mean * mean * mean;
 }

@@ -6,10 +6,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path += [str(ROOT / "tests/common"), str(ROOT / "tools/matmul")]
 
-from searched import five_kernels, held_out_matmuls, score  # noqa: E402
+from searched import five_kernels, held_out_matmuls, recorded_spaces, score  # noqa: E402
 
 for name, spaces in [
-    ("Five kernels, developed on", list(five_kernels().values())),
+    ("Developed on", [*five_kernels().values(), *recorded_spaces("other_spaces").values()]),
+    ("Four kernels, held out", list(recorded_spaces("held_out_spaces").values())),
     ("Matmuls, held out", list(held_out_matmuls())),
     ("The same, whole", list(held_out_matmuls(whole=True))),
 ]:

@@ -28,10 +28,9 @@ class Space(NamedTuple):
         return min(self.times.values()) / self.times[tuple(found.best.values())], found
 
 
-def five_kernels():
-    """The search was developed on these."""
+def recorded_spaces(name):
     spaces = defaultdict(lambda: Space([], {}, {}))
-    for row in read_rows(DATA / "triton/h200_spaces.csv.gz"):
+    for row in read_rows(DATA / f"triton/h200_{name}.csv.gz"):
         space = spaces[row["kernel"], row["shape"]]
         config = {name: int(v) for name, v in (word.split("=") for word in row["config"].split())}
         space.configs.append(config)
@@ -39,6 +38,10 @@ def five_kernels():
         if row["us"]:
             space.times[tuple(config.values())] = float(row["us"])
     return spaces
+
+
+def five_kernels():
+    return recorded_spaces("spaces")
 
 
 def held_out_matmuls(whole=False):

@@ -4,10 +4,11 @@ import itertools
 import json
 import math
 import random
+import statistics
 
 import occplan
 import pytest
-from searched import five_kernels, held_out_matmuls, score
+from searched import five_kernels, held_out_matmuls, recorded_spaces, score
 
 SPACES = five_kernels()
 GATED = SPACES["gated", "4096x4096x4096"]
@@ -21,10 +22,19 @@ def timing(time):
     return lambda batch: [time(config) for config in batch]
 
 
-@pytest.mark.parametrize("spaces", [SPACES.values(), list(held_out_matmuls())], ids=["own", "new"])
+@pytest.mark.parametrize(
+    "spaces",
+    [SPACES.values(), recorded_spaces("other_spaces").values(), list(held_out_matmuls())],
+    ids=["own", "others", "matmuls"],
+)
 def test_a_fifth_of_the_configs_is_enough(spaces):
     mean, fifth_percentile, timed = score(spaces, 6)
     assert mean >= 0.985 and fifth_percentile >= 0.94 and timed <= 20
+
+
+def test_kernels_that_it_was_not_developed_on():
+    mean, _, timed = score(recorded_spaces("held_out_spaces").values(), 20)
+    assert mean >= 0.985 and timed <= 20
 
 
 def test_noise_costs_less_than_its_own_size():
@@ -37,13 +47,15 @@ def test_a_seed_repeats_and_another_differs():
 
 
 def test_right_estimates_shorten_it_and_wrong_ones_do_not_mislead_it():
+    misled = []
     for space in SPACES.values():
         times = [space.times.get(tuple(config.values())) for config in space.configs]
         speed, found = space.search(estimates=times)
-        assert speed == 1 and len(found.tried) == 12
-    backwards = [1 / GATED.times.get(tuple(config.values()), math.inf) for config in GATED.configs]
-    mean, _, timed = score([GATED], 10, estimates=backwards)
-    assert mean > 0.97 and timed >= 20
+        assert speed == 1 and len(found.tried) == 11
+        backwards = [time and 1 / time for time in times]
+        misled.append(score([space], 4, estimates=backwards))
+    speeds, _, timed = map(statistics.mean, zip(*misled, strict=True))
+    assert speeds > 0.98 and timed > 17
 
 
 def test_its_own_estimates_hold_for_the_next_search():
@@ -160,4 +172,7 @@ def test_as_kernel_tuners_strategy(tmp_path, objective):
         simulation_mode=True,
         quiet=True,
     )
-    assert len(results) < 30 and summary["best_config"]["time"] < 1.03 * min(GATED.times.values())
+    in_order = sorted(GATED.configs, key=lambda config: repr(tuple(config.values())))
+    direct = GATED._replace(configs=in_order).search(gpu=None, blocks=None, threads=1)[1]
+    assert [{name: each[name] for name in parameters} for each in results] == direct.tried
+    assert summary["best_config"]["time"] == min(filter(None, direct.times))

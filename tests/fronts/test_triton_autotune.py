@@ -141,7 +141,7 @@ def test_the_users_pruning_and_hooks_stay():
     tuner = with_autotune(SMALL, top_k=2, prune_configs_by=own, pre_hook=hook, reset_to_zero=["c"])
     kept = kept_by(tuner, *linear_arguments())
     assert len(kept) == 2 and set(kept) < set(SMALL[:3])
-    assert hook.call_count == 4  # one config is timed briefly first, and the last call resets
+    assert hook.call_count == 5  # each is timed briefly and then in full, and the last call resets
     assert type(tuner) is triton.runtime.Autotuner
     assert (tuner.pre_hook, tuner.reset_to_zero) == (hook, ["c"])
 

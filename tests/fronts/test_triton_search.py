@@ -55,10 +55,18 @@ def test_the_next_shape_starts_from_the_last_ones_best():
     assert bowl(scaled(tuner, 8192)[0]) == 1 and len(timed(tuner)) < first
 
 
-def test_a_clear_loser_gets_only_a_brief_run():
+def test_only_the_leaders_get_more_than_a_brief_run():
     launches = scaled(tuner_of(SIZES[:8]), time_of=lambda given: given["BLOCK"] / 32)
-    at_length = [given["BLOCK"] for given in launches[:-1] if not given["brief"]]
-    assert at_length.count(32) == 4 and 64 not in at_length[at_length.index(32) :]
+    assert [given["BLOCK"] for given in launches[:-1] if not given["brief"]] == [32] * 3
+
+
+def test_a_lead_that_does_not_last_does_not_win():
+    def time_of(given):
+        fades = given["BLOCK"] == 32 and given.get("brief")
+        return 0.5 if fades else 3 if given["BLOCK"] == 32 else given["num_warps"]
+
+    chosen = scaled(tuner_of(SIZES[:8]), time_of=time_of)[-1]
+    assert (chosen["BLOCK"], chosen["num_warps"]) == (64, 1)
 
 
 @pytest.mark.parametrize("form", [float, lambda ms: (ms, ms)])

@@ -56,8 +56,9 @@ def test_few_configs_are_compiled_and_all_launch(triton_cache, weights, by_hook)
     tuner = (hooked if by_hook else autotune(tiles(*MANY), ["M"]))(triton.jit(linear.fn))
     tuner[one_block_a_tile](a, b, c, M, N, K, *b.stride())
     torch.testing.assert_close(c, a @ b.to(a.dtype))
-    assert len(timed(tuner)) == 5 if by_hook else 5 <= len(timed(tuner)) <= 36
-    assert len(list(triton_cache.rglob("linear.cubin"))) == len(timed(tuner))
+    compiled = len(list(triton_cache.rglob("linear.cubin")))
+    # A search may give up on a slow compile, which then ends by itself.
+    assert 5 <= len(timed(tuner)) <= compiled <= (5 if by_hook else 36)
 
 
 def test_descriptors_and_their_hook():

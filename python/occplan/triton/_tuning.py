@@ -3,8 +3,8 @@
 import math
 import statistics
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from .._gpu import WARP_SIZE
@@ -16,7 +16,10 @@ from ._trials import Trials
 
 Timing = Any  # Triton's: the median and two other quantiles, in ms, unless `do_bench` is the user's
 MOST_BLOCKS = 2**31 - 1
-CLEAR_LOSS = 1.3
+
+# A brief run is usually within 2% of a full one. After a pause, the GPU needs to warm up.
+BRIEF_MS, WARM_UP_MS = 5, 25
+FINALISTS, CLOSE = 3, 1.03
 
 # On the shapes that the model was fitted on, one in 25 is further off than one of these.
 MOST_DISORDER, MOST_ERROR = 1.25, 1.35
@@ -48,35 +51,38 @@ class Tuning:
         self._trials, self._configs, self._bench = trials, configs, bench
         self._tuner = trials.call.tuner
         self._progress = Progress()
+        self._only_brief: list[Any] = []
         self.timings: dict[Any, Timing] = {}
 
     def _best(self) -> float:
         return min(map(_median, self.timings.values()), default=math.inf)
 
-    @contextmanager
-    def _sparing_losers(self) -> Iterator[None]:
-        """A user's own `do_bench` has no way to be asked for a short run."""
+    def _bench_briefly(self, config: Any, warmup: int) -> Timing:
         usual = self._tuner.do_bench
-
-        def brief_first(launch: Callable[[], None], quantiles: Sequence[float]) -> Timing:
-            if self._best() < math.inf:
-                brief = usual(launch, quantiles=quantiles, warmup=1, rep=2)
-                if min(brief) > CLEAR_LOSS * self._best():
-                    return brief
-            return usual(launch, quantiles=quantiles)
-
-        self._tuner.do_bench = usual if self._tuner._do_bench else brief_first
+        if self._tuner._do_bench:  # the user's own has no way to be asked for a short run
+            return self._bench(config)
+        self._only_brief.append(config)
+        self._tuner.do_bench = partial(usual, warmup=warmup, rep=BRIEF_MS)
         try:
-            yield
+            return self._bench(config)
         finally:
             self._tuner.do_bench = usual
 
     def _time(self, configs: Sequence[Any]) -> None:
-        with self._sparing_losers():
-            for config in configs:
-                self.timings[config] = self._bench(config)
-                done = f"{len(self.timings)} of the {len(self._configs)} configs"
-                self._progress.show(f"timed {done} of {self._trials.call.name}")
+        for place, config in enumerate(configs):
+            self.timings[config] = self._bench_briefly(config, 1 if place else WARM_UP_MS)
+            done = f"{len(self.timings)} of the {len(self._configs)} configs"
+            self._progress.show(f"timed {done} of {self._trials.call.name}")
+
+    def _time_the_leaders(self) -> None:
+        """At Triton's usual length, until no brief time is ahead of theirs."""
+        best = math.inf
+        leaders = sorted(self._only_brief, key=lambda config: _median(self.timings[config]))
+        for place, config in enumerate(leaders):
+            if _median(self.timings[config]) >= best * (CLOSE if place < FINALISTS else 1):
+                break
+            self.timings[config] = self._bench(config)
+            best = min(best, _median(self.timings[config]))
 
     def _contradicts(self, ranking: Ranking) -> bool:
         estimates = ranking.microseconds()
@@ -121,6 +127,7 @@ class Tuning:
 
     def finish(self) -> None:
         """If nothing ran, the smallest wins, so that Triton raises its usual error."""
+        self._time_the_leaders()
         self._progress.end()
         if self._best() == math.inf:
             self.timings = {min(self._configs, key=self._trials.size): [sys.float_info.max]}
