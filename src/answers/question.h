@@ -72,6 +72,9 @@ const char *flag(const question *q, const char *name);
 occplan_status flag_count(question *q, const char *name, uint64_t least, uint64_t most,
                           uint64_t *value);
 
+/* The flags that name a file to write. */
+static const char *const FILE_WRITERS[] = {"save", "save-trace", "save-timings", "output"};
+
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 /* Refuses the first of `names` that was given. */

@@ -90,14 +90,18 @@ static void shuffle_candidates(occplan_search *s)
     }
 }
 
+/* The opening, and then whole batches. */
+static size_t usual_budget(size_t candidates)
+{
+    if (candidates <= SMALL_SPACE)
+        return candidates;
+    double after_opening = BUDGET_PER_CUBE_ROOT * cbrt((double)candidates) - OPENING;
+    return MAX(OPENING + LEAST_BATCH * (size_t)lround(after_opening / LEAST_BATCH), LEAST_BUDGET);
+}
+
 static void set_budget(occplan_search *s, size_t given)
 {
-    double usual = BUDGET_PER_CUBE_ROOT * cbrt((double)s->candidates);
-    size_t whole_batches =
-        OPENING + LEAST_BATCH * (size_t)lround(MAX(usual - OPENING, 0) / LEAST_BATCH);
-    s->budget = given                          ? given
-                : s->candidates <= SMALL_SPACE ? s->candidates
-                                               : MAX(whole_batches, LEAST_BUDGET);
+    s->budget = given ? given : usual_budget(s->candidates);
     s->budget_is_given = given || s->budget == s->candidates;
     s->batch = s->budget >= s->candidates ? s->candidates : MAX(s->budget / 10, LEAST_BATCH);
 }

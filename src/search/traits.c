@@ -79,8 +79,10 @@ static occplan_status add_setting(const occplan_search_space *space, size_t sett
             return BAD_INPUT(error, "configs[%zu]: setting %zu is not a finite number", i, setting);
         are_sizes &= column[i] > 0;
     }
-    for (size_t i = 0; i < t->configs && are_sizes; i++)
-        bulks[i] += column[i] = log2(column[i]);
+    for (size_t i = 0; i < t->configs && are_sizes; i++) {
+        column[i] = log2(column[i]);
+        bulks[i] += column[i];
+    }
     if (!are_sizes)
         replace_by_ranks(column, t->configs);
     keep_if_varied(t, is_label);

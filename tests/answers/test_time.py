@@ -41,9 +41,8 @@ def test_the_staged_cause_comes_first(occplan, form, cause, step):
 
 @pytest.mark.parametrize("stage", ["kernels", "graph", "copies", "launch_bound", "round_trips"])
 def test_a_cause_that_was_staged_on_a_gpu_comes_first(occplan, stage):
-    first = occplan.json("inspect", RECORDINGS / f"waits/{stage}.json.gz")["time"]["steady_shares"][
-        0
-    ]
+    result = occplan.json("inspect", RECORDINGS / f"waits/{stage}.json.gz")
+    first = result["time"]["steady_shares"][0]
     assert first["code"] == stage.replace("graph", "kernels") and first["share"] > 0.8
 
 

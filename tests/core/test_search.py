@@ -56,6 +56,8 @@ def test_right_estimates_shorten_it_and_wrong_ones_do_not_mislead_it():
         misled.append(score([space], 4, estimates=backwards))
     speeds, _, timed = map(statistics.mean, zip(*misled, strict=True))
     assert speeds > 0.98 and timed > 17
+    backwards = [1 / GATED.times.get(tuple(config.values()), math.inf) for config in GATED.configs]
+    assert score([GATED], 10, estimates=backwards)[2] >= 20
 
 
 def test_its_own_estimates_hold_for_the_next_search():
@@ -172,6 +174,7 @@ def test_as_kernel_tuners_strategy(tmp_path, objective):
         simulation_mode=True,
         quiet=True,
     )
+    assert len(results) < 30
     in_order = sorted(GATED.configs, key=lambda config: repr(tuple(config.values())))
     direct = GATED._replace(configs=in_order).search(gpu=None, blocks=None, threads=1)[1]
     assert [{name: each[name] for name in parameters} for each in results] == direct.tried

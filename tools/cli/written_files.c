@@ -6,8 +6,6 @@
 
 #include <unistd.h>
 
-static const char *const writers[] = {"save", "save-trace", "save-timings", "output"};
-
 static const char *written_path(const question *q, const char *name)
 {
     const char *path = flag(q, name);
@@ -26,14 +24,15 @@ static bool are_one_file(const char *a, const char *b)
 
 static occplan_status guard_file(question *q, size_t index, const char *path)
 {
-    const char *name = writers[index];
+    const char *name = FILE_WRITERS[index];
     if (!*path || g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR) ||
         g_str_equal(path, "-"))
         return BAD_INPUT(q->error, "--%s: needs the name of a file, not '%s'", name, path);
     TRY_AT(occplan_draft_check(path, q->error), q->error, "--%s", name);
     for (size_t other = 0; other < index; other++)
-        if (written_path(q, writers[other]) && are_one_file(path, flag(q, writers[other])))
-            return BAD_INPUT(q->error, "--%s: is the same file as --%s", name, writers[other]);
+        if (written_path(q, FILE_WRITERS[other]) &&
+            are_one_file(path, flag(q, FILE_WRITERS[other])))
+            return BAD_INPUT(q->error, "--%s: is the same file as --%s", name, FILE_WRITERS[other]);
     if (!written_path(q, "output") && are_one_file(path, "/dev/stdout"))
         return BAD_INPUT(q->error, "--%s: is the same file as standard output", name);
     struct stat file;
@@ -60,9 +59,9 @@ static occplan_status guard_program(question *q)
 occplan_status guard_written_files(question *q, bool reads_as_it_writes)
 {
     occplan_guard_signals();
-    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
-        if (written_path(q, writers[i]))
-            TRY(guard_file(q, i, flag(q, writers[i])));
+    for (size_t i = 0; i < G_N_ELEMENTS(FILE_WRITERS); i++)
+        if (written_path(q, FILE_WRITERS[i]))
+            TRY(guard_file(q, i, flag(q, FILE_WRITERS[i])));
     struct stat file;
     if (reads_as_it_writes && !written_path(q, "output") && fstat(STDOUT_FILENO, &file) == 0)
         occplan_guard_output("standard output", &file);

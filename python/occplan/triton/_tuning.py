@@ -51,17 +51,15 @@ class Tuning:
         self._trials, self._configs, self._bench = trials, configs, bench
         self._tuner = trials.call.tuner
         self._progress = Progress()
-        self._only_brief: list[Any] = []
         self.timings: dict[Any, Timing] = {}
 
     def _best(self) -> float:
         return min(map(_median, self.timings.values()), default=math.inf)
 
     def _bench_briefly(self, config: Any, warmup: int) -> Timing:
-        usual = self._tuner.do_bench
         if self._tuner._do_bench:  # the user's own has no way to be asked for a short run
             return self._bench(config)
-        self._only_brief.append(config)
+        usual = self._tuner.do_bench
         self._tuner.do_bench = partial(usual, warmup=warmup, rep=BRIEF_MS)
         try:
             return self._bench(config)
@@ -77,7 +75,7 @@ class Tuning:
     def _time_the_leaders(self) -> None:
         """At Triton's usual length, until no brief time is ahead of theirs."""
         best = math.inf
-        leaders = sorted(self._only_brief, key=lambda config: _median(self.timings[config]))
+        leaders = sorted(self.timings, key=lambda config: _median(self.timings[config]))
         for place, config in enumerate(leaders):
             if _median(self.timings[config]) >= best * (CLOSE if place < FINALISTS else 1):
                 break
@@ -127,7 +125,8 @@ class Tuning:
 
     def finish(self) -> None:
         """If nothing ran, the smallest wins, so that Triton raises its usual error."""
-        self._time_the_leaders()
+        if not self._tuner._do_bench:
+            self._time_the_leaders()
         self._progress.end()
         if self._best() == math.inf:
             self.timings = {min(self._configs, key=self._trials.size): [sys.float_info.max]}

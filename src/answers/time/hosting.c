@@ -7,8 +7,6 @@
 #include <signal.h>
 #include <sys/stat.h>
 
-static const char *const writers[] = {"save", "save-trace", "output"};
-
 /* All zeros unless it is a regular file. */
 static struct stat state_of(const char *path)
 {
@@ -37,16 +35,16 @@ static void write_elsewhere(question *q, const char *name)
 
 occplan_status host_program(question *q, program_run *run, answer *a)
 {
-    struct stat before[G_N_ELEMENTS(writers)];
-    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
-        before[i] = state_of(flag(q, writers[i]));
+    struct stat before[G_N_ELEMENTS(FILE_WRITERS)];
+    for (size_t i = 0; i < G_N_ELEMENTS(FILE_WRITERS); i++)
+        before[i] = state_of(flag(q, FILE_WRITERS[i]));
     occplan_status status = occplan_run_program(run, q->program, q->error);
     a->ending = run->started ? run->ending : 0;
     /* A file past `ulimit -f` must not cost the report. */
     signal(SIGXFSZ, SIG_IGN);
-    for (size_t i = 0; i < G_N_ELEMENTS(writers); i++)
-        if (was_written(before[i], state_of(flag(q, writers[i]))))
-            write_elsewhere(q, writers[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(FILE_WRITERS); i++)
+        if (was_written(before[i], state_of(flag(q, FILE_WRITERS[i]))))
+            write_elsewhere(q, FILE_WRITERS[i]);
     return status;
 }
 
